@@ -1,0 +1,1 @@
+"""Compare regression models: exact subset search, honest intervals and validation."""

@@ -1,0 +1,9 @@
+"""Sizes past which input is refused. All lie well above real use; docs/limits.md lists them."""
+
+FORMULA_CHARACTERS = 200_000
+FORMULA_NESTING = 50
+TERMS = 20_000
+LEVELS = 2_000
+DESIGN_COLUMNS = 20_000
+DESIGN_CELLS = 1_000_000_000
+FILE_BYTES = 2 * 1024**3  # after decompression

@@ -1,0 +1,1 @@
+"""How long jobs run: progress, interruption and parallel work."""

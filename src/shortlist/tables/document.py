@@ -1,0 +1,30 @@
+"""What a result has to say, apart from the format that it is shown in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import pandas as pd
+
+# number: four significant digits; score: two decimals; share: three decimals; p: "<0.001" if small
+Kind = Literal["text", "count", "number", "score", "share", "p"]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str  # its key in JSON
+    title: str
+    frame: pd.DataFrame
+    caption: str = ""  # plain sentences on how to read it
+    kinds: Mapping[str, Kind] = field(default_factory=dict)  # else by the column's name and type
+    shown_rows: int | None = None  # formats for people stop here; JSON and CSV give every row
+    shown_columns: Sequence[str] | None = None  # likewise
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    """A title, then paragraphs and tables in reading order, then notes. All text is plain."""
+
+    title: str
+    blocks: Sequence[str | Table]
+    notes: Sequence[str] = ()

@@ -1,10 +1,12 @@
 """What a result has to say, apart from the format that it is shown in."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import pandas as pd
+
+from shortlist.errors import choice
 
 # number: four significant digits; score: two decimals; share: three decimals; p: "<0.001" if small
 Kind = Literal["text", "count", "number", "score", "share", "p"]
@@ -28,3 +30,12 @@ class Document:
     title: str
     blocks: Sequence[str | Table]
     notes: Sequence[str] = ()
+
+    @property
+    def tables(self) -> list[Table]:
+        return [block for block in self.blocks if isinstance(block, Table)]
+
+    def only(self, name: str) -> "Document":
+        """The title, the table of that name and the notes."""
+        tables = {table.name.lower(): table for table in self.tables}
+        return replace(self, blocks=[tables[choice("table", name, tables)]])

@@ -1,0 +1,81 @@
+"""The tree that a formula parses to, and its spelling as R prints it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from shortlist.runtime.lazy import lazy
+
+Kind = Literal["name", "number", "text", "dot", "call", "keyword", "group", "prefix", "chain"]
+
+_PLAIN_NAME = re.compile(r"(?:[^\W\d_]|\.(?!\d))[\w.]*")
+_TIGHT_OPERATORS = {"^", ":", "/"}
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """`value` is a name, a literal, a function, an argument's keyword or a prefix operator.
+
+    A chain such as `a + b - c` is flat, with its operators beside its parts, so that a long
+    formula makes a shallow tree.
+    """
+
+    kind: Kind
+    value: str = ""
+    parts: tuple["Node", ...] = ()
+    operators: tuple[str, ...] = ()
+    span: tuple[int, int] = (0, 0)
+    depth: int = 0
+
+    @lazy
+    def label(self) -> str:
+        """One spelling for all ways of spacing the same expression."""
+        inner = [part.label for part in self.parts]
+        match self.kind:
+            case "name":
+                return quoted(self.value)
+            case "number":
+                return f"{float(self.value):.15g}"
+            case "text":
+                return f"'{self.value}'" if '"' in self.value else f'"{self.value}"'
+            case "dot":
+                return "."
+            case "call" | "group":
+                return f"{self.value}({', '.join(inner)})"
+            case "keyword":
+                return f"{self.value} = {inner[0]}"
+            case "prefix":
+                return self.value + inner[0]
+        spaced = (sign if sign in _TIGHT_OPERATORS else f" {sign} " for sign in self.operators)
+        return inner[0] + "".join(a + b for a, b in zip(spaced, inner[1:], strict=True))
+
+    def calls(self, *functions: str) -> bool:
+        return self.kind == "call" and self.value in functions
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
+    def names(self) -> list[str]:
+        """The columns that this reads."""
+        if self.kind == "name":
+            return [self.value]
+        return [node.value for node in self.walk() if node.kind == "name"]
+
+    def renamed(self, spelling: Mapping[str, str]) -> "Node":
+        if self.kind == "name":
+            return replace(self, value=spelling.get(self.value, self.value))
+        return replace(self, parts=tuple(part.renamed(spelling) for part in self.parts))
+
+    def bare(self) -> "Node":
+        """Without the parentheses around it."""
+        return self.parts[0].bare() if self.kind == "group" else self
+
+
+def quoted(name: str) -> str:
+    """A column's name as a formula spells it."""
+    if name != "." and _PLAIN_NAME.fullmatch(name):
+        return name
+    return "`" + name.replace("\\", "\\\\").replace("`", "\\`") + "`"

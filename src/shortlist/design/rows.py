@@ -1,0 +1,67 @@
+"""The raw columns behind a design, and the choice of its rows."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from shortlist.arrays import Flags, Ints
+from shortlist.data.columns import Column, Labels, is_missing
+from shortlist.errors import ShortlistError, counted, listing
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Some rows of some columns. A column is copied only when it is asked for."""
+
+    whole: Mapping[str, Column]
+    rows: Ints  # each row's place in the user's table, from 0
+    picked: Ints | None = None  # each row's place in `whole`, unless they are all its rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, name: str) -> Column:
+        column = self.whole[name]
+        return column if self.picked is None else column[self.picked]
+
+    def is_numeric(self, name: str) -> bool:
+        return not isinstance(self.whole[name], Labels)
+
+    def take(self, places: Ints) -> "Columns":
+        picked = places if self.picked is None else self.picked[places]
+        return Columns(self.whole, self.rows[places], picked)
+
+    def first(self, faulty: Flags) -> str:
+        """The first faulty row, as a message names it."""
+        return f"row {self.rows[faulty.argmax()] + 1}"
+
+
+def complete_rows(columns: Mapping[str, Column], count: int) -> tuple[Columns, dict[str, int]]:
+    """The rows that have every column, and how many rows each column lacks."""
+    incomplete, gaps = np.zeros(count, bool), {}
+    with np.errstate(all="ignore"):
+        for name, column in columns.items():
+            if not isinstance(column, Labels) and np.isfinite(column.sum()):
+                continue
+            if (missing := is_missing(column)).any():
+                incomplete |= missing
+                gaps[name] = int(missing.sum())
+    everything = Columns(columns, np.arange(count))
+    return everything.take(np.flatnonzero(~incomplete)) if gaps else everything, gaps
+
+
+def describe_gaps(gaps: Mapping[str, int]) -> str:
+    worst: Iterable[str] = sorted(gaps, key=lambda name: -gaps[name])
+    return listing((f"{name} is missing in {gaps[name]:,}" for name in worst), most=30)
+
+
+def note_lost_rows(used: int, count: int, gaps: Mapping[str, int]) -> list[str]:
+    if used == 0:
+        raise ShortlistError(
+            f"None of the {counted(count, 'row')} is complete: {describe_gaps(gaps)}. "
+            "Leave out the emptiest columns; all models must see the same rows."
+        )
+    if not gaps:
+        return []
+    return [f"Left out {count - used:,} of {count:,} rows as incomplete: {describe_gaps(gaps)}."]

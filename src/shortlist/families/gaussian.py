@@ -1,0 +1,30 @@
+"""Measurements with constant variance."""
+
+import numpy as np
+
+from shortlist.arrays import Floats
+from shortlist.families.family import Family
+
+
+class Gaussian(Family):
+    name = "gaussian"
+    title = "Linear model"
+    links = ("identity",)
+    extra_parameters = 1
+    estimates_dispersion = True
+    least_squares = True
+
+    def variance(self, mu: Floats) -> Floats:
+        return np.ones_like(mu)
+
+    def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
+        return (y - mu) ** 2
+
+    def loglik(self, y: Floats, deviance: float, weights: Floats, trials: Floats) -> float:
+        return float(gaussian_loglik(np.array(deviance), weights))
+
+
+def gaussian_loglik(rss: Floats, weights: Floats) -> Floats:
+    n = len(weights)
+    with np.errstate(divide="ignore"):
+        return (np.log(weights).sum() - n * (np.log(2 * np.pi * rss / n) + 1)) / 2

@@ -1,0 +1,53 @@
+"""Counts whose variance equals their mean, or for the quasi family a multiple of it."""
+
+from collections.abc import Iterator
+
+from scipy.special import gammaln, kl_div, xlogy
+
+from shortlist.arrays import Floats
+from shortlist.families.family import Family, Fault, fractional
+
+
+class Poisson(Family):
+    name = "poisson"
+    title = "Poisson model"
+    links = ("log",)
+
+    @property
+    def ratio(self) -> str:
+        return "rate ratio"
+
+    def variance(self, mu: Floats) -> Floats:
+        return mu
+
+    def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
+        return 2 * kl_div(y, mu)
+
+    def loglik(self, y: Floats, deviance: float, weights: Floats, trials: Floats) -> float:
+        return float(weights @ (xlogy(y, y) - y - gammaln(y + 1))) - deviance / 2
+
+    def start(self, y: Floats, weights: Floats) -> Floats:
+        return y + 0.1 * min(1.0, float(y.max()) or 1.0)
+
+    def edge(self, y: Floats) -> Floats:
+        return -1.0 * (y == 0)
+
+    def can_be_overdispersed(self, y: Floats, trials: Floats) -> bool:
+        return not (self.quasi or self.extra_parameters)
+
+    def faults(self, y: Floats, trials: Floats) -> Iterator[Fault]:
+        yield y < 0, "negative", "A count is 0 or more. Correct the row, or use another family."
+        if not self.quasi:
+            yield (
+                fractional(y),
+                "fractional",
+                "A count is a whole number. For a rate, model the count with offset(log(effort)), "
+                'or use the family "quasipoisson".',
+            )
+
+
+class QuasiPoisson(Poisson):
+    name = "quasipoisson"
+    title = "Quasi-Poisson model"
+    estimates_dispersion = True
+    quasi = True

@@ -6,12 +6,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 QUIET_SECONDS = 1.5  # shorter jobs show nothing
+BAR_SECONDS = 0.1  # between updates of a bar
 LOG_SECONDS = 15.0  # between lines, where standard error is a file
 
 # Set inside a worker's task: the event by which its caller abandons it.
@@ -37,30 +39,40 @@ class _Display:
         self.label, self.total, self.unit, self.done = label, total, unit, 0.0
         self.due = time.monotonic() + QUIET_SECONDS
         self.bar: Progress | None = None
+        self.lock = threading.Lock()  # tasks on several threads may report to one display
 
     def advance(self, steps: float) -> None:
-        self.done += steps
-        if time.monotonic() < self.due:
-            return
-        amount = f"{self.done / self.total:.0%}" if self.total else f"{self.done:,.0f} {self.unit}"
-        self.bar = self.bar or self._open_bar()
+        checkpoint()
+        with self.lock:
+            self.done += steps
+            if time.monotonic() >= self.due:
+                self._show()
+
+    def _show(self) -> None:
+        if self.total:
+            amount = f"{min(100 * self.done // self.total, 100):.0f}%"
+        else:
+            amount = f"{self.done:,.0f} {self.unit}".rstrip()
+        self.bar = self.bar or self._new_bar()
         if self.bar:
             self.bar.update(self.bar.task_ids[0], completed=self.done, amount=amount)
+            self.bar.start()  # only once it is stored, so that Ctrl-C restores the cursor
         else:
             print(f"{self.label}: {amount}", file=sys.stderr, flush=True)
-            self.due = time.monotonic() + LOG_SECONDS
+        self.due = time.monotonic() + (BAR_SECONDS if self.bar else LOG_SECONDS)
 
-    def _open_bar(self) -> "Progress | None":
+    def _new_bar(self) -> "Progress | None":
         from rich.console import Console
-        from rich.progress import BarColumn, Progress, TimeElapsedColumn
+        from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
         console = Console(stderr=True)
-        if not (console.is_terminal or console.is_jupyter):
+        if not (find_spec("ipywidgets") if console.is_jupyter else console.is_interactive):
             return None
-        columns = (self.label, BarColumn(), "{task.fields[amount]}", TimeElapsedColumn())
-        bar = Progress(*columns, console=console, transient=True)
-        bar.add_task("", total=self.total, amount="")
-        bar.start()
+        label = TextColumn("{task.description}", markup=False)
+        columns = (label, BarColumn(), "{task.fields[amount]}", TimeElapsedColumn())
+        # Left to itself, rich would send what is printed meanwhile to standard error.
+        bar = Progress(*columns, console=console, transient=True, redirect_stdout=False)
+        bar.add_task(self.label, total=self.total, amount="")
         return bar
 
 

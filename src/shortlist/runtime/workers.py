@@ -5,13 +5,14 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
-from functools import cache
-from itertools import islice
+from functools import partial
 from typing import Any, TypeVar
 
 from shortlist.errors import ShortlistError, whole_number
-from shortlist.runtime.progress import abandoned
+from shortlist.runtime.blas import single_threaded_blas
+from shortlist.runtime.progress import abandoned, checkpoint
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -42,52 +43,56 @@ class Workers:
 
     def map(self, function: Callable[[Task], Answer], tasks: Iterable[Task]) -> Iterator[Answer]:
         """The answers, in the tasks' order. For an executor, both arguments must pickle."""
-        if abandoned.get() is not None or (self.executor is None and self.count == 1):
-            yield from map(function, tasks)
-        elif self.executor is not None:
-            yield from self._submit(self.executor, function, tasks, None)
-        else:
-            stop = threading.Event()
-            # BLAS's own threads would only compete with ours.
-            with _thread_pools().limit(limits=1), ThreadPoolExecutor(self.count) as threads:
-                try:
-                    yield from self._submit(threads, function, tasks, stop)
-                finally:
-                    stop.set()
+        if abandoned.get() is not None:  # the outer job already has the cores
+            for task in tasks:
+                checkpoint()
+                yield function(task)
+            return
+        with single_threaded_blas():
+            if self.executor is not None:
+                yield from self._submit(self.executor, function, tasks)
+            elif self.count == 1:
+                yield from (_run(function, task) for task in tasks)
+            else:
+                with ThreadPoolExecutor(self.count, "shortlist") as threads:
+                    yield from self._submit(threads, function, tasks)
 
     def _submit(
-        self,
-        executor: Executor,
-        function: Callable[[Task], Answer],
-        tasks: Iterable[Task],
-        stop: threading.Event | None,
+        self, executor: Executor, function: Callable[[Task], Answer], tasks: Iterable[Task]
     ) -> Iterator[Answer]:
-        futures = (executor.submit(_run, function, task, stop) for task in tasks)
-        pending: deque[Future[Answer]] = deque(islice(futures, QUEUED_PER_WORKER * self.count))
+        stop = threading.Event()
+        pending: deque[Future[Answer]] = deque()
         try:
+            for task in tasks:
+                if isinstance(executor, ThreadPoolExecutor):
+                    # The context carries the caller's np.errstate.
+                    call = partial(copy_context().run, _run, function, task, stop)
+                else:
+                    # As one callable, since Dask would search the arguments for tasks of its own.
+                    call = partial(_run, function, task)
+                pending.append(executor.submit(call))
+                if len(pending) == QUEUED_PER_WORKER * self.count:
+                    yield pending[0].result()
+                    pending.popleft()
             while pending:
                 yield pending[0].result()
                 pending.popleft()
-                pending.extend(islice(futures, 1))
         finally:
             for future in pending:
                 future.cancel()
+            stop.set()
 
 
-def _run(function: Callable[[Task], Answer], task: Task, stop: threading.Event | None) -> Answer:
+def _run(
+    function: Callable[[Task], Answer], task: Task, stop: threading.Event | None = None
+) -> Answer:
     token = abandoned.set(stop or threading.Event())
     try:
-        return function(task)
+        with single_threaded_blas():  # this may be another process
+            return function(task)
     finally:
         abandoned.reset(token)
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()

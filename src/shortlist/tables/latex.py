@@ -12,7 +12,8 @@ from shortlist.tables.layout import Panel, panels, wrap
 WIDTH = 78  # characters across the standard article's page, in the tables' type size
 PAGE_LINES = 45  # a taller table has to break across pages, which a float cannot
 _STYLE = r"\footnotesize\setlength{\tabcolsep}{4pt}"
-_NUMBER = re.compile(r"(-?)([0-9,.]+|Inf)(?:e(-?[0-9]+))?")
+_NUMBER = re.compile(r"(-?)([0-9,.]+|Inf)(?:×10(-?[0-9]+))?")
+_EXPONENT = re.compile(r"^(-?[0-9.]+)e(?=-?[0-9]+$)")
 
 
 def render(document: Document) -> str:
@@ -28,7 +29,7 @@ def render(document: Document) -> str:
 
 
 def _table(table: Table) -> str:
-    shown = cells(table)
+    shown = _with_powers_of_ten(cells(table))
     layout = panels(shown, WIDTH)
     caption = rf"\caption{{{escape(table.title)}}}"
     below = [rf"\par\smallskip\noindent {escape(line)}" for line in footnotes(table)]
@@ -49,6 +50,18 @@ def _table(table: Table) -> str:
     return "\n".join([rf"\begingroup{_STYLE}", *lines, *below, r"\par\endgroup"])
 
 
+def _with_powers_of_ten(shown: Cells) -> Cells:
+    """Done before the layout, since they are wider than the `e` that they replace."""
+    rows = [
+        [
+            _EXPONENT.sub(r"\1×10", cell) if alignment == "right" else cell
+            for cell, alignment in zip(row, shown.alignments, strict=True)
+        ]
+        for row in shown.rows
+    ]
+    return shown._replace(rows=rows)
+
+
 def _height(shown: Cells, panel: Panel) -> int:
     rows = [shown.headings, *shown.rows]
     return 2 + sum(max(len(wrap(row[c], width)) for c, width in panel.items()) for row in rows)
@@ -57,30 +70,32 @@ def _height(shown: Cells, panel: Panel) -> int:
 def _panel(shown: Cells, panel: Panel) -> tuple[str, list[str], list[str]]:
     """The column specification, the lines of the head and those of the body."""
     rows = [shown.headings, *shown.rows]
-    wraps = {c for c, width in panel.items() if any(cell_len(row[c]) > width for row in rows)}
+    wraps = {c: w for c, w in panel.items() if any(cell_len(row[c]) > w for row in rows)}
     columns = "".join(
-        rf"p{{{width / WIDTH:.2f}\linewidth}}" if c in wraps else shown.alignments[c][0]
+        rf"p{{{width / WIDTH:.3f}\linewidth}}" if c in wraps else shown.alignments[c][0]
         for c, width in panel.items()
     )
     ending = r" \tabularnewline" if max(panel) in wraps else r" \\"  # \raggedright redefines \\
     head, *body = (
-        " & ".join(_cell(row[c], shown.alignments[c] == "right", c in wraps) for c in panel)
+        " & ".join(_cell(row[c], shown.alignments[c] == "right", wraps.get(c)) for c in panel)
         + ending
         for row in rows
     )
     return f"{{@{{}}{columns}@{{}}}}", [r"\toprule", head, r"\midrule"], [*body, r"\bottomrule"]
 
 
-def _cell(text: str, numeric: bool, wraps: bool) -> str:
+def _cell(text: str, numeric: bool, wrap_at: int | None) -> str:
     number = _NUMBER.fullmatch(text) if numeric else None
     source = _number(*number.groups()) if number else escape(text)
     if source.startswith("("):  # booktabs' rules look ahead for an option in parentheses
         source = "{}" + source
-    if not wraps:
+    if wrap_at is None:
         return source
     if numeric:
         return rf"\raggedleft {source}"
-    return r"\raggedright\hangindent=1em " + source.replace(":", r":\allowbreak{}")
+    # TeX would let a long name run into the next column.
+    words = (r"\allowbreak{}".join(map(escape, wrap(w, wrap_at - 2))) for w in text.split())
+    return r"\raggedright\hangindent=1em{}" + " ".join(words)
 
 
 def _number(sign: str, digits: str, exponent: str | None) -> str:

@@ -57,7 +57,8 @@ def escape(text: str) -> str:
     letters = re.findall(r".[\u0300-\u036f]*", unicodedata.normalize("NFC", one_line(text)))
     parts = []
     for known, run in groupby(letters, lambda letter: _letter(letter) is not None):
-        parts += [_letter(letter) or "" for letter in run] if known else [_foreign("".join(run))]
+        source = "".join(_letter(letter) or letter for letter in run)
+        parts.append(source if known else _foreign(source))
     return re.sub(r"([-',])(?=\1)", r"\1{}", "".join(parts))  # doubled, they would be ligatures
 
 
@@ -65,7 +66,7 @@ def _letter(letter: str) -> str | None:
     """A character with its accents, or None where the standard fonts lack it."""
     if letter in _SYMBOLS:
         return _SYMBOLS[letter]
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     source = _SYMBOLS.get(base, base)
     if not source.isascii() or any(mark not in _ACCENTS for mark in marks):
         return None

@@ -67,7 +67,7 @@ def _width_range(shown: Cells, column: int) -> tuple[int, int]:
 def _widen(ranges: dict[int, tuple[int, int]], width: int) -> Panel:
     """Shares out the spare room. Columns that need little go first, and leave more to the rest."""
     widths = {column: least for column, (least, _) in ranges.items()}
-    spare = width - sum(widths.values()) - GAP * (len(widths) - 1)
+    spare = max(0, width - sum(widths.values()) - GAP * (len(widths) - 1))
     needs = sorted((whole - least, column) for column, (least, whole) in ranges.items())
     for served, (need, column) in enumerate(needs):
         extra = min(need, spare // (len(needs) - served))

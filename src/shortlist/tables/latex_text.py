@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from itertools import groupby
 
 from shortlist.tables.text import one_line
@@ -53,6 +54,7 @@ _ACCENTS = dict(
 _MATH_ACCENTS = {"\u0301": "acute", "\u0302": "hat", "\u0303": "tilde", "\u0304": "bar"}
 
 
+@lru_cache(maxsize=4096)  # a table of models repeats the same few names
 def escape(text: str) -> str:
     letters = re.findall(r".[\u0300-\u036f]*", unicodedata.normalize("NFC", one_line(text)))
     parts = []

@@ -1,12 +1,36 @@
-"""A file as a data frame."""
+"""A file as a data frame: its format is told by its content, whatever its name."""
 
 import os
-import sys
+import re
+from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from shortlist.data.cells import quoted
+from shortlist.data.delimited import read_delimited
+from shortlist.data.extras import Format, extra_format, read_extra
+from shortlist.data.files import file_bytes
+from shortlist.data.frames import stored
+from shortlist.data.grid import table_in
+from shortlist.data.header import no_rows
+from shortlist.data.options import Options, checked_options
+from shortlist.data.origin import Origin
+from shortlist.data.tidying import typed_frame
+from shortlist.data.workbooks import read_workbook
 from shortlist.errors import ShortlistError
+
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_NO_TABLE = {
+    rb"%PDF-": "a PDF document",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|table)": "a web page or XML",
+    rb'\s*(\[\s*)?\{\s*"': "JSON",
+    rb"RD[AX][23]\n": "an R workspace, unlike the file that saveRDS() writes",
+    rb"\x89PNG|\xff\xd8\xff": "a picture",
+    rb"SQLite format|ARROW1\x00|\x28\xb5\x2f\xfd|\x1f\x8b": "in a format that cannot be read",
+}
 
 
 def read_table(
@@ -17,20 +41,68 @@ def read_table(
     decimal: str | None = None,
     encoding: str | None = None,
     header: int | None = None,
-    missing: str | Iterable[str] | None = None,
+    missing: str | float | Iterable[str | float] | None = None,
 ) -> pd.DataFrame:
-    """Read a table from a file, or from standard input if `source` is "-"."""
-    try:
-        frame = pd.read_csv(
-            sys.stdin if source == "-" else source,
-            sep=separator or ",",
-            decimal=decimal or ".",
-            encoding=encoding,
-            skiprows=(header or 1) - 1,
-            keep_default_na=False,
-            na_values=["", "NA", *([missing] if isinstance(missing, str) else missing or ())],
+    """Read a table from a file, or from standard input if `source` is "-".
+
+    Every repair is listed in `.attrs["notes"]`. A column that cannot be typed stays text, and is
+    refused when a formula uses it. Each option replaces what would be worked out from the file.
+
+    Args:
+        source: A text table, a workbook, or a Parquet, SPSS, Stata, SAS or RDS file.
+        sheet: A sheet's name, or its number from 1.
+        separator: One character, or "tab" or "space".
+        decimal: "." or ",".
+        encoding: Such as "cp1250".
+        header: The row of column names, from 1, as a spreadsheet shows it.
+        missing: The marks of a missing value, such as ["NA", "-999"].
+    """
+    if not isinstance(source, str | os.PathLike):
+        raise ShortlistError(
+            f'read_table needs a path, or "-" for standard input, not {type(source).__name__}.'
         )
-    except (OSError, ValueError) as error:
-        raise ShortlistError(f"Cannot read {source}: {error}") from error
-    frame.attrs = {"notes": [], "path": None if source == "-" else os.fspath(source)}
-    return frame
+    options = checked_options(sheet, separator, decimal, encoding, header, missing)
+    path = None if source == "-" else Path(os.path.expanduser(source))  # noqa: PTH111 (never raises)
+    try:
+        return _read(file_bytes(path), path, options)
+    except ShortlistError as error:
+        where = "standard input" if path is None else f'"{path}"'
+        raise ShortlistError(f"Cannot read {where}. {error}") from error.__cause__
+
+
+def _read(data: bytes, path: Path | None, options: Options) -> pd.DataFrame:
+    origin = Origin(
+        path=None if path is None else str(path.absolute()),
+        decimal=options.decimal,
+        missing=None if options.missing is None else list(options.missing),
+    )
+    is_workbook = data.startswith(_WORKBOOK)
+    if options.sheet is not None and not is_workbook:
+        raise ShortlistError("It is no workbook, so it has no sheets. Leave out the sheet option.")
+    if kind := extra_format(data):
+        return _read_extra(kind, data, options, origin)
+    for magic, what in _NO_TABLE.items():
+        if re.match(magic, data):
+            raise ShortlistError(f"It is {what}. Save the table as CSV or xlsx.")
+    grid = read_workbook(data, options) if is_workbook else read_delimited(data, options)
+    table = table_in(grid)
+    origin.notes, origin.separator = table.notes, grid.separator
+    origin.decimal_marks = grid.parsed_marks
+    return typed_frame(table.columns, table.row_numbers, options, origin)
+
+
+def _read_extra(kind: Format, data: bytes, options: Options, origin: Origin) -> pd.DataFrame:
+    frame, origin.column_notes = read_extra(kind, data)
+    if frame.empty:
+        raise no_rows()
+    names = [str(name) for name in frame.columns]
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise ShortlistError(
+            f"{count} columns have the duplicate name {quoted(name)}. Rename them."
+        )
+    frame.attrs = {}
+    columns = {
+        name: stored(values.values) for name, (_, values) in zip(names, frame.items(), strict=True)
+    }
+    return typed_frame(columns, np.arange(len(frame)) + 1, options, origin)

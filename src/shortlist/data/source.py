@@ -1,49 +1,166 @@
 """A user's table, whose columns are typed as a formula asks for them."""
 
 import os
+import re
+from collections import defaultdict
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from shortlist.data.columns import LOGICAL_LEVELS, Column, Labels, as_labels
-from shortlist.data.levels import level_key
+from shortlist.data.cells import Cells, Unreadable, quoted
+from shortlist.data.columns import Column, Labels, as_labels
+from shortlist.data.conventions import Conventions, Evidence, gather_evidence
+from shortlist.data.frames import Frame, Stored, as_frame
+from shortlist.data.kinds import Typed, are_codes, type_as_labels, type_cells
+from shortlist.data.levels import name_key
+from shortlist.data.marks import code_notes
+from shortlist.data.origin import Origin, about, origin_of
 from shortlist.data.reading import read_table
-from shortlist.errors import ShortlistError
+from shortlist.errors import ShortlistError, listing, suggestion
+
+_DAY = np.timedelta64(1, "D")
+_EPOCH = np.datetime64("1970-01-01")
 
 
 class Source:
-    def __init__(self, frame: pd.DataFrame) -> None:
+    """`notes` holds the file's repairs, then those of each column that has been asked for."""
+
+    def __init__(self, frame: Frame) -> None:
+        origin = origin_of(frame.attrs)
         self._frame = frame
-        self.names: tuple[str, ...] = tuple(map(str, frame.columns))
-        self.rows: int = len(frame)
-        self.path: Path | None = Path(path) if (path := frame.attrs.get("path")) else None
-        self.notes: list[str] = list(frame.attrs.get("notes", ()))
-        self._places = {name: place for place, name in enumerate(self.names)}
+        self._origin = origin or Origin()
+        self._is_from_file = origin is not None
+        self.names: tuple[str, ...] = frame.names
+        self.rows: int = frame.rows
+        self.path: Path | None = Path(self._origin.path) if self._origin.path else None
+        self.notes: list[str] = list(self._origin.notes)
+        self._noted: set[str] = set()
+        self._places: dict[str, list[int]] = {}
+        for place, name in enumerate(self.names):
+            self._places.setdefault(name, []).append(place)
+        self._columns: dict[str, Column] = {}
 
     def find(self, name: str) -> str | None:
+        """The column of this name, else the one that differs in case, spaces or Unicode form."""
         if name in self._places:
             return name
-        return next((known for known in self.names if level_key(known) == level_key(name)), None)
+        alike = self._names_by_key.get(name_key(name), [])
+        if len(alike) > 1:
+            raise ShortlistError(
+                f"{quoted(name)} could be the column {listing(map(quoted, alike), 'or')}. "
+                "Spell it exactly."
+            )
+        return alike[0] if alike else None
 
     def column(self, name: str) -> Column:
-        values = self._frame.iloc[:, self._places[name]]
-        if pd.api.types.is_bool_dtype(values):
-            return Labels(values.to_numpy(np.int64), LOGICAL_LEVELS)
-        if pd.api.types.is_numeric_dtype(values):
-            return values.to_numpy(np.float64, na_value=np.nan)
-        labels = pd.Categorical(values)
-        return Labels(labels.codes.astype(np.int64), tuple(map(str, labels.categories)))
+        """Numbers with NaN where missing, or labels. Refuses a column that cannot be typed."""
+        if name not in self._columns:
+            values = self._stored(name)
+            if isinstance(values, Cells):
+                try:
+                    values = self._noting(name, type_cells(values, self._conventions))
+                except Unreadable as error:
+                    raise self._refusal(name, error) from None
+            self._columns[name] = (
+                values if isinstance(values, Labels) else self._floats(name, values)
+            )
+        return self._columns[name]
 
     def labels(self, name: str) -> Labels:
-        return as_labels(self.column(name))
+        """The column as labels whatever it holds, with numbers in numeric order."""
+        values = self._stored(name)
+        if isinstance(values, Cells):
+            values = self._noting(name, self._type_for_labels(values))
+        if isinstance(values, Labels):
+            return values
+        return as_labels(values.astype(np.float64)) if values.dtype.kind == "f" else _exact(values)
+
+    def _type_for_labels(self, cells: Cells) -> Typed:
+        try:
+            typed = type_cells(cells, self._conventions)
+        except Unreadable:
+            return type_as_labels(cells, self._conventions)
+        if isinstance(typed.values, Labels) or not are_codes(cells):
+            return typed
+        return type_as_labels(cells, self._conventions)
+
+    def _stored(self, name: str) -> Stored:
+        places = self._places.get(name)
+        if places is None:
+            raise ShortlistError(f"No column named {quoted(name)}. {suggestion(name, self.names)}")
+        if len(places) > 1:
+            raise ShortlistError(
+                f"Columns {listing(place + 1 for place in places)} have the duplicate name "
+                f"{quoted(name)}. Give each a name of its own."
+            )
+        self._note(name, self._origin.column_notes.get(name, []))
+        return self._frame.column(places[0])
+
+    def _floats(self, name: str, values: NDArray[Any]) -> Column:
+        if values.dtype.kind == "M":
+            self._note(name, ["dates count as days since 1970-01-01."])
+            return (values - _EPOCH) / _DAY
+        if values.dtype.kind == "m":
+            self._note(name, ["times count as days, so an hour is 1/24."])
+            return values / _DAY
+        numbers = values.astype(np.float64, copy=False)
+        self._note(name, code_notes(numbers))
+        return numbers
+
+    def _noting(self, name: str, typed: Typed) -> Labels | NDArray[Any]:
+        self._note(name, typed.notes)
+        return typed.values
+
+    def _note(self, name: str, notes: list[str]) -> None:
+        for note in notes:
+            if (text := about(name, note)) not in self._noted:
+                self._noted.add(text)
+                self.notes.append(text)
+
+    def _refusal(self, name: str, error: Unreadable) -> ShortlistError:
+        value, row, _ = self._origin.faults.get(name, (None, 0, ""))
+        where = f"row {row}" if value == error.value else f"data row {error.position + 1}"
+        term = name if re.fullmatch(r"[^\W\d][\w.]*", name) else f"`{name}`"
+        return ShortlistError(
+            f"Column {quoted(name)}, {where}: {quoted(error.value)} {error.problem}. {error.fix} "
+            f"If the column holds labels, write factor({term}) in the formula."
+        )
+
+    @cached_property
+    def _names_by_key(self) -> dict[str, list[str]]:
+        names = defaultdict(list)
+        for name in self._places:
+            names[name_key(name)].append(name)
+        return names
+
+    @cached_property
+    def _conventions(self) -> Conventions:
+        origin = self._origin
+        missing = None if origin.missing is None else tuple(origin.missing)
+        return Conventions(cache(self._evidence), origin.separator, origin.decimal, missing)
+
+    def _evidence(self) -> Evidence:
+        if self._is_from_file:
+            return Evidence(self._origin.decimal_marks, self._origin.date_orders)
+        columns = map(self._frame.column, range(len(self.names)))
+        return gather_evidence(column for column in columns if isinstance(column, Cells))
+
+
+def _exact(values: NDArray[Any]) -> Labels:
+    """Whole numbers, dates or times as labels, with none rounded."""
+    codes, distinct = pd.factorize(values, sort=True)
+    levels = (
+        re.sub("^0 days | 00:00:00$", "", str(value)) for value in pd.Index(distinct).tolist()
+    )
+    return Labels(codes.astype(np.int64, copy=False), tuple(levels))
 
 
 def as_source(data: object) -> Source:
+    """From a pandas, polars or Arrow table, or the path of a file."""
     if isinstance(data, Source):
         return data
-    if isinstance(data, str | os.PathLike):
-        return Source(read_table(data))
-    if isinstance(data, pd.DataFrame):
-        return Source(data)
-    raise ShortlistError("Data must be a pandas, polars or Arrow table, or a path.")
+    return Source(as_frame(read_table(data) if isinstance(data, str | os.PathLike) else data))

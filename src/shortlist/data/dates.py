@@ -1,0 +1,156 @@
+"""Dates and times as people write them."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from shortlist.data.cells import Cell, Cells, Unreadable, flags, quoted
+
+DAY_FIRST, MONTH_FIRST = "day first", "month first"
+
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+)
+_MONTHS = {
+    name[:length]: number
+    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for length in (3, 4, len(name))
+}
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_CLOCK = (
+    r"(?P<hour>\d{1,4}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+)
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_TIME = rf"(?:(?:t|,? |:){_CLOCK} ?(?:z|utc|gmt|(?P<zone>[-+]\d\d(?::?\d\d)?))?)?"
+_SPELLINGS = [
+    re.compile(_WEEKDAY + date + _TIME, re.ASCII)
+    for date in (
+        r"(?P<year>\d{4})(?P<gap>[-/.])(?P<month>\d\d?)(?P=gap)(?P<day>\d\d?)",
+        r"(?P<year>\d{4})年(?P<month>\d\d?)月(?P<day>\d\d?)日",
+        r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",
+        r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)",
+        rf"(?P<first>\d\d?)/(?P<middle>\d\d?)/{_YEAR}",
+        rf"(?P<first>\d\d?)-(?P<middle>\d\d?)-{_YEAR}",
+        rf"{_DAY}[-/ ]?{_MONTH}(?:[-/ ]|, )?{_YEAR}",
+        rf"{_MONTH}[-/ ]{_DAY}(?:[-/ ]|, ?){_YEAR}",
+        rf"(?P<year>\d{{4}})[-/ ]{_MONTH}[-/ ]{_DAY}",
+    )
+]
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?", re.ASCII)
+_DURATION = re.compile(rf"(?P<sign>-?){_CLOCK}", re.ASCII)
+_SHORT_DASHED = re.compile(r"\d\d-\d\d-\d\d(?!\d)")
+_LAST_SHORT_YEAR = 49  # as Windows reads two-digit years
+_FIX = "Write dates as year-month-day, such as 2024-01-31."
+
+
+def date_parts(cell: Cell) -> dict[str, str] | None:
+    if not isinstance(cell, str) or len(cell) > 80:
+        return None
+    text = " ".join(cell.lower().split())
+    match = next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None)
+    return match.groupdict("") if match else None
+
+
+def iso_dates(values: list[Cell]) -> NDArray[Any] | None:
+    """The quick way for a clean column, or None if it is not one."""
+    if not all(isinstance(value, str) and _ISO.fullmatch(value) for value in values):
+        return None
+    moments = _moments(values)
+    return None if np.isnat(moments).any() else moments
+
+
+def orders_shown(dates: Iterable[dict[str, str]]) -> set[str]:
+    """The orders of day and month in those dates that have one reading only."""
+    pairs = {(int(date["first"]), int(date["middle"])) for date in dates if "first" in date}
+    return {
+        DAY_FIRST if first > 12 else MONTH_FIRST
+        for first, middle in pairs
+        if (first > 12) != (middle > 12)
+    }
+
+
+def read_dates(
+    cells: Cells, dates: list[dict[str, str]], orders_elsewhere: Callable[[], Iterable[str]]
+) -> tuple[NDArray[Any], list[str]]:
+    """One moment for each of the column's values, and what was assumed."""
+    _refuse_short_dashed(cells)
+    order = _order(cells, dates, orders_elsewhere)
+    moments = _moments([_iso(date, order) for date in dates])
+    if np.isnat(moments).any():
+        has_order = any("first" in date for date in dates)
+        problem = "is no real date" + (f" when read {order} like the others" if has_order else "")
+        raise Unreadable(cells, np.isnat(moments), problem, _FIX)
+    example = np.datetime_as_string(moments[0], unit="D")
+    notes = [f"read as dates ({quoted(cells.values[0])} is {example})."]
+    if any(len(date["year"]) == 2 for date in dates):
+        last = 2000 + _LAST_SHORT_YEAR
+        notes.append(f"two-digit years were taken to lie between {last - 99} and {last}.")
+    return moments, notes
+
+
+def _refuse_short_dashed(cells: Cells) -> None:
+    short = flags(_SHORT_DASHED.match(str(value).strip()) for value in cells.values)
+    if short.any():
+        raise Unreadable(cells, short, "has two readings, year first and year last", _FIX)
+
+
+def _order(
+    cells: Cells, dates: list[dict[str, str]], orders_elsewhere: Callable[[], Iterable[str]]
+) -> str:
+    shown = [orders_shown([date]) for date in dates]
+    if any(shown):
+        return max((DAY_FIRST, MONTH_FIRST), key=lambda order: sum(order in s for s in shown))
+    doubtful = flags(
+        "first" in date and 12 >= int(date["first"]) != int(date["middle"]) for date in dates
+    )
+    if not doubtful.any():
+        return DAY_FIRST
+    elsewhere = list(orders_elsewhere())
+    if len(elsewhere) != 1:
+        raise Unreadable(cells, doubtful, "has two readings, day first and month first", _FIX)
+    return elsewhere[0]
+
+
+def _iso(date: dict[str, str], order: str) -> str:
+    if "first" in date:
+        day, month = (date["first"], date["middle"])[:: 1 if order == DAY_FIRST else -1]
+    else:
+        day, month = date["day"], str(_MONTHS.get(date["month"], date["month"]))
+    year = int(date["year"])
+    if len(date["year"]) == 2:
+        year += 2000 if year <= _LAST_SHORT_YEAR else 1900
+    clock = f"{_hour(date):02}:{date['minute'] or '00'}:{date['second'] or '00'}"
+    return f"{year:04}-{month:0>2}-{day:0>2}T{clock}{date['zone']}"
+
+
+def _hour(clock: dict[str, str]) -> int:
+    hour = int(clock["hour"] or 0)
+    return hour % 12 + 12 * (clock["half"] == "pm") if clock["half"] else hour
+
+
+def _moments(texts: list[Any]) -> NDArray[Any]:
+    moments = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
+    return moments.tz_localize(None).to_numpy("datetime64[us]")
+
+
+def duration(cell: Cell) -> np.timedelta64 | None:
+    """A time of day, or a length of time in hours and minutes."""
+    match = _DURATION.fullmatch(cell.strip().lower()) if isinstance(cell, str) else None
+    if not match:
+        return None
+    clock = match.groupdict("")
+    seconds = 3600 * _hour(clock) + 60 * int(clock["minute"]) + float(clock["second"] or 0)
+    return np.timedelta64(round(seconds * (-1e6 if clock["sign"] else 1e6)), "us")
+
+
+def are_ratios(values: list[Cell]) -> bool:
+    """Whether cells that could be times are rather dilutions or mixtures: 1:10, 1:20, 50:50."""
+    pairs = [re.fullmatch(r"([1-9]\d*):(\d+)", str(value).strip()) for value in values]
+    sides = [(int(pair[1]), int(pair[2])) for pair in pairs if pair]
+    return len(sides) == len(values) and all(a == 1 or a + b == 100 for a, b in sides)

@@ -1,0 +1,112 @@
+"""A file's bytes, unpacked within the size limit."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from shortlist import limits
+from shortlist.errors import ShortlistError, suggestion
+
+_PACKINGS: dict[bytes, Callable[[io.BytesIO], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY&SY": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+}
+_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError)
+_CHUNK = 1 << 20
+
+
+def file_bytes(path: Path | None) -> bytes:
+    """Of a file, or of standard input if there is no path."""
+    try:
+        if path is None:
+            data = _bounded(sys.stdin.buffer)
+        else:
+            check_size(path.stat().st_size)
+            with path.open("rb") as stream:
+                data = stream.read() if path.is_file() else _bounded(stream)
+    except FileNotFoundError:
+        raise ShortlistError(f"There is no such file. {_nearest(path)}".strip()) from None
+    except ShortlistError:
+        raise
+    except (OSError, ValueError) as error:
+        raise ShortlistError(f"{getattr(error, 'strerror', None) or error}.") from error
+    return _unpacked(data)
+
+
+def _nearest(path: Path | None) -> str:
+    names = [file.name for file in path.parent.glob("*")] if path else []
+    offer = suggestion(path.name, names) if path else ""
+    return offer if offer.startswith("Did") else "Check its name and folder."
+
+
+def _bounded(stream: Any) -> bytes:
+    data = io.BytesIO()
+    while chunk := stream.read(_CHUNK):
+        check_size(data.tell() + data.write(chunk))
+    return data.getvalue()
+
+
+def _unpacked(data: bytes) -> bytes:
+    unpack = next((opener for magic, opener in _PACKINGS.items() if re.match(magic, data)), None)
+    if unpack is None:
+        return data
+    try:
+        _measure(unpack(io.BytesIO(data)), 0)
+        return unpack(io.BytesIO(data)).read()
+    except ShortlistError:
+        raise
+    except _DAMAGE as error:
+        raise _damaged(error) from error
+
+
+def check_archive(data: bytes) -> list[str]:
+    """The names in a zip archive, such as an xlsx or ods file, whose content is within the limit."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            check_size(sum(member.file_size for member in archive.infolist()))
+            size = 0
+            for member in archive.infolist():
+                member.file_size = sys.maxsize  # a stated size can be false
+                size = _measure(archive.open(member), size)
+            return archive.namelist()
+    except ShortlistError:
+        raise
+    except (*_DAMAGE, zipfile.BadZipFile) as error:
+        raise _damaged(error) from error
+
+
+def _measure(stream: Any, size: int) -> int:
+    """Keeps nothing, so that a file past the limit is refused in little memory."""
+    while chunk := stream.read(_CHUNK):
+        size += len(chunk)
+        check_size(size)
+    return size
+
+
+def check_size(size: int) -> None:
+    if size > limits.FILE_BYTES:
+        raise ShortlistError(
+            f"It holds more than the limit of {limits.FILE_BYTES / 1024**3:g} GiB, once unpacked. "
+            "Save only the rows and columns that you need."
+        )
+
+
+def check_extent(rows: int, columns: int) -> None:
+    if rows * columns > limits.TABLE_CELLS:
+        raise ShortlistError(
+            f"Its {rows:,} rows of {columns:,} columns pass the limit of {limits.TABLE_CELLS:,} "
+            "cells. Save only the rows and columns that you need."
+        )
+
+
+def _damaged(error: Exception) -> ShortlistError:
+    return ShortlistError(f"It is damaged or cut short ({error}). Save or download it again.")

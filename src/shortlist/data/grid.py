@@ -1,0 +1,106 @@
+"""The cells under a header, and the table that is left once all that is not data is taken out."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from shortlist.arrays import Flags, Ints
+from shortlist.data.cells import Cells, RawColumn, is_filled, quoted, text_of
+from shortlist.data.footer import data_rows
+from shortlist.data.header import Header, no_rows
+from shortlist.data.levels import tidy
+from shortlist.errors import ShortlistError, counted, listing
+
+
+@dataclass(frozen=True)
+class Grid:
+    header: Header
+    columns: dict[int, RawColumn]  # by their place in the file, from 0
+    row_numbers: Ints  # as a spreadsheet shows them
+    notes: list[str]
+    separator: str | None = None
+    parsed_marks: list[str] = field(default_factory=list)  # in the columns already read as numbers
+
+
+@dataclass(frozen=True)
+class RawTable:
+    columns: dict[str, RawColumn]
+    row_numbers: Ints
+    notes: list[str]
+
+
+def table_in(grid: Grid) -> RawTable:
+    notes = grid.notes + grid.header.notes
+    columns = _named_columns(grid, notes)
+    numbers = grid.row_numbers
+    filled = np.zeros(len(numbers), dtype=bool)
+    for column in columns.values():
+        filled |= is_filled(column)
+    if not filled.any():
+        raise no_rows()
+    if not filled.all():
+        columns, numbers = _taken(columns, filled), numbers[filled]
+    count, footer_notes = data_rows(list(columns.values()), numbers)
+    if count < len(numbers):
+        columns, numbers = _taken(columns, slice(count)), numbers[:count]
+    if empty := int(numbers[-1]) - grid.header.last_row - count:
+        notes.append(f"Left out {counted(empty, 'empty row')}.")
+    return RawTable(columns, numbers, notes + footer_notes)
+
+
+def _taken(columns: dict[str, RawColumn], rows: Flags | slice) -> dict[str, RawColumn]:
+    return {name: column[rows] for name, column in columns.items()}
+
+
+def _named_columns(grid: Grid, notes: list[str]) -> dict[str, RawColumn]:
+    written = {place: tidy(text_of(cell)) for place, cell in grid.header.names.items()}
+    names = {place: name for place, name in written.items() if name}
+    _refuse_duplicates(names, grid.header.row)
+    if any(isinstance(cell, str) and cell != written[at] for at, cell in grid.header.names.items()):
+        notes.append("Tidied the spaces or accents in the column names.")
+    counts = {place: int(is_filled(column).sum()) for place, column in grid.columns.items()}
+    most = max(counts.values(), default=0)
+    taken = set(names.values())
+    columns = {}
+    for place, column in grid.columns.items():
+        letter = column_letter(place)
+        if place in names:
+            columns[names[place]] = column
+        elif not counts[place]:
+            continue
+        elif not columns and 2 * counts[place] > most and _are_row_names(column):
+            notes.append(f"Left out column {letter}, which holds row names.")
+        elif 2 * counts[place] <= most or f"column_{letter}" in taken:
+            cells = counted(counts[place], "filled cell")
+            notes.append(f"Left out column {letter}, which has no name and {cells}.")
+        else:
+            columns[f"column_{letter}"] = column
+            notes.append(f'Column {letter} has no name, so it is called "column_{letter}".')
+    return columns
+
+
+def _refuse_duplicates(names: dict[int, str], row: int) -> None:
+    letters = defaultdict(list)
+    for place, name in names.items():
+        letters[name].append(column_letter(place))
+    for name, shared in letters.items():
+        if len(shared) > 1:
+            raise ShortlistError(
+                f"Columns {listing(shared)} have the duplicate name {quoted(name)} in the header "
+                f"(row {row}). Give each a name of its own."
+            )
+
+
+def _are_row_names(column: RawColumn) -> bool:
+    filled = is_filled(column)
+    if isinstance(column, Cells):
+        is_whole = all(isinstance(value, str) or value.is_integer() for value in column.values)
+        return is_whole and len(column.values) == filled.sum()
+    values = column[filled]
+    return bool((values == np.round(values)).all()) and len(np.unique(values)) == len(values)
+
+
+def column_letter(place: int) -> str:
+    before, last = divmod(place, 26)
+    return (column_letter(before - 1) if before else "") + chr(ord("A") + last)

@@ -1,0 +1,172 @@
+"""Finds the row of column names among a file's first rows, and any row of units under it."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from shortlist.data.cells import Cell, is_blank, quoted, text_of
+from shortlist.data.kinds import looks_measured
+from shortlist.data.marks import is_number_mark
+from shortlist.data.options import spelled
+from shortlist.data.units import is_unit_heading
+from shortlist.errors import ShortlistError, counted, listing
+
+HEAD_ROWS = 200  # filled rows that are searched
+_SAMPLE = 20  # rows that tell the kinds of the columns
+_RULE = re.compile(r":?[-=]{3,}:?")
+
+Row = dict[int, Cell]  # the filled cells, by column
+
+
+@dataclass(frozen=True)
+class Header:
+    row: int  # as a spreadsheet numbers it
+    last_row: int  # of the header with its units
+    names: Row
+    notes: list[str]
+
+
+def filled_cells(cells: list[Cell]) -> Row:
+    return {column: cell for column, cell in enumerate(cells) if not is_blank(cell)}
+
+
+def no_rows() -> ShortlistError:
+    return ShortlistError(
+        "It has no rows of data. A table needs a row of column names, and rows of values below it."
+    )
+
+
+def find_header(rows: dict[int, Row], chosen: int | None) -> Header:
+    """`rows` are the first filled rows by number, and `chosen` is the user's choice of them."""
+    if not rows:
+        raise no_rows()
+    if chosen is not None and chosen not in rows:
+        raise ShortlistError(
+            f"Row {chosen} is empty, so it cannot be the header. Rows count from 1, empty ones too."
+        )
+    usual, measured = _column_kinds(list(rows.values()))
+    number = chosen or _header_row(rows, usual, measured)
+    notes = []
+    if above := [row for at, row in rows.items() if at < number]:
+        title = quoted(next(iter(above[0].values())))
+        notes.append(
+            f"The header is row {number}. Left out {counted(len(above), 'row')} above it ({title})."
+        )
+    below = [at for at in rows if at > number]
+    if below and _is_units(rows[below[0]], rows[number], [rows[at] for at in below[1:]], measured):
+        units = listing(map(quoted, rows[below[0]].values()), most=6)
+        notes.append(f"Left out row {below[0]}, which holds units and no data ({units}).")
+        return Header(number, below[0], rows[number], notes)
+    return Header(number, number, rows[number], notes)
+
+
+def _column_kinds(rows: list[Row]) -> tuple[set[int], set[int]]:
+    """The columns that most rows fill, and those that hold numbers or dates."""
+    wide = [row for row in rows if len(row) > 1]
+    body = wide if 4 * len(wide) > len(rows) else rows
+    sample = body[len(body) // 2 :][-_SAMPLE:]
+    filled = Counter(column for row in sample for column in row)
+    values = [item for row in sample for item in row.items() if not is_number_mark(item[1])]
+    present = Counter(column for column, _ in values)
+    numbers = Counter(column for column, cell in values if looks_measured(cell))
+    usual = {column for column, count in filled.items() if 2 * count > len(sample)}
+    return usual, {column for column, count in numbers.items() if 2 * count >= present[column]}
+
+
+def _header_row(rows: dict[int, Row], usual: set[int], measured: set[int]) -> int:
+    # The first column has no name when it holds row names, and a title sits in it.
+    named = usual - {min(usual)} if len(usual) > 1 else usual
+    cover = {number: len(named & row.keys()) for number, row in rows.items()}
+    if not measured:
+        plain = [number for number, row in rows.items() if not _is_remark(row)]
+        return next((n for n in plain if 2 * cover[n] > len(named)), next(iter(rows)))
+    candidates: list[int] = []
+    first_data = None
+    for number, row in rows.items():
+        if not _is_data(row, measured):
+            candidates.append(number)
+        elif usual <= row.keys() and not _is_remark(row):
+            first_data = number
+            break
+    if first_data is not None:
+        has_names = any(2 * cover[number] >= len(named) for number in candidates)
+        if not has_names and _is_series(rows[first_data], measured):
+            return first_data
+    if not candidates:
+        return _only_choice(rows, first_data or next(iter(rows)), measured)
+    return _best(rows, candidates, cover)
+
+
+def _best(rows: dict[int, Row], candidates: list[int], cover: dict[int, int]) -> int:
+    def merit(number: int) -> tuple[bool, int, bool, bool, bool, int]:
+        row = rows[number]
+        is_units = 2 * sum(is_unit_heading(text_of(cell)) for cell in row.values()) > len(row)
+        follows_names = number - 1 in candidates and 2 * cover[number - 1] > cover[number]
+        distinct = len(set(row.values())) == len(row)
+        return (
+            not (is_units and follows_names),
+            cover[number],
+            not _is_remark(row),
+            number + 1 in rows or number == candidates[-1] or not cover[number],
+            distinct or not _groups_next(row, rows.get(number + 1, {})),
+            -number,
+        )
+
+    return max(candidates, key=merit)
+
+
+def _groups_next(row: Row, following: Row) -> bool:
+    """Whether a row repeats the names of groups (Size, Size) over a row of distinct names."""
+    names = list(following.values())
+    return len(set(names)) == len(names) >= len(row) and not any(map(looks_measured, names))
+
+
+def _only_choice(rows: dict[int, Row], number: int, measured: set[int]) -> int:
+    """The first row, though it has numbers, unless it is data like the rest."""
+    row = rows[number]
+    if all(looks_measured(row[column]) for column in measured & row.keys()):
+        raise ShortlistError(
+            f"Row {number} holds values ({listing(map(quoted, row.values()), most=4)}), so the "
+            "columns seem to have no names. Add a row of names above it or, if these are the "
+            f"names, use {spelled('header', number)}."
+        )
+    return number
+
+
+def _is_data(row: Row, measured: set[int]) -> bool:
+    cells = [row[column] for column in measured & row.keys()]
+    return 2 * sum(looks_measured(cell) or is_number_mark(cell) for cell in cells) > len(cells)
+
+
+def _is_remark(row: Row) -> bool:
+    first = text_of(next(iter(row.values())))
+    return first.startswith(("# ", "```")) or first.endswith(":")
+
+
+def _is_series(row: Row, measured: set[int]) -> bool:
+    """Whether the numbers of a row name columns, in even steps: 2019, 2020, 2021."""
+    texts = [text_of(cell) for column, cell in row.items() if column in measured]
+    numbers = [int(text) for text in texts if re.fullmatch("[0-9]{1,9}", text)]
+    steps = {after - before for before, after in pairwise(numbers)}
+    if len(numbers) < len(texts):
+        return not all(map(looks_measured, texts))
+    return len(steps) == 1 and min(steps) > 0 and (len(numbers) > 3 or numbers[0] > 1800)
+
+
+def _is_units(row: Row, names: Row, below: list[Row], measured: set[int]) -> bool:
+    if all(_RULE.fullmatch(text_of(cell)) for cell in row.values()):
+        return True
+    texts = {
+        column: text_of(cell)
+        for column, cell in row.items()
+        if not is_number_mark(cell) and cell != names.get(column)  # a merged cell repeats the name
+    }
+    known = {column for column, text in texts.items() if is_unit_heading(text)}
+    # A number, a label that is no unit or a value that recurs makes it a row of data.
+    return (
+        bool(known & measured)
+        and texts.keys() - known <= measured
+        and not any(looks_measured(row[column]) for column in texts)
+        and not any(other.get(column) == row[column] for other in below for column in texts)
+    )

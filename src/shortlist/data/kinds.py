@@ -1,0 +1,194 @@
+"""Decides whether a column holds numbers, dates, times, booleans or labels, and reads it so."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shortlist.arrays import Flags
+from shortlist.data import dates
+from shortlist.data.cells import Cell, Cells, Unreadable, flags, quoted, text_of
+from shortlist.data.columns import LOGICAL_LEVELS, MISSING, Labels
+from shortlist.data.conventions import Conventions
+from shortlist.data.levels import alphabetical, level_key, read_labels
+from shortlist.data.marks import is_mark, is_number_mark
+from shortlist.data.numerals import Numeral, numeral, read_numbers
+from shortlist.data.options import spelled
+from shortlist.errors import counted, listing
+
+_MANY = 12  # more distinct numbers than a set of labels is likely to have
+_BOUND = re.compile(r"\s*[<>≤≥~≈]=?\s*[-+]?[.,]?\d")
+_NEAR_NUMBER = re.compile(
+    r"[<>≤≥~≈(= ]*[-+−]?\d[\d.,]*(?:\D{0,20}|\s*[±(°].*)|\d\d?\W+[^\W\d]+\W+\d{4}"
+)
+_LEADING_NUMBER = re.compile(r"([<≤>≥]?)=? ?(-?\d+(?:\.\d+)?)")
+
+
+@dataclass(frozen=True)
+class Typed:
+    values: Labels | NDArray[Any]  # an array holds numbers, datetime64 or timedelta64
+    notes: list[str]
+
+
+def type_cells(cells: Cells, conventions: Conventions) -> Typed:
+    """Raises Unreadable rather than take a column of numbers or dates for labels."""
+    marks = flags(map(is_number_mark, cells.values))
+    present = cells.only(~marks)
+    if not present.values and all(map(is_mark, cells.values)):
+        return Typed(np.full(len(cells), np.nan), _marks_notes(cells, marks))
+    readers = (_booleans, _iso_dates, _numbers, _dates, _durations) if present.values else ()
+    for reader in readers:
+        if typed := reader(present, conventions):
+            return Typed(typed.values, _marks_notes(cells, marks) + typed.notes)
+    _refuse_near_numbers(present)
+    return _labels(cells, conventions, alphabetical)
+
+
+def type_as_labels(cells: Cells, conventions: Conventions) -> Typed:
+    """Labels as they are written, those that start with a number in its order: 2, 3a, 10."""
+    if any(map(numeral, cells.values)):
+        cells = cells.only(~flags(map(is_number_mark, cells.values)))
+    return _labels(cells, conventions, _numeric_order)
+
+
+def has_long_ids(cells: Cells) -> bool:
+    texts = [value.strip() for value in cells.values if isinstance(value, str)]
+    is_whole = all(text.isdecimal() or is_number_mark(text) for text in texts)
+    return is_whole and any(len(text) > 15 for text in texts)
+
+
+def are_codes(cells: Cells) -> bool:
+    """Whether numerals would lose something as numbers: 007, 1.10 beside 1.1, or 16 digits."""
+    texts = {value.strip() for value in cells.values if isinstance(value, str)}
+    return has_long_ids(cells) or any(
+        re.fullmatch(r"0\d+", text)
+        or (re.fullmatch(r"\d+\.\d*[1-9]0+", text) and text.rstrip("0") in texts)
+        for text in texts
+    )
+
+
+def looks_measured(cell: Cell) -> bool:
+    """Whether a cell belongs in a column of numbers, dates or times."""
+    return bool(
+        numeral(cell)
+        or _BOUND.match(str(cell))
+        or dates.date_parts(cell)
+        or dates.duration(cell) is not None
+    )
+
+
+def _booleans(cells: Cells, conventions: Conventions) -> Typed | None:
+    if not all(level_key(text_of(value)) in ("true", "false") for value in cells.values):
+        return None
+    truths = np.array([level_key(text_of(value)) == "true" for value in cells.values], np.int64)
+    return Typed(Labels(cells.spread(truths, MISSING), LOGICAL_LEVELS), [])
+
+
+def _iso_dates(cells: Cells, conventions: Conventions) -> Typed | None:
+    moments = dates.iso_dates(cells.values)
+    return None if moments is None else Typed(cells.spread(moments, "NaT"), [])
+
+
+def _numbers(cells: Cells, conventions: Conventions) -> Typed | None:
+    found = [numeral(value) for value in cells.values]
+    numerals: list[Numeral] = list(filter(None, found))
+    if len(numerals) < len(found):
+        # Doses such as "10 mg" beside "control" are labels, so they do not count as numbers here.
+        bare = flags(item and not item.unit[:1].isalpha() for item in found)
+        has_bound = bare.any() and any(_BOUND.match(str(value)) for value in cells.values)
+        if has_bound or _prevail(cells, bare) or len(numerals) > _MANY:
+            raise _stray(cells, flags(found), "number")
+        return None
+    values, notes = read_numbers(cells, numerals, conventions.decimal, conventions.settle)
+    return Typed(cells.spread(values, np.nan), notes)
+
+
+def _dates(cells: Cells, conventions: Conventions) -> Typed | None:
+    found = [dates.date_parts(value) for value in cells.values]
+    if not all(found):
+        if _prevail(cells, flags(found)):
+            raise _stray(cells, flags(found), "date")
+        return None
+    parts = list(filter(None, found))
+    moments, notes = dates.read_dates(cells, parts, lambda: conventions.evidence().date_orders)
+    return Typed(cells.spread(moments, "NaT"), notes)
+
+
+def _durations(cells: Cells, conventions: Conventions) -> Typed | None:
+    found = [dates.duration(value) for value in cells.values]
+    fits = flags(item is not None for item in found)
+    if not fits.any() or dates.are_ratios(cells.only(fits).values):
+        return None
+    if not fits.all():
+        if _prevail(cells, fits):
+            raise _stray(cells, fits, "time")
+        return None
+    note = f"read as times in hours and minutes, such as {quoted(cells.values[0])}."
+    return Typed(cells.spread(np.array(found, "timedelta64[us]"), "NaT"), [note])
+
+
+def _prevail(cells: Cells, fits: Flags) -> bool:
+    """Whether the values that fit a kind make the column one of that kind, and the rest strays."""
+    counts, fitting = cells.counts(), int(fits.sum())
+    most_rows = 2 * counts[fits].sum() >= counts.sum()
+    return bool(most_rows or fitting > _MANY or fitting >= max(2, len(fits) - fitting))
+
+
+def _stray(cells: Cells, fits: Flags, kind: str) -> Unreadable:
+    error = Unreadable(cells, ~fits, "", "")
+    strays = int(cells.counts()[~fits].sum())
+    others = f" (nor {'is' if strays == 2 else 'are'} {counted(strays - 1, 'other cell')})"
+    error.problem = f"is not a {kind}{others if strays > 1 else ''}, in a column of {kind}s"
+    error.fix = "Correct or empty that cell."
+    if len(mark := text_of(error.value)) <= 20 and mark.isprintable():
+        option = spelled("missing", ["NA", mark])
+        error.fix += f" If it marks a missing value, read the file with {option}."
+    return error
+
+
+def _refuse_near_numbers(cells: Cells) -> None:
+    """Measurements in a notation that we cannot read must not pass for a long list of levels."""
+    if len(cells.values) > _MANY:
+        near = flags(_NEAR_NUMBER.fullmatch(text_of(value)[:100]) for value in cells.values)
+        if near.sum() > _MANY and 2 * near.sum() > len(near):
+            problem = "looks like a number or date, as most of the column does, but is not one"
+            fix = "Write numbers alone, and dates as 2024-01-31."
+            raise Unreadable(cells, near & ~flags(map(numeral, cells.values)), problem, fix)
+
+
+def _labels(cells: Cells, conventions: Conventions, order: Any) -> Typed:
+    marks = flags(map(is_mark, cells.values))
+    if conventions.missing is None:
+        notes = _marks_notes(cells, marks) + _code_na_notes(cells)
+        cells = cells.only(~marks)
+    else:
+        kept = listing(map(quoted, cells.only(marks).values))
+        notes = [f"{kept} stays a level, as `missing` does not list it."] if kept else []
+    labels, merges = read_labels(cells, order)
+    return Typed(labels, notes + merges)
+
+
+def _marks_notes(cells: Cells, marks: Flags) -> list[str]:
+    unusual = marks & flags(value != "NA" for value in cells.values)
+    if not unusual.any():
+        return []
+    seen = listing(dict.fromkeys(quoted(text_of(value)) for value in cells.only(unusual).values))
+    return [f"read {seen} as missing ({counted(int(cells.counts()[unusual].sum()), 'cell')})."]
+
+
+def _code_na_notes(cells: Cells) -> list[str]:
+    """Among codes such as EU and AS, NA may be North America."""
+    if "NA" not in cells.values or not all(re.fullmatch("[A-Z]{2}", str(v)) for v in cells.values):
+        return []
+    return [f'read "NA" as missing. If it is a level, read the file with {spelled("missing", "")}.']
+
+
+def _numeric_order(level: str) -> tuple[float, int, tuple[str, str, str]]:
+    start = _LEADING_NUMBER.match(level)
+    if not start:
+        return math.inf, 0, alphabetical(level)
+    side = -1 if start[1] in ("<", "≤") else len(start[1])
+    return float(start[2]), side, alphabetical(level)

@@ -1,0 +1,28 @@
+"""Units of measure, as they stand beside a number or in a row under the header."""
+
+import re
+
+_WORDS = (
+    "% ‰ ° °C °F ºC ℃ ℉ degC deg degree ppm ppb ppt psu NTU ha acre in inch inches ft feet yd mi "
+    "mile lb oz gal t ton tonne gram kilogram metre meter litre liter cc sec second min minute h hr "
+    "hour day wk week mo month yr year bpm rpm mph kph mmHg bar mbar atm psi cal kcal dB IU lux ㎡"
+)
+_SYMBOL = (
+    rf"(?:[kcdmµμunhM]?(?:m|g|l|L|mol|Pa|Hz|W|J)|[mµμun][sSMV]|s|(?:{'|'.join(_WORDS.split())})s?)"
+)
+_POWER = r"(?:\^?-?[123]|⁻?[¹²³])?"
+_UNIT = re.compile(rf"{_SYMBOL}{_POWER}(?:(?: ?[/·*] ?| per | ){_SYMBOL}{_POWER}){{0,3}}")
+_HEADING = re.compile(
+    r"[(\[]\D.*[)\]]|[$€£¥#KCF]|units?:?|counts?|n|no\.?|number|text|name|code|id|date|percent|"
+    r"ratio|index|score|usd|eur|gbp|ind\.?(?:/.+)?|y/n|[ymd]{2,4}[-/.][ymd]{2,4}[-/.][ymd]{2,4}|hh:mm",
+    re.IGNORECASE,
+)
+
+
+def is_unit(text: str) -> bool:
+    """Whether text after a number is a unit. Letters that also make codes (1A, 3d, 2M) are not."""
+    return bool(_UNIT.fullmatch(text))
+
+
+def is_unit_heading(text: str) -> bool:
+    return is_unit(text) or bool(_HEADING.fullmatch(text))

@@ -126,4 +126,4 @@ class Design:
     def _subset(self, places: Ints, data: Columns, encoding: Encoding, x: Floats) -> "Design":
         clusters = None if self.clusters is None else self.clusters[places]
         response = self.response.take(places)
-        return Design(encoding, data, x, self.offset[places], response, clusters, self.origin)
+        return Design(encoding, data, x, encoding.offset(data), response, clusters, self.origin)

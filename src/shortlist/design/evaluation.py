@@ -82,10 +82,10 @@ class Evaluator:
             for name, cell in cells[:3]
             if not isinstance(cell, Labels)
         )
-        way_out = "Use log1p for zeros, or" if node.calls("log", "log2", "log10") else "Please"
+        way_out = "Use log1p for zeros" if node.calls("log", "log2", "log10") else "Change it"
         raise ShortlistError(
             f"{node.label} is not a finite number in {self.data.first(faulty)}{inputs}. "
-            f"{way_out} change the term or leave out such rows."
+            f"{way_out}, or leave out such rows."
         )
 
     def _compute(self, node: Node) -> Column:

@@ -14,6 +14,7 @@ from shortlist.errors import ShortlistError, suggestion
 from shortlist.runtime.lazy import lazy
 
 INTERCEPT = "(Intercept)"
+BRIEF_CHARACTERS = 240
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +90,15 @@ class Formula:
             f'{option} names "{text}", which is no term of the formula. '
             + suggestion(text, self.labels)
         )
+
+    @property
+    def brief(self) -> str:
+        """Cut short, for a title or a message."""
+        text = str(self)
+        cut = text.rfind(" + ", 0, BRIEF_CHARACTERS)
+        if len(text) <= BRIEF_CHARACTERS or cut < 0:
+            return text
+        return f"{text[:cut]} + … ({len(self.terms):,} terms)"
 
     def __str__(self) -> str:
         right = [*self.labels, *(offset.label for offset in self.offsets)]

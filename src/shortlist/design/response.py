@@ -39,16 +39,14 @@ def read_response(
 ) -> Response:
     """The training rows' response. Without a `family`, its values choose one."""
     value = None if node.calls("cbind") else _value(node, data)
-    if family is None:
-        binary = value is None or isinstance(value, Labels) or _is_zero_one(value)
-        family = "binomial" if binary or event is not None else "gaussian"
-    chosen = family_named(family, link)
+    binary = value is None or isinstance(value, Labels) or event is not None or _is_zero_one(value)
+    default = "binomial" if binary else "gaussian"
+    chosen = family_named(default if family is None else family, link)
     if event is not None and (value is None or not chosen.proportions):
         raise ShortlistError("The option event is only for a binomial response with two labels.")
     classes = None
-    if value is not None and chosen.proportions:
-        if isinstance(value, Labels) or event is not None or _is_zero_one(value):
-            classes = _classes(node, as_labels(value), data, event)
+    if value is not None and chosen.proportions and binary:
+        classes = _classes(node, as_labels(value), data, event)
     return encode_response(node, data, prior, chosen, classes)
 
 

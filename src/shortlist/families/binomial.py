@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scipy.special import gammaln, rel_entr, xlogy
+from scipy.special import betainc, gammaln, rel_entr, xlogy
 
 from shortlist.arrays import Floats
 from shortlist.families.family import Family, Fault, fractional
@@ -15,6 +15,7 @@ class Binomial(Family):
     title = "Binomial model"
     links = ("logit", "probit", "cloglog")
     proportions = True
+    discrete = True
 
     @property
     def ratio(self) -> str | None:
@@ -25,6 +26,13 @@ class Binomial(Family):
 
     def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
         return 2 * (rel_entr(y, mu) + rel_entr(1 - y, 1 - mu))
+
+    def cumulative(self, y: Floats, mu: Floats, dispersion: float, trials: Floats) -> Floats:
+        successes = y * trials
+        below = betainc(
+            np.maximum(trials - successes, 1e-300), np.maximum(successes + 1, 0), 1 - mu
+        )
+        return np.where(successes < -0.5, 0.0, np.where(y >= 1, 1.0, below))
 
     def loglik(self, y: Floats, deviance: float, weights: Floats, trials: Floats) -> float:
         mixed = (y > 0) & (y < 1)  # the saturated model fits the others with certainty

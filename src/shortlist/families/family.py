@@ -26,6 +26,7 @@ class Family(ABC):
     estimates_dispersion: ClassVar[bool] = False  # so tests are t and F
     quasi: ClassVar[bool] = False  # no likelihood of its own; it borrows its parent's for QAIC
     proportions: ClassVar[bool] = False
+    discrete: ClassVar[bool] = False
     least_squares: ClassVar[bool] = False
 
     @abstractmethod
@@ -37,6 +38,10 @@ class Family(ABC):
     @abstractmethod
     def loglik(self, y: Floats, deviance: float, weights: Floats, trials: Floats) -> float:
         """As R's logLik gives it, for a model with this deviance."""
+
+    @abstractmethod
+    def cumulative(self, y: Floats, mu: Floats, dispersion: float, trials: Floats) -> Floats:
+        """The chance of an observation at or below y."""
 
     @property
     def likelihood(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import gammainc, gammaln
 
 from shortlist.arrays import Floats
 from shortlist.families.family import Family, Fault
@@ -26,6 +26,10 @@ class Gamma(Family):
     def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
         with np.errstate(invalid="ignore", divide="ignore"):
             return np.where(mu > 0, 2 * ((y - mu) / mu - np.log(y / mu)), np.inf)
+
+    def cumulative(self, y: Floats, mu: Floats, dispersion: float, trials: Floats) -> Floats:
+        shape = trials / dispersion
+        return gammainc(shape, shape * np.maximum(y / mu, 0))
 
     def loglik(self, y: Floats, deviance: float, weights: Floats, trials: Floats) -> float:
         if deviance == 0:

@@ -1,6 +1,7 @@
 """Measurements with constant variance."""
 
 import numpy as np
+from scipy.special import ndtr
 
 from shortlist.arrays import Floats
 from shortlist.families.family import Family
@@ -19,6 +20,9 @@ class Gaussian(Family):
 
     def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
         return (y - mu) ** 2
+
+    def cumulative(self, y: Floats, mu: Floats, dispersion: float, trials: Floats) -> Floats:
+        return ndtr((y - mu) * np.sqrt(trials / dispersion))
 
     def loglik(self, y: Floats, deviance: float, weights: Floats, trials: Floats) -> float:
         return float(gaussian_loglik(np.array(deviance), weights))

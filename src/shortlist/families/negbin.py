@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import betaln, digamma, xlog1py, xlogy
 
 from shortlist.arrays import Floats
-from shortlist.families.poisson import Poisson
+from shortlist.families.poisson import Poisson, clumped_cumulative
 
 THETA_RANGE = (1e-8, 1e8)  # at the top, the counts are Poisson's
 SERIES_FROM = 1e3  # past this θ, differences of digamma lose their digits
@@ -25,6 +25,9 @@ class NegativeBinomial(Poisson):
 
     def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
         return 2 * (xlogy(y, y / mu) - xlog1py(y + self.theta, (y - mu) / (mu + self.theta)))
+
+    def cumulative(self, y: Floats, mu: Floats, dispersion: float, trials: Floats) -> Floats:
+        return clumped_cumulative(y, mu, self.theta)
 
     def loglik(self, y: Floats, deviance: float, weights: Floats, trials: Floats) -> float:
         counts, theta = y[y > 0], self.theta

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from scipy.special import gammaln, kl_div, xlogy
+import numpy as np
+from scipy.special import betainc, gammaln, kl_div, pdtr, xlogy
 
 from shortlist.arrays import Floats
 from shortlist.families.family import Family, Fault, fractional
@@ -12,6 +13,7 @@ class Poisson(Family):
     name = "poisson"
     title = "Poisson model"
     links = ("log",)
+    discrete = True
 
     @property
     def ratio(self) -> str:
@@ -22,6 +24,11 @@ class Poisson(Family):
 
     def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
         return 2 * kl_div(y, mu)
+
+    def cumulative(self, y: Floats, mu: Floats, dispersion: float, trials: Floats) -> Floats:
+        if dispersion > 1:  # the negative binomial with the same mean and variance
+            return clumped_cumulative(y, mu, mu / (dispersion - 1))
+        return np.where(y < 0, 0.0, pdtr(np.floor(np.abs(y)), mu))
 
     def loglik(self, y: Floats, deviance: float, weights: Floats, trials: Floats) -> float:
         return float(weights @ (xlogy(y, y) - y - gammaln(y + 1))) - deviance / 2
@@ -51,3 +58,8 @@ class QuasiPoisson(Poisson):
     title = "Quasi-Poisson model"
     estimates_dispersion = True
     quasi = True
+
+
+def clumped_cumulative(y: Floats, mu: Floats, theta: Floats | float) -> Floats:
+    """The negative binomial's distribution function."""
+    return np.where(y < 0, 0.0, betainc(theta, np.floor(np.abs(y)) + 1, theta / (theta + mu)))

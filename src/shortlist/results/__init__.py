@@ -1,0 +1,1 @@
+"""The public classes: thin, with their methods and their display."""

@@ -1,0 +1,52 @@
+"""The commands, and how the program ends."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from shortlist import __version__
+from shortlist.cli.fit import fit
+from shortlist.errors import ShortlistError
+
+REFUSED, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+app = App(
+    name="shortlist",
+    help="Compare regression models: which explains the data, and what to report.",
+    version=__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+)
+for place, command in enumerate([fit]):
+    app.command(command, sort_key=place)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
+        command(*bound.args, **bound.kwargs)
+        sys.stdout.flush()
+    except CycloptsError as error:
+        return _refuse(f'{error}\nSee "shortlist COMMAND --help".')
+    except ShortlistError as error:
+        return _refuse(str(error))
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:  # as after `| head`; Python would complain again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    return 0
+
+
+def _refuse(message: str) -> int:
+    from shortlist.cli.output import warn
+
+    warn(f"Error: {message}")
+    return REFUSED

@@ -1,0 +1,40 @@
+"""`shortlist fit`."""
+
+from typing import Literal
+
+import shortlist as sl
+from shortlist.cli.options import File, Formula, Level, Modelling, Output, Predict, Reading
+from shortlist.cli.output import show, with_predictions
+
+
+def fit(
+    file: File,
+    formula: Formula,
+    /,
+    *,
+    robust: bool = False,
+    firth: bool = False,
+    level: Level = 0.95,
+    threshold: float = 0.5,
+    predict: Predict = None,
+    interval: Literal["confidence", "prediction"] = "confidence",
+    modelling: Modelling = Modelling(),
+    reading: Reading = Reading(),
+    output: Output = Output(),
+) -> None:
+    """Fit one model.
+
+    Args:
+        robust: Use errors that hold under unequal variance.
+        firth: Use Firth's penalty, which keeps estimates finite under separation.
+        threshold: The chance from which a binary model predicts the event.
+        interval: For --predict: of the mean, or of a new observation.
+    """
+    data = reading.read(file)
+    model = sl.fit(formula, data, robust=robust, firth=firth, level=level, **modelling.options())
+    document = model.summary(threshold)
+    if predict:
+        predictions = model.predict(reading.read_another(predict), interval)
+        caption = f"On the scale of the response, with {level:.0%} {interval} intervals."
+        document = with_predictions(document, predictions, caption, output)
+    show(document, output)

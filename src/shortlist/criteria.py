@@ -1,0 +1,61 @@
+"""The criteria that rank models, each defined once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from shortlist.arrays import Floats, Ints
+
+Penalty = Callable[[Floats, int], Floats]
+
+
+def _two_each(k: Floats, n: int) -> Floats:
+    return 2 * k
+
+
+def _small_sample(k: Floats, n: int) -> Floats:
+    """Undefined, and so infinite, unless there are at least two more rows than parameters."""
+    with np.errstate(divide="ignore"):
+        return 2 * k * n / np.maximum(n - k - 1, 0)
+
+
+def _log_n_each(k: Floats, n: int) -> Floats:
+    return np.log(n) * k
+
+
+@dataclass(frozen=True)
+class Criterion:
+    name: str
+    title: str
+    penalty: Penalty | None = None  # an information criterion's, by parameters and rows
+    quasi: bool = False  # divides the log-likelihood by ĉ, which then counts as a parameter
+    higher_is_better: bool = False
+
+    def price(self, k: Ints | int, n: int) -> Floats:
+        assert self.penalty is not None
+        return self.penalty(np.asarray(k, float) + self.quasi, n)
+
+    def score(self, loglik: Floats | float, k: Ints | int, n: int, c_hat: float = 1.0) -> Floats:
+        price = self.price(k, n)
+        with np.errstate(invalid="ignore"):
+            score = price - 2 * np.asarray(loglik) / (c_hat if self.quasi else 1.0)
+        return np.where(np.isinf(price), np.nan, score)
+
+
+AIC = Criterion("aic", "AIC", _two_each)
+AICC = Criterion("aicc", "AICc", _small_sample)
+BIC = Criterion("bic", "BIC", _log_n_each)
+QAIC = Criterion("qaic", "QAIC", _two_each, quasi=True)
+QAICC = Criterion("qaicc", "QAICc", _small_sample, quasi=True)
+CP = Criterion("cp", "Mallows' Cp")
+ADJ_R2 = Criterion("adj_r2", "adjusted R²", higher_is_better=True)
+CV = Criterion("cv", "cross-validated error")
+
+CRITERIA = {each.name: each for each in (AIC, AICC, BIC, QAIC, QAICC, CP, ADJ_R2, CV)}
+
+
+def akaike_weights(scores: Floats) -> Floats:
+    """Each model's share of the evidence, from its information criterion."""
+    support = np.exp(-0.5 * (scores - scores.min()))  # the shift prevents underflow
+    return support / support.sum()

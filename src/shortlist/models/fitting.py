@@ -1,0 +1,146 @@
+"""Fitting a design: by least squares, or by maximum likelihood and its limit."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats
+from shortlist.design.design import Design
+from shortlist.design.rows import describe_gaps
+from shortlist.errors import ShortlistError
+from shortlist.kernels.gaussian.reduce import triangular_factor
+from shortlist.models.fit import Fit, Separation
+from shortlist.models.least_squares import Solution, solve
+from shortlist.models.likelihood import Likelihood, Point
+from shortlist.models.separation import find_separation
+
+SATURATED = 40.0  # a linear predictor this far out gives a mean at its edge, to rounding
+SHAPE_ROUNDS = 100
+
+
+def fit_design(design: Design, firth: bool = False) -> Fit:
+    return Fitter(design, firth).fit()
+
+
+class Fitter:
+    """Fits a design on all of its columns or on some, reducing its rows only once."""
+
+    def __init__(self, design: Design, firth: bool = False) -> None:
+        self.design, self.firth = design, firth
+        self.factor = triangular_factor(design.x, design.y - design.offset, design.unequal_weights)
+
+    def fit(self, columns: Flags | None = None) -> Fit:
+        """Columns that are left out count as redundant."""
+        design = self.design
+        linear = solve(self.factor, design.formula.intercept, columns)
+        if not design.family.least_squares:
+            return _fit_by_likelihood(design, linear, self.firth)
+        redundant, entangled = ~linear.active, linear.entangled
+        return Fit(
+            design,
+            design.family,
+            linear.coefficients,
+            linear.root,
+            redundant,
+            entangled,
+            linear.rss,
+        )
+
+
+def has_spare_rows(fit: Fit) -> bool:
+    """Whether anything is left from which to tell the fit's uncertainty."""
+    if fit.family.estimates_dispersion or fit.family.extra_parameters:
+        return fit.df_residual > 0
+    grouped = fit.design.response.classes is None or fit.design.unequal_weights is not None
+    return fit.df_residual > 0 or (grouped and len(fit.redundant) <= fit.design.n)
+
+
+def require_spare_rows(fit: Fit) -> None:
+    if has_spare_rows(fit):
+        return
+    design = fit.design
+    widest = design.terms[np.bincount(design.owner + 1)[1:].argmax()]
+    culprit = f" ({widest} has the most)" if len(design.terms) + 1 < len(design.owner) else ""
+    gaps = f" Rows were lost: {describe_gaps(design.origin.gaps)}." if design.origin.gaps else ""
+    raise ShortlistError(
+        f'Too few rows: "{design.formula.brief}" has {len(design.owner):,} coefficients{culprit} '
+        f"and only {design.n:,} rows.{gaps} Use fewer terms, search with max_terms, or use shrink."
+    )
+
+
+def likelihood_of(design: Design, firth: bool = False) -> Likelihood:
+    return Likelihood(design.x, design.y, design.weights, design.offset, design.family, firth)
+
+
+def _fit_by_likelihood(design: Design, linear: Solution, firth: bool) -> Fit:
+    rows, active = np.ones(design.n, bool), linear.active
+    likelihood, point = _maximise(likelihood_of(design, firth).part(rows, active))
+    separation = None if firth else find_separation(likelihood, point)
+    finite = active
+    if separation:
+        separation = _over_all_columns(separation, active)
+        rows = ~separation.rows
+        finite = _basis_of_rest(design, rows, active)
+        likelihood, point = _maximise(likelihood_of(design).part(rows, finite))
+    solution = _spread(point.coefficients, finite)
+    if separation:
+        solution = _run_off(design, solution, separation)
+    root = _spread(likelihood.root(point.eta), finite)
+    return Fit(
+        design=design,
+        family=likelihood.family,
+        solution=solution,
+        root=root,
+        redundant=~active,
+        entangled=linear.entangled,
+        deviance=point.deviance,
+        converged=point.converged,
+        separation=separation,
+        firth=firth,
+    )
+
+
+def _maximise(likelihood: Likelihood) -> tuple[Likelihood, Point]:
+    """Alternates between the coefficients and any shape parameter."""
+    point = likelihood.maximum()
+    for _ in range(SHAPE_ROUNDS):
+        family = likelihood.family.tuned(likelihood.y, point.mu, likelihood.weights)
+        if family is likelihood.family:
+            return likelihood, point
+        before, likelihood = point, replace(likelihood, family=family)
+        point = likelihood.maximum(point.coefficients)
+        if abs(point.deviance - before.deviance) < 1e-10 * likelihood.scale(point):
+            return likelihood, point
+    return likelihood, point._replace(converged=False)
+
+
+def _basis_of_rest(design: Design, rows: Flags, active: Flags) -> Flags:
+    """The columns that are still independent once the separated rows are gone."""
+    if not rows.any():
+        return np.zeros_like(active)
+    factor = triangular_factor(design.x[rows], design.y[rows])
+    return solve(factor, design.formula.intercept, active).active
+
+
+def _run_off(design: Design, solution: Floats, separation: Separation) -> Floats:
+    """Far enough along the separating direction that the separated rows are fitted exactly."""
+    x, edge = design.x[separation.rows], design.family.edge(design.y[separation.rows])
+    short = SATURATED - edge * (x @ solution + design.offset[separation.rows])
+    distance = (short / (edge * (x @ separation.direction))).max()
+    return solution + max(distance, 0.0) * separation.direction
+
+
+def _over_all_columns(separation: Separation, active: Flags) -> Separation:
+    return Separation(
+        separation.rows,
+        _spread(separation.unbounded, active) != 0,
+        _spread(separation.limits, active),
+        _spread(separation.direction, active),
+    )
+
+
+def _spread(values: Floats | Flags, columns: Flags) -> Floats:
+    """Values for some columns, with zeros for the others."""
+    spread = np.zeros((len(columns), *values.shape[1:]))
+    spread[columns] = values
+    return spread

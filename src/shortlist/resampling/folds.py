@@ -1,0 +1,65 @@
+"""From the `folds` option to a scheme, and from a design to what a scheme looks at."""
+
+from collections.abc import Sized
+from numbers import Number
+
+import numpy as np
+import pandas as pd
+
+from shortlist.data.columns import Labels, as_labels
+from shortlist.data.source import Source, as_source
+from shortlist.design.design import Design
+from shortlist.design.formula import find_column
+from shortlist.errors import ShortlistError, whole_number
+from shortlist.splits.given import GivenFolds
+from shortlist.splits.kfold import KFold
+from shortlist.splits.leave_one_out import LeaveOneOut
+from shortlist.splits.scheme import Sample, Scheme
+
+
+def sample_of(design: Design) -> Sample:
+    events = design.y == 1 if design.response.classes else None
+    return Sample(design.rows, events, None if design.clusters is None else design.clusters.codes)
+
+
+def scheme_for(folds: object, design: Design, source: Source) -> Scheme:
+    """`folds` is None, a count, "loo", a column's name, a label for each row, or a scheme."""
+
+    def lookup(given: object, role: str) -> Labels:
+        table, name = (
+            (source, given) if isinstance(given, str) else (_one_column(given, role), role)
+        )
+        if table.rows != source.rows:
+            raise ShortlistError(
+                f"There are {table.rows:,} {role} labels, and the data have {source.rows:,} rows. "
+                "The lengths must match: give a label for each row, incomplete ones too."
+            )
+        column = find_column(table, name)
+        if role != "time":
+            return table.labels(column)
+        if isinstance(times := table.column(column), Labels):
+            raise ShortlistError(f"The time must be numbers or dates, and {name} holds labels.")
+        return as_labels(times)
+
+    scheme: Scheme
+    if isinstance(folds, Scheme):
+        scheme = folds.bound(lookup)
+    elif folds is None or isinstance(folds, Number):
+        scheme = KFold(folds if folds is None else whole_number("folds", folds, 2))
+    elif isinstance(folds, str) and folds.strip().lower() == "loo":
+        scheme = LeaveOneOut()
+    elif isinstance(folds, str) and source.find(folds) is None:
+        raise ShortlistError(
+            f'Unknown folds "{folds}". Give a count, "loo", the name of a column of fold labels, '
+            "a label for each row, or a scheme such as KFold."
+        )
+    else:
+        scheme = GivenFolds(lookup(folds, "fold"))
+    scheme.check(sample_of(design))
+    return scheme
+
+
+def _one_column(values: object, role: str) -> Source:
+    if not isinstance(values, Sized) or np.ndim(array := np.asarray(values)) != 1:
+        raise ShortlistError(f"The {role} labels must be a flat list, with one for each row.")
+    return as_source(pd.DataFrame({role: array}))

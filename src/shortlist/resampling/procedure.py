@@ -1,0 +1,44 @@
+"""What can be cross-validated and bootstrapped: a recipe that turns rows into predictions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats
+from shortlist.design.design import Design
+from shortlist.design.rows import Columns
+from shortlist.splits.scheme import Split
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What a procedure learned from some rows."""
+
+    estimates: Floats  # by column of the design; 0 if left out, NaN if these rows cannot tell
+    included: Flags  # by term
+    predict: Callable[[Columns], Floats]  # the mean response in any rows
+
+
+class Procedure(ABC):
+    """It holds options and no data, and it pickles. A ShortlistError marks a failed resample."""
+
+    selects: ClassVar[bool] = True  # whether the data choose its terms or its tuning
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """Its short name in a table."""
+
+    @abstractmethod
+    def run(self, design: Design, rng: np.random.Generator) -> Outcome: ...
+
+    def run_draws(self, design: Design, counts: Floats) -> Sequence[Outcome | None]:
+        """A fast path for draws given as counts of each row. None leaves a draw to `run`."""
+        return [None] * len(counts)
+
+    def predict_held_out(self, design: Design, splits: Sequence[Split]) -> Sequence[Floats | None]:
+        """A fast path to each split's predictions. None leaves a split to `run`."""
+        return [None] * len(splits)

@@ -1,0 +1,115 @@
+"""One fitted model."""
+
+from typing import Any
+
+import pandas as pd
+
+from shortlist.arrays import Floats
+from shortlist.data.source import Source
+from shortlist.design.new_rows import for_each_new_row
+from shortlist.design.rows import Columns
+from shortlist.errors import ShortlistError, choice, confidence_level, number
+from shortlist.inference import goodness, nested
+from shortlist.inference.coefficients import as_ratios, coefficient_table
+from shortlist.inference.prediction import INTERVALS, predict_with_interval
+from shortlist.inference.remarks import design_notes, fit_notes, overdispersion_notes
+from shortlist.inference.uncertainty import Uncertainty
+from shortlist.models.fit import Fit
+from shortlist.resampling.procedure import Outcome
+from shortlist.resampling.refit import Refit, outcome_of
+from shortlist.results.model_summary import summarise_model
+from shortlist.results.result import Predictor, by_row, like_rows_of, with_notes
+from shortlist.tables.document import Document
+
+
+class Fitted(Predictor):
+    """What can be said of one model, whether or not a search chose it."""
+
+    fit: Fit
+
+    @property
+    def formula(self) -> str:
+        return str(self.fit.design.formula)
+
+    def glance(self) -> pd.DataFrame:
+        """One row: n, k, log-likelihood, the criteria, deviance, and R² or its analogues."""
+        return goodness.glance(self.fit)
+
+    def residuals(self, kind: str = "deviance") -> pd.Series:
+        """Deviance, Pearson, response or standardised residuals, by row of the table."""
+        return by_row({"residual": goodness.residuals(self.fit, kind)}, self.design)["residual"]
+
+    def confusion(self, threshold: float = 0.5) -> pd.DataFrame:
+        """Right and wrong calls on the rows used, predicting the event from `threshold` up."""
+        threshold = threshold if threshold in (0, 1) else number("threshold", threshold, 0, 1)
+        table = goodness.confusion(self.design, self.fit.fitted, threshold)
+        return with_notes(table, design_notes(self.design))
+
+
+class Model(Fitted):
+    """The result of `fit`."""
+
+    def __init__(self, fit: Fit, source: Source, robust: bool, level: float) -> None:
+        self.fit, self.design, self.source, self.level = fit, fit.design, source, level
+        self.procedure = Refit(fit.firth)
+        self.uncertainty = Uncertainty(fit, robust)
+        self._tables: dict[float, pd.DataFrame] = {}
+
+    @property
+    def outcome(self) -> Outcome:
+        return outcome_of(self.fit)
+
+    @property
+    def notes(self) -> list[str]:
+        doubts = [] if self.uncertainty.sandwich else overdispersion_notes(self.fit)
+        return [*design_notes(self.design), *fit_notes(self.fit), *self.uncertainty.notes, *doubts]
+
+    def tidy(self, level: float | None = None, exponentiate: bool = False) -> pd.DataFrame:
+        """The coefficients, with tests and intervals. `exponentiate` gives odds or rate ratios."""
+        level = self._level(level)
+        if level not in self._tables:
+            self._tables[level] = coefficient_table(self.uncertainty, level)
+        table = self._tables[level].copy()
+        return as_ratios(table, self.fit.family) if exponentiate else table
+
+    def predict(
+        self, new: Any = None, interval: str | None = None, level: float | None = None
+    ) -> pd.DataFrame:
+        """The mean response in new rows, with a "confidence" or "prediction" interval if asked."""
+        if interval is None:
+            return self._predictions(new)
+        kind, chosen = choice("interval", interval, INTERVALS), self._level(level)
+
+        def compute(data: Columns) -> Floats:
+            return predict_with_interval(self.uncertainty, data, kind, chosen)
+
+        names = ["estimate", "conf_low", "conf_high"]
+        if new is None:
+            table = by_row(dict(zip(names, compute(self.design.data).T, strict=True)), self.design)
+        else:
+            values = for_each_new_row(self.design, new, compute)
+            table = like_rows_of(new, pd.DataFrame(values, columns=names))
+        if kind == "prediction" and self.design.origin.weights:
+            return with_notes(table, ["The interval is for a new observation of weight 1."])
+        return table
+
+    def drop1(self) -> pd.DataFrame:
+        """A test of each term that no interaction or power needs."""
+        return nested.drop1(self.uncertainty)
+
+    def summary(self, threshold: float = 0.5) -> Document:
+        return summarise_model(self, threshold)
+
+    def _level(self, level: float | None) -> float:
+        return self.level if level is None else confidence_level(level)
+
+
+def require_models(function: str, *models: object) -> list[Model]:
+    """Refuses anything but results of `fit`, since a test after a search would ignore it."""
+    checked = [model for model in models if isinstance(model, Model)]
+    if len(checked) < len(models):
+        raise ShortlistError(
+            f"{function} takes models from fit. A model that a search chose cannot be tested as if "
+            "it had been planned; the model set's tidy() has intervals that hold."
+        )
+    return checked

@@ -1,0 +1,69 @@
+"""What every result can do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+
+import pandas as pd
+
+from shortlist.data.source import Source
+from shortlist.design.design import Design
+from shortlist.design.new_rows import for_each_new_row
+from shortlist.resampling.procedure import Outcome, Procedure
+from shortlist.tables.document import Document
+from shortlist.tables.formats import render
+
+
+class Result(ABC):
+    @property
+    @abstractmethod
+    def notes(self) -> list[str]:
+        """What was assumed, dropped or found doubtful."""
+
+    @abstractmethod
+    def summary(self) -> Document:
+        """The sentences and tables that printing shows."""
+
+    def render(self, format: str = "text") -> str:
+        """The summary as text, json, csv, markdown, latex or html."""
+        return render(self.summary(), format)
+
+    def __repr__(self) -> str:
+        return self.render()
+
+    def _repr_html_(self) -> str:
+        return self.render("html")
+
+
+class Predictor(Result):
+    """The result of a procedure, which validation can redo on other rows."""
+
+    design: Design
+    source: Source
+    procedure: Procedure
+
+    @property
+    @abstractmethod
+    def outcome(self) -> Outcome:
+        """What the procedure learned from all the rows."""
+
+    def _predictions(self, new: object, design: Design | None = None) -> pd.DataFrame:
+        """Estimates for a new table, which needs the columns of `design`, or for the rows used."""
+        if new is None:
+            return by_row({"estimate": self.outcome.predict(self.design.data)}, self.design)
+        estimates = for_each_new_row(design or self.design, new, self.outcome.predict)
+        return like_rows_of(new, pd.DataFrame({"estimate": estimates}))
+
+
+def by_row(columns: dict[str, object], design: Design) -> pd.DataFrame:
+    """A table of the rows in use, indexed by their places in the user's table."""
+    return pd.DataFrame(columns, index=design.rows)
+
+
+def like_rows_of(new: object, table: pd.DataFrame) -> pd.DataFrame:
+    """With a pandas frame's own index, so that assigning a column to it lines up."""
+    return table.set_axis(new.index) if isinstance(new, pd.DataFrame) else table
+
+
+def with_notes(table: pd.DataFrame, notes: Iterable[str]) -> pd.DataFrame:
+    table.attrs["notes"] = list(dict.fromkeys(notes))
+    return table

@@ -1,0 +1,1 @@
+"""Ways to split rows for validation, one scheme a file."""

@@ -75,7 +75,7 @@ class Evaluator:
     def finite(self, value: Floats, node: Node) -> Floats:
         if np.isfinite(value).all():
             return value
-        faulty = ~np.isfinite(value.reshape(len(value), -1)).all(axis=1)
+        faulty = (~np.isfinite(value.reshape(len(value), -1))).sum(axis=1) > 0
         cells = [(name, self.data[name]) for name in dict.fromkeys(node.names())]
         inputs = "".join(
             f", where {name} is {cell[faulty][0]:g}"

@@ -64,8 +64,8 @@ def encode_response(
                 f'{node.label} is "{labels.levels[labels.codes[other][0]]}" in '
                 f"{data.first(other)}, but the model knows only {listing(classes)}."
             )
-        event = f"{node.label} = {classes[1]}"
-        return Response(family, codes.astype(float), prior, prior, classes, event)
+        y = codes.astype(float)
+        return Response(family, y, prior, prior, classes, f"{node.label} = {classes[1]}")
     if isinstance(value, Labels) and not set(value.levels) <= {"TRUE", "FALSE"}:
         raise ShortlistError(
             f"The {family.name} family needs numbers, but the response {node.label} holds labels "

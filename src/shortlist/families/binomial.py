@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 from scipy.special import betainc, gammaln, rel_entr, xlogy
 
 from shortlist.arrays import Floats

@@ -22,7 +22,7 @@ def coefficient_table(uncertainty: Uncertainty, level: float) -> pd.DataFrame:
         rise = float(critical_value(level)) ** 2 * uncertainty.dispersion
         profiled = np.flatnonzero(~fit.redundant & ~(finite & uncertainty.is_robust(fit.root)))
         with progress("Profiling", len(profiled)) as advance:
-            for column in profiled:
+            for column in profiled.tolist():
                 low[column], high[column] = profile.interval(column, rise)
                 if fit.firth or not finite[column]:
                     statistics[column] = profile.signed_root(column, uncertainty.dispersion)

@@ -130,7 +130,7 @@ def _wald(small: Fit, large: Fit, errors: Uncertainty, df: int) -> Test | None:
     estimates = contrasts @ (basis.T @ (weights * (large.linear_predictor - small.design.offset)))
     wald = estimates @ np.linalg.pinv(errors.sandwich.covariance(contrasts)) @ estimates
     ratio = wald / df * spare / (spare + df - 1)
-    return Test(df, ratio, special.fdtrc(df, spare, ratio), "robust F")
+    return Test(df, float(ratio), special.fdtrc(df, spare, ratio), "robust F")
 
 
 def _complement(columns: Floats, used: Flags) -> Floats:

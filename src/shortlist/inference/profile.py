@@ -25,7 +25,7 @@ class Profile:
     @lazy
     def _finite(self) -> tuple[Likelihood, Flags, Point]:
         """The fit without any separated rows, which no finite coefficient can unsettle."""
-        fit, columns = self.fit, self.fit.root.any(axis=1)
+        fit, columns = self.fit, np.abs(self.fit.root).sum(axis=1) > 0
         rows = ~fit.separation.rows if fit.separation else np.ones(fit.design.n, bool)
         likelihood = self._all.part(rows, columns)
         best = likelihood.maximum() if fit.separation else likelihood.at(fit.solution[columns])

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
@@ -31,9 +32,10 @@ class Cells:
         return len(self.codes)
 
     def __getitem__(self, rows: Ints | Flags | slice) -> "Cells":
-        codes = self.codes[rows]
-        return Cells(codes, self.values).only(Cells(codes, self.values).counts() > 0)
+        taken = Cells(self.codes[rows], self.values)
+        return taken.only(taken.counts > 0)
 
+    @cached_property
     def counts(self) -> Ints:
         return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
 
@@ -63,8 +65,7 @@ class Unreadable(Exception):
 
 def as_cells(values: Any) -> Cells:
     """From a pandas or numpy array of anything."""
-    is_text = isinstance(values.dtype, pd.StringDtype | pd.CategoricalDtype)
-    if not is_text and pd.api.types.infer_dtype(values) != "string":
+    if pd.api.types.infer_dtype(values) != "string":
         values = np.array([as_cell(value) for value in values], dtype=object)
     codes, distinct = pd.factorize(values)
     cells = Cells(codes.astype(np.int64, copy=False), distinct.tolist())

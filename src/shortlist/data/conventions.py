@@ -18,7 +18,7 @@ class Evidence:
 
 
 def gather_evidence(columns: Iterable[Cells], parsed_marks: Iterable[str] = ()) -> Evidence:
-    """From the columns that hold only numbers or only dates: a remark such as "1,2" shows nothing."""
+    """From the columns of only numbers or only dates: "1,2" among remarks shows nothing."""
     marks, orders = set(parsed_marks), set()
     for cells in columns:
         sample = [value for value in cells.values[:_SAMPLE] if not is_number_mark(value)]
@@ -43,12 +43,11 @@ class Conventions:
         `written` is the mark in those numbers, and `throughout` says that all of them have it.
         """
         shown = self.evidence().decimal_marks
-        if self.separator == ",":
-            if "," not in shown:
-                return "."
-            # A quoted "1,2" may be a list of choices: too little to make 1.293 a thousand.
-            if written == ".":
-                return "." if "." in shown else None
+        if self.separator == "," and ("," not in shown or (written == "." and "." in shown)):
+            return "."
+        # A quoted "1,2" may list choices: too little to make thousands of a whole column.
+        if self.separator == "," and written == "." and throughout:
+            return None
         if shown:
             return shown[0] if len(shown) == 1 else None
         if self.separator == ";":

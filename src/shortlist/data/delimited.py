@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ from shortlist.data.options import Options
 from shortlist.data.records import ALIGNED, Record, Text, check_rows, has_row_names, open_quote
 from shortlist.errors import ShortlistError, counted, listing
 
+_CHUNK = 1 << 18
+
 
 def read_delimited(data: bytes, options: Options) -> Grid:
     data, notes = as_utf8(data, options.encoding)
@@ -28,7 +31,7 @@ def read_delimited(data: bytes, options: Options) -> Grid:
     if separator == " " and not _is_singly_spaced(head):
         text = Text(data, ALIGNED)
         head = _head(text, options.header)
-    header = find_header({r.number: filled_cells([*r.fields]) for r in head}, options.header)
+    header = find_header({r.number: filled_cells(r.fields) for r in head}, options.header)
     by_number = {record.number: record for record in head}
     body = [record for record in head if record.number > header.last_row]
     if not body:
@@ -40,9 +43,13 @@ def read_delimited(data: bytes, options: Options) -> Grid:
     shown = marks_shown(field for record in body[:20] for field in record.fields[:50])
     mark = options.decimal or ("," if shown == {","} else ".")
     parser = _Parser(text, by_number[header.last_row], width, "." if mark == separator else mark)
-    columns, marks = parser.columns(body, options)
-    numbers = np.arange(len(columns[0])) + header.last_row + 1
-    return Grid(header, columns, numbers, notes + separator_notes + parser.notes, separator, marks)
+    columns = parser.columns(body, options.decimal is not None)
+    marks = [parser.decimal] if any(map(_has_fractions, columns.values())) else []
+    notes += separator_notes + parser.notes
+    if marks == [","]:
+        notes.append("Read the comma as the decimal mark.")
+    numbers = np.arange(header.last_row + 1, header.last_row + 1 + len(columns[0]))
+    return Grid(header, columns, numbers, notes, separator, marks)
 
 
 def _head(text: Text, header: int | None) -> list[Record]:
@@ -64,44 +71,45 @@ class _Parser:
 
     def __init__(self, text: Text, header: Record, width: int, decimal: str) -> None:
         self.text, self.header, self.width, self.decimal = text, header, width, decimal
-        self.lines = int(np.count_nonzero(np.frombuffer(text.data, np.uint8)[header.end :] == 10))
+        self.lines = _count(text.data, header.end, "\n")
         self.fields = width
         self.is_checked = False
         self.notes: list[str] = []
 
-    def columns(
-        self, head: list[Record], options: Options
-    ) -> tuple[dict[int, RawColumn], list[str]]:
-        """Each column as numbers or as text, and the decimal mark if those numbers showed it."""
+    def columns(self, head: list[Record], is_mark_set: bool) -> dict[int, RawColumn]:
+        """Each column as numbers or, where pandas' reading may have lost something, as text."""
         if any(len(record.fields) != self.width for record in head):
             self._check_rows()
         samples = _by_column(head)
-        types = _text_types(samples, self.decimal)
-        arrays = self._parse(types)
-        rows = len(arrays[0])
-        certain = {at for at, fields in samples.items() if marks_shown(fields[:20])}
-        doubts_mark = options.decimal is None and (
-            self.decimal == "," or self.text.separator != "," or b'"' in self.text.data
-        )
-        doubts = {at: doubts_mark and at not in certain for at in arrays}
-        if again := [
-            at for at in arrays if at not in types and _needs_text(arrays[at], doubts[at])
-        ]:
-            types |= dict.fromkeys(again, object)
-            arrays = self._parse(types)
-        columns = {at: as_cells(array) if at in types else array for at, array in arrays.items()}
-        if rows < self.lines or self._lacks_fields(columns[self.width - 1]):
+        plain = re.compile(rf"[-+0-9eE {self.decimal}]*|NA")
+        worded = {at for at, fields in samples.items() if not all(map(plain.fullmatch, fields))}
+        as_text = {at for at in worded if {"true", "false"} & set(map(str.lower, samples[at]))}
+        arrays = self._parse(worded, as_text)
+        # Between commas, with no quoted number to say otherwise, a point is a decimal point.
+        is_mark_known = is_mark_set or (self.text.separator == "," and b'"' not in self.text.data)
+        again = {
+            at
+            for at, values in arrays.items()
+            if at not in as_text
+            and not (at in worded and pd.api.types.infer_dtype(values) == "string")
+            and self._needs_text(
+                values, is_mark_known or bool(marks_shown(samples.get(at, [])[:20]))
+            )
+        }
+        if again:
+            arrays = self._parse(worded | again, as_text | again)
+        columns = {
+            at: values if values.dtype.kind in "fiu" else as_cells(values)
+            for at, values in arrays.items()
+        }
+        if len(columns[0]) < self.lines or self._lacks_fields(columns[self.width - 1]):
             self._check_rows()
-        floats = (c for c in columns.values() if isinstance(c, np.ndarray) and c.dtype.kind == "f")
-        shows_mark = any((np.floor(values) < values).any() for values in floats)
-        if shows_mark and self.decimal == ",":
-            self.notes.append("Read the comma as the decimal mark.")
-        return columns, [self.decimal] if shows_mark else []
+        return columns
 
-    def _parse(self, types: dict[int, Any]) -> dict[int, Any]:
+    def _parse(self, worded: set[int], as_text: set[int]) -> dict[int, Any]:
         check_extent(self.lines, self.fields)
-        separator = self.text.separator
-        stream = io.BytesIO(self.text.data)
+        data, separator = self.text.data, self.text.separator
+        stream = io.BytesIO(data)
         stream.seek(self.header.end)
         try:
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
@@ -110,38 +118,51 @@ class _Parser:
                     header=None,
                     names=range(self.fields),
                     sep=separator,
-                    dtype=types,
+                    dtype=dict.fromkeys(as_text, object),
                     decimal=self.decimal,
                     keep_default_na=False,
+                    # Among words, NA is left for typing to judge.
                     na_values={
-                        at: [""] if at in types else ["", "NA"] for at in range(self.fields)
+                        at: [""] if at in worded else ["", "NA"] for at in range(self.fields)
                     },
                     skip_blank_lines=False,
-                    skipinitialspace=separator not in " \t",
+                    # This slows pandas by half, and matters only before a quotation mark.
+                    skipinitialspace=separator != " " and b'"' in data and b' "' in data,
                 )
         except (ValueError, OverflowError) as error:
             if row := re.search(r"EOF inside string starting at row (\d+)", str(error)):
                 raise open_quote(self.header.number + int(row[1]) + 1) from error
             if self.is_checked:
-                raise ShortlistError(
-                    f"It is not a table of text ({str(error).strip()})."
-                ) from error
+                raise ShortlistError(f"It is no table of text ({str(error).strip()}).") from error
             self._check_rows()
-            return self._parse(types)
-        return {
-            name: values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
-            for name, values in frame.items()
-        }
+            return self._parse(worded, as_text)
+        return {at: values.values for at, values in frame.items()}
+
+    def _needs_text(self, values: Any, is_mark_known: bool) -> bool:
+        """Whether a column has mixed kinds, long identifiers, or numbers with two readings."""
+        if values.dtype.kind != "f":
+            return values.dtype.kind not in "iu"
+        largest = max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
+        if EXACT_WHOLE <= largest < np.inf:
+            return not _has_fractions(values)
+        if is_mark_known or largest >= 1000:
+            return False
+        if not (_may_be_grouped(values[:1000]) and _may_be_grouped(values)):
+            return False
+        return _has_fractions(values) or self._has_round_thousands
+
+    @cached_property
+    def _has_round_thousands(self) -> bool:
+        return f"{self.decimal}000".encode() in self.text.data
 
     def _lacks_fields(self, last: RawColumn) -> bool:
+        """A quick test, since pandas fills a short row without a word."""
         if is_filled(last).all():
             return False
         if self.text.separator == ALIGNED:
             return True
-        unquoted = b"".join(self.text.data[self.header.end :].split(b'"')[::2])
-        blank = len(unquoted) - len(unquoted.rstrip(b"\n")) - 1
-        expected = (self.width - 1) * (len(last) - max(blank, 0))
-        return unquoted.count(self.text.separator.encode()) != expected
+        data, start = self.text.data, self.header.end
+        return _count(data, start, self.text.separator) != (self.width - 1) * len(last)
 
     def _check_rows(self) -> None:
         if self.is_checked:
@@ -163,31 +184,28 @@ def _by_column(records: list[Record]) -> dict[int, list[str]]:
     return columns
 
 
-def _text_types(samples: dict[int, list[str]], decimal: str) -> dict[int, Any]:
-    """For the columns that start with text. pandas reads few labels quickest as categories."""
-    plain = re.compile(rf"[-+0-9eE {decimal}]*|NA")
-    return {
-        at: "category" if len(set(fields)) < 0.9 * len(fields) else object
-        for at, fields in samples.items()
-        if not all(map(plain.fullmatch, fields))
-    }
-
-
-def _needs_text(values: Any, doubts_mark: bool) -> bool:
-    """Whether the parser's reading of a column may have lost something."""
-    if values.dtype.kind in "iu":
-        return False
-    if values.dtype.kind != "f":
-        return True
-    largest = np.fmax.reduce(np.abs(values), initial=0)
-    if EXACT_WHOLE <= largest < np.inf:
-        return bool((np.floor(values) == values)[~np.isnan(values)].all())
-    if not doubts_mark or largest >= 1000:
-        return False
-    return _may_be_grouped(values[:1000]) and _may_be_grouped(values)
+def _count(data: bytes, start: int, sign: str) -> int:
+    """How often a sign occurs. Separators count only outside quotation marks."""
+    signs = np.frombuffer(data, np.uint8)[start:]
+    skips_quoted = sign != "\n" and b'"' in data
+    count, is_open = 0, False
+    for at in range(0, len(signs), _CHUNK):
+        chunk = signs[at : at + _CHUNK]
+        found = chunk == ord(sign)
+        if skips_quoted:
+            inside = np.logical_xor.accumulate(chunk == ord('"')) ^ is_open
+            found, is_open = found & ~inside, inside[-1]
+        count += int(np.count_nonzero(found))
+    return count
 
 
 def _may_be_grouped(values: Any) -> bool:
     """Whether every number could have been written with a mark between thousands, like 1.293."""
     sizes = np.abs(values[~np.isnan(values)])
     return bool(((sizes >= 1) | (sizes == 0)).all() and (np.round(sizes, 3) == sizes).all())
+
+
+def _has_fractions(column: RawColumn) -> bool:
+    if not isinstance(column, np.ndarray) or column.dtype.kind != "f":
+        return False
+    return any((np.floor(values) < values).any() for values in (column[:1000], column))

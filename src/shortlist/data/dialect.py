@@ -15,13 +15,20 @@ _QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"]|"")*"')
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     """Text as the parser needs it: UTF-8, with no byte-order mark, NUL or old Mac line end."""
     notes = []
-    if encoding is None:
-        encoding = _encoding_of(data)
-        if encoding != "utf_8":
-            notes.append(f"Read the text as {'UTF-16' if encoding == 'utf_16' else encoding}.")
+    if encoding is not None:
+        data = _recoded(data, encoding)
+    elif not data.isascii() and (found := _encoding_of(data)) != "utf_8":
+        data = _recoded(data, found or "UTF-8")
+        notes.append(f"Read the text as {'UTF-16' if found == 'utf_16' else found}.")
+    data = data.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"").removesuffix(b"\x1a")
+    if b"\r" in data and re.search(rb"\r(?!\n)", data):
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data, notes
+
+
+def _recoded(data: bytes, encoding: str) -> bytes:
     try:
-        if not (encoding == "utf_8" and data.isascii()):
-            data = data.decode(encoding).encode()
+        return data.decode(encoding).encode()
     except (LookupError, TypeError):
         raise ShortlistError(f'Unknown encoding "{encoding}". Try utf-8 or cp1252.') from None
     except ValueError as error:
@@ -29,23 +36,19 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
             f"It is not {encoding} text ({error}). Name its encoding, as in "
             f"{spelled('encoding', 'cp1250')}, or save it as CSV UTF-8."
         ) from error
-    data = data.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"").removesuffix(b"\x1a")
-    if b"\r" in data and re.search(rb"\r(?!\n)", data):
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return data, notes
 
 
-def _encoding_of(data: bytes) -> str:
+def _encoding_of(data: bytes) -> str | None:
     from charset_normalizer import from_bytes
 
     # No threshold: codes and symbols in a table look like noise to a measure made for prose.
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
     valid = {name for match in matches for name in match.could_be_from_charset}
-    return next((name for name in _ENCODINGS if name in valid), "utf_8")
+    return next((name for name in _ENCODINGS if name in valid), None)
 
 
 def split_separator(data: bytes, given: str | None) -> tuple[bytes, str, list[str]]:
-    """The table without Excel's `sep=` line, which a spreadsheet does not show, and its separator."""
+    """The text without any `sep=` line, which Excel does not count as a row, and its separator."""
     if line := _SEPARATOR_LINE.match(data):
         return data[line.end() :], given or line[1].decode(), ["Left out the sep= line."]
     separator = given or _separator_of(data)

@@ -69,7 +69,7 @@ def _unpacked(data: bytes) -> bytes:
 
 
 def check_archive(data: bytes) -> list[str]:
-    """The names in a zip archive, such as an xlsx or ods file, whose content is within the limit."""
+    """The names in a zip archive, such as xlsx or ods, whose content is within the limit."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_size(sum(member.file_size for member in archive.infolist()))

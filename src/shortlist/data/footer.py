@@ -1,4 +1,4 @@
-"""Totals and remarks under a table. A row goes only if it is plainly not data."""
+"""Totals and remarks among or under the rows. A row goes only if it is plainly not data."""
 
 import re
 from collections.abc import Callable
@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from shortlist import limits
 from shortlist.arrays import Floats, Ints
-from shortlist.data.cells import Cell, Cells, RawColumn, cell_at, is_filled, quoted, text_of
+from shortlist.data.cells import Cell, Cells, RawColumn, cell_at, flags, is_filled, quoted, text_of
 from shortlist.data.kinds import looks_measured
 from shortlist.data.marks import is_number_mark
 from shortlist.data.numerals import numeral
@@ -30,6 +31,8 @@ _STATISTICS: dict[str, tuple[Callable[[Floats], Any], ...]] = {
     "n|count": (len,),
 }
 _REMARK = re.compile(r"[#*†]\s*\w|```|(?:sources?|notes?)\b.*\w|\(\d+ rows?\)|(?:\S+\s+){4}", re.I)
+_SUBTOTAL = re.compile(r"\b(?:sub-?)?totals?\b", re.IGNORECASE)
+_HUGE = 1e150  # its square would overflow
 _LONGEST = 30  # rows under a table
 
 
@@ -59,6 +62,40 @@ def data_rows(columns: list[RawColumn], row_numbers: Ints) -> tuple[int, list[st
             notes = [_left_out(columns, row, row_numbers) for row in range(end, count)]
             return end, _kept_notes(columns, range(start, end), row_numbers) + notes
     return count, _kept_notes(columns, range(start, count), row_numbers)
+
+
+def subtotal_rows(columns: list[RawColumn]) -> Ints:
+    """Rows called Total or Subtotal, if each is the sum of the rows since the one before."""
+    for column in columns:
+        if not isinstance(column, Cells) or len(column.values) > limits.LEVELS:
+            continue
+        called = flags(_SUBTOTAL.search(str(value)) for value in column.values)
+        if not called.any():
+            continue
+        rows = np.flatnonzero(column.spread(called, False))
+        starts = np.append(0, rows[:-1] + 1)
+        rows, starts = rows[rows > starts], starts[rows > starts]  # not the grand total
+        if len(rows) > 1 and any(_sums_blocks(other, starts, rows) for other in columns):
+            return rows
+    return np.empty(0, np.int64)
+
+
+def _sums_blocks(column: RawColumn, starts: Ints, rows: Ints) -> bool:
+    for values in _readings(column):
+        known = np.where(np.abs(values) < _HUGE, values, 0)
+        sums = np.add.reduceat(known, np.column_stack([starts, rows]).ravel())[::2]
+        is_telling = (np.abs(sums) > 0).all() and np.count_nonzero(known) >= 3 * len(rows)
+        if is_telling and np.allclose(sums, known[rows], rtol=1e-6, atol=0):
+            return True
+    return False
+
+
+def _readings(column: RawColumn) -> list[Floats]:
+    """The column's numbers under each decimal mark."""
+    if not isinstance(column, Cells):
+        return [column.astype(np.float64)]
+    found = [numeral(value) or (np.nan, np.nan) for value in column.values]
+    return [column.spread(np.array([pair[mark] for pair in found]), np.nan) for mark in (0, 1)]
 
 
 def _cells(columns: list[RawColumn], row: int) -> list[Cell]:
@@ -97,7 +134,8 @@ def _is_footer(columns: list[RawColumn], row: int, end: int, row_numbers: Ints) 
     pairs = _numbers_with_columns(columns, row, end)
     if not pairs:
         return label.is_total and not label.recurs and len(_cells(columns, row)) == 1
-    if label.is_total and any(_is_sum(readings) for readings in pairs):
+    # Where "total" is also a level, a few small numbers can add up by chance.
+    if label.is_total and (not label.recurs or end > 10) and any(map(_is_sum, pairs)):
         return True
     matches = [any(_equals(s, readings) for s in label.statistics) for readings in pairs]
     is_alone = len(_cells(columns, row)) == len(pairs) + 1
@@ -105,7 +143,7 @@ def _is_footer(columns: list[RawColumn], row: int, end: int, row_numbers: Ints) 
 
 
 def _is_bare_total(columns: list[RawColumn], row: int) -> bool:
-    """A row of sums with no label. Chance can make one sum, so one needs an empty cell beside it."""
+    """A row of sums with no label. Chance can make one sum, so that needs a gap beside it."""
     cells = _cells(columns, row)
     if row < 4 or not all(map(numeral, cells)):
         return False
@@ -129,13 +167,9 @@ def _numbers_with_columns(columns: list[RawColumn], row: int, end: int) -> list[
         cell = cell_at(column, row)
         if cell == "" or is_number_mark(cell) or not numeral(cell):
             continue
-        if isinstance(column, Cells):
-            found = [numeral(value) or (np.nan, np.nan) for value in column.values]
-            ways = [column.spread(np.array([f[mark] for f in found]), np.nan) for mark in (0, 1)]
-        else:
-            ways = [column.astype(np.float64)]
-        readings = [(float(way[row]), way[:end][np.abs(way[:end]) < 1e150]) for way in ways]
-        pairs.append([(x, above) for x, above in readings if abs(x) < 1e150 and len(above) > 1])
+        ways = _readings(column)
+        readings = [(float(way[row]), way[:end][np.abs(way[:end]) < _HUGE]) for way in ways]
+        pairs.append([(x, above) for x, above in readings if abs(x) < _HUGE and len(above) > 1])
     return pairs
 
 

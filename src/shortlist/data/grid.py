@@ -7,7 +7,7 @@ import numpy as np
 
 from shortlist.arrays import Flags, Ints
 from shortlist.data.cells import Cells, RawColumn, is_filled, quoted, text_of
-from shortlist.data.footer import data_rows
+from shortlist.data.footer import data_rows, subtotal_rows
 from shortlist.data.header import Header, no_rows
 from shortlist.data.levels import tidy
 from shortlist.errors import ShortlistError, counted, listing
@@ -41,10 +41,17 @@ def table_in(grid: Grid) -> RawTable:
         raise no_rows()
     if not filled.all():
         columns, numbers = _taken(columns, filled), numbers[filled]
+    subtotals = subtotal_rows(list(columns.values()))
+    left_out = numbers[subtotals]
+    if len(subtotals):
+        notes.append(f"Left out rows {listing(left_out, most=6)}, which hold subtotals.")
+        rest = ~np.isin(numbers, left_out)
+        columns, numbers = _taken(columns, rest), numbers[rest]
     count, footer_notes = data_rows(list(columns.values()), numbers)
     if count < len(numbers):
         columns, numbers = _taken(columns, slice(count)), numbers[:count]
-    if empty := int(numbers[-1]) - grid.header.last_row - count:
+    spanned = int(numbers[-1]) - grid.header.last_row
+    if empty := spanned - count - int((left_out < numbers[-1]).sum()):
         notes.append(f"Left out {counted(empty, 'empty row')}.")
     return RawTable(columns, numbers, notes + footer_notes)
 
@@ -59,7 +66,9 @@ def _named_columns(grid: Grid, notes: list[str]) -> dict[str, RawColumn]:
     _refuse_duplicates(names, grid.header.row)
     if any(isinstance(cell, str) and cell != written[at] for at, cell in grid.header.names.items()):
         notes.append("Tidied the spaces or accents in the column names.")
-    counts = {place: int(is_filled(column).sum()) for place, column in grid.columns.items()}
+    counts = {
+        place: int(np.count_nonzero(is_filled(column))) for place, column in grid.columns.items()
+    }
     most = max(counts.values(), default=0)
     taken = set(names.values())
     columns = {}

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -14,7 +15,7 @@ from shortlist.errors import ShortlistError, counted, listing
 
 HEAD_ROWS = 200  # filled rows that are searched
 _SAMPLE = 20  # rows that tell the kinds of the columns
-_RULE = re.compile(r":?[-=]{3,}:?")
+_DASHES = re.compile(r":?[-–=]+:?")  # "no unit", or a rule under the names
 
 Row = dict[int, Cell]  # the filled cells, by column
 
@@ -27,8 +28,8 @@ class Header:
     notes: list[str]
 
 
-def filled_cells(cells: list[Cell]) -> Row:
-    return {column: cell for column, cell in enumerate(cells) if not is_blank(cell)}
+def filled_cells(cells: Iterable[Cell], start: int = 0) -> Row:
+    return {column: cell for column, cell in enumerate(cells, start) if not is_blank(cell)}
 
 
 def no_rows() -> ShortlistError:
@@ -155,8 +156,8 @@ def _is_series(row: Row, measured: set[int]) -> bool:
 
 
 def _is_units(row: Row, names: Row, below: list[Row], measured: set[int]) -> bool:
-    if all(_RULE.fullmatch(text_of(cell)) for cell in row.values()):
-        return True
+    if all(_DASHES.fullmatch(text_of(cell)) for cell in row.values()):
+        return bool(measured) or all(len(text_of(cell)) > 2 for cell in row.values())
     texts = {
         column: text_of(cell)
         for column, cell in row.items()

@@ -96,14 +96,19 @@ def _numbers(cells: Cells, conventions: Conventions) -> Typed | None:
     found = [numeral(value) for value in cells.values]
     numerals: list[Numeral] = list(filter(None, found))
     if len(numerals) < len(found):
-        # Doses such as "10 mg" beside "control" are labels, so they do not count as numbers here.
-        bare = flags(item and not item.unit[:1].isalpha() for item in found)
-        has_bound = bare.any() and any(_BOUND.match(str(value)) for value in cells.values)
-        if has_bound or _prevail(cells, bare) or len(numerals) > _MANY:
-            raise _stray(cells, flags(found), "number")
+        fits = flags(found)
+        has_bound = fits.any() and any(_BOUND.match(str(value)) for value in cells.values)
+        if (has_bound or _prevail(cells, fits)) and not _are_doses(cells, numerals, fits):
+            raise _stray(cells, fits, "number")
         return None
     values, notes = read_numbers(cells, numerals, conventions.decimal, conventions.settle)
     return Typed(cells.spread(values, np.nan), notes)
+
+
+def _are_doses(cells: Cells, numerals: list[Numeral], fits: Flags) -> bool:
+    """Whether the values are a few treatments, all repeated: control, 10 mg and 20 mg."""
+    have_units = all(found.unit[:1].isalpha() for found in numerals)
+    return have_units and len(fits) <= _MANY and bool((cells.counts > 1).all())
 
 
 def _dates(cells: Cells, conventions: Conventions) -> Typed | None:
@@ -132,14 +137,16 @@ def _durations(cells: Cells, conventions: Conventions) -> Typed | None:
 
 def _prevail(cells: Cells, fits: Flags) -> bool:
     """Whether the values that fit a kind make the column one of that kind, and the rest strays."""
-    counts, fitting = cells.counts(), int(fits.sum())
-    most_rows = 2 * counts[fits].sum() >= counts.sum()
+    fitting = int(fits.sum())
+    if not fitting:
+        return False
+    most_rows = 2 * cells.counts[fits].sum() >= cells.counts.sum()
     return bool(most_rows or fitting > _MANY or fitting >= max(2, len(fits) - fitting))
 
 
 def _stray(cells: Cells, fits: Flags, kind: str) -> Unreadable:
     error = Unreadable(cells, ~fits, "", "")
-    strays = int(cells.counts()[~fits].sum())
+    strays = int(cells.counts[~fits].sum())
     others = f" (nor {'is' if strays == 2 else 'are'} {counted(strays - 1, 'other cell')})"
     error.problem = f"is not a {kind}{others if strays > 1 else ''}, in a column of {kind}s"
     error.fix = "Correct or empty that cell."
@@ -176,7 +183,7 @@ def _marks_notes(cells: Cells, marks: Flags) -> list[str]:
     if not unusual.any():
         return []
     seen = listing(dict.fromkeys(quoted(text_of(value)) for value in cells.only(unusual).values))
-    return [f"read {seen} as missing ({counted(int(cells.counts()[unusual].sum()), 'cell')})."]
+    return [f"read {seen} as missing ({counted(int(cells.counts[unusual].sum()), 'cell')})."]
 
 
 def _code_na_notes(cells: Cells) -> list[str]:

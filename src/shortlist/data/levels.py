@@ -57,10 +57,11 @@ def read_labels(cells: Cells, order: Callable[[str], Any]) -> tuple[Labels, list
     """The column's levels, each under its commonest spelling, and the merges that took."""
     written = [value if isinstance(value, str) else text_of(value) for value in cells.values]
     rows: Counter[str] = Counter()
-    for spelling, count in zip(written, cells.counts().tolist(), strict=True):
+    for spelling, count in zip(written, cells.counts.tolist(), strict=True):
         rows[spelling] += count
     groups, kept_apart = _same_levels(rows)
-    level_of, merges = {}, []
+    level_of: dict[str, str] = {}
+    merges = []
     for spellings in groups:
         level = tidy(max(spellings, key=rows.__getitem__))
         level_of |= dict.fromkeys(spellings, level)

@@ -115,7 +115,7 @@ def _decimal_mark(
     point, comma = readings["."], readings[","]
     needs = {".": np.isnan(comma), ",": np.isnan(point)}
     doubtful = (point != comma) & ~needs["."] & ~needs[","]
-    counts = cells.counts()
+    counts = cells.counts
     if needs["."].any() or needs[","].any():
         mark = max(".,", key=lambda mark: counts[needs[mark]].sum())
         # Among 1.25 and 1.31, a rare 1,293 is as likely a slip as a number a thousand times larger.
@@ -163,7 +163,7 @@ def _unit_notes(cells: Cells, numerals: list[Numeral], values: Floats) -> list[s
     if not any(found.unit for found in numerals):
         return []
     tally: Counter[str] = Counter()
-    for found, value, count in zip(numerals, values, cells.counts(), strict=True):
+    for found, value, count in zip(numerals, values, cells.counts, strict=True):
         if found.unit or value != 0:  # zero is the same in every unit
             tally[found.unit] += count
     if all(_IS_CURRENCY.fullmatch(unit) for unit in tally if unit):

@@ -65,7 +65,7 @@ def has_row_names(text: Text, header: Record, body: list[Record]) -> bool:
 
 
 def check_rows(text: Text, after: int, width: int) -> tuple[int, list[int]]:
-    """The most fields in a row, and the rows with too few. Refuses a row whose cells have shifted."""
+    """The most fields in a row, and the rows with too few. Refuses a row that has shifted."""
     widest, short, last_full = width, [], 0
     for number, fields, _ in text.records():
         if number <= after:

@@ -1,5 +1,6 @@
 """A file's columns as a data frame, each typed as far as it can be."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -41,6 +42,8 @@ def typed_frame(
             assert isinstance(column, Cells)
             arrays[name] = _as_written(column)
             origin.faults[name] = (error.value, int(row_numbers[error.position]), error.problem)
+    for name, column in columns.items():
+        notes[name] += _serial_notes(name, column)
     origin.column_notes = {name: found for name, found in notes.items() if found}
     frame = pd.DataFrame(arrays, copy=False)
     frame.attrs = origin.as_attrs()
@@ -60,11 +63,11 @@ def _without_marks(column: Stored, marks: tuple[str, ...], notes: list[str]) -> 
     if isinstance(column, Labels):
         kept = ~flags(level in marks for level in column.levels)
         cells = Cells(column.codes, list(column.levels))
-        count, cells = cells.counts()[~kept].sum(), cells.only(kept)
+        count, cells = cells.counts[~kept].sum(), cells.only(kept)
         column = Labels(cells.codes, tuple(map(str, cells.values)))
     elif isinstance(column, Cells):
         kept = ~flags(map(is_marked, column.values))
-        count, column = column.counts()[~kept].sum(), column.only(kept)
+        count, column = column.counts[~kept].sum(), column.only(kept)
     elif column.dtype.kind in "fiu":
         marked = np.isin(column, list(codes))
         count = marked.sum()
@@ -93,6 +96,17 @@ def _array(column: Stored, conventions: Conventions, notes: list[str]) -> Any:
         return _as_written(Cells(column.codes, list(column.levels)))
     truths, absent = column.codes == 1, column.codes == MISSING
     return pd.arrays.BooleanArray(truths, absent) if absent.any() else truths
+
+
+def _serial_notes(name: str, column: Stored) -> list[str]:
+    """Points out dates that a spreadsheet saved as its own day numbers, of 1954 to 2064."""
+    if not isinstance(column, np.ndarray) or column.dtype.kind not in "fiu":
+        return []
+    if not re.search("date|datum|fecha", name, re.IGNORECASE):
+        return []
+    if not 20_000 < np.fmin.reduce(column) <= np.fmax.reduce(column) < 60_000:
+        return []
+    return ["these look like a spreadsheet's days since 1899-12-30. They were kept as numbers."]
 
 
 def _is_free_text(cells: Cells) -> bool:

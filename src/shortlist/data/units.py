@@ -4,8 +4,9 @@ import re
 
 _WORDS = (
     "% ‰ ° °C °F ºC ℃ ℉ degC deg degree ppm ppb ppt psu NTU ha acre in inch inches ft feet yd mi "
-    "mile lb oz gal t ton tonne gram kilogram metre meter litre liter cc sec second min minute h hr "
-    "hour day wk week mo month yr year bpm rpm mph kph mmHg bar mbar atm psi cal kcal dB IU lux ㎡"
+    "mile lb oz gal t ton tonne gram kilogram metre meter litre liter cc sec second min minute h "
+    "hr hour day wk week mo month yr year bpm rpm mph kph mmHg bar mbar atm psi cal kcal dB IU "
+    "lux ㎡"
 )
 _SYMBOL = (
     rf"(?:[kcdmµμunhM]?(?:m|g|l|L|mol|Pa|Hz|W|J)|[mµμun][sSMV]|s|(?:{'|'.join(_WORDS.split())})s?)"

@@ -19,7 +19,6 @@ from shortlist.data.header import HEAD_ROWS, filled_cells, find_header
 from shortlist.data.options import Options, spelled
 from shortlist.errors import ShortlistError, counted, listing, suggestion
 
-
 _MEMORY = 100 * limits.SHEET_CELLS  # bytes
 
 
@@ -36,7 +35,7 @@ def read_workbook(data: bytes, options: Options) -> Grid:
         )
     rows, left = sheet["rows"], sheet["left"]
     head = {
-        number: filled_cells([""] * left + [as_cell(value) for value in row])
+        number: filled_cells(map(as_cell, row), left)
         for number, row in islice(rows.items(), HEAD_ROWS + (options.header or 0))
     }
     header = find_header({number: row for number, row in head.items() if row}, options.header)

@@ -1,0 +1,167 @@
+import bz2
+import datetime
+import gzip
+import io
+import lzma
+import sys
+import tracemalloc
+import zipfile
+
+import openpyxl
+import pandas as pd
+import pyreadstat
+import pytest
+import rdata
+import xlwt
+
+from shortlist import limits
+from shortlist.data.reading import read_table
+from shortlist.data.source import as_source
+from shortlist.errors import ShortlistError
+from tests.data.tables import notes, read, table, typed
+
+ROWS = [["site", "mass", "seen"], ["bog", 1.5, True], ["forêt", 2, False], ["bog", "3.5", True]]
+BIRDS = {"site": ["bog", "forêt", "bog"], "mass": [1.5, 2, 3.5], "seen": ["TRUE", "FALSE", "TRUE"]}
+
+
+def saved(book):
+    stream = io.BytesIO()
+    book.save(stream)
+    return stream.getvalue()
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    return book
+
+
+def test_a_table_at_c4_in_each_kind_of_workbook():
+    rows = [["Birds"], [], [], *([None, None, *row] for row in ROWS)]
+    old = xlwt.Workbook()
+    sheet = old.add_sheet("data")
+    for number, row in enumerate(rows):
+        for column, cell in enumerate(row):
+            sheet.write(number, column, cell)
+    ods = io.BytesIO()
+    pd.DataFrame(rows).to_excel(ods, engine="odf", header=False, index=False)
+    for data in (saved(workbook(data=rows)), saved(old), ods.getvalue()):
+        frame = read(data)
+        assert typed(frame) == BIRDS
+        assert "header is row 4" in notes(frame)
+
+
+def test_sheets():
+    data = saved(workbook(intro=[["Made by", "Kim"], ["in", 2024]], birds=ROWS, more=[["x"], [1]]))
+    assert 'Read the sheet "birds"' in notes(read(data))
+    assert table(data, sheet="More") == table(data, sheet="3") == {"x": [1]}
+    with pytest.raises(ShortlistError, match='Did you mean "birds"'):
+        read(data, sheet="bird")
+
+
+def test_a_sheet_reads_as_its_csv_does():
+    day = datetime.date(2024, 1, 31)
+    book = workbook(
+        data=[
+            ["site", "cover", "day"],
+            ["bog", 0.125, day],
+            [None, "#DIV/0!", "13/02/2024"],
+            ["fen", 0.5, datetime.datetime(2024, 1, 31, 12)],
+        ]
+    )
+    book["data"].merge_cells("A2:A3")
+    book["data"]["B2"].number_format = "0.0%"
+    text = "site,cover,day\nbog,12.5%,31/01/2024\nbog,,13/02/2024\nfen,50%,31/01/2024 12:00\n"
+    assert table(saved(book)) == table(text)
+
+
+def test_a_stray_cell_is_named_by_its_row_in_the_sheet():
+    frame = read(saved(workbook(data=[[], [], *ROWS, [], ["fen", "12?"]])))
+    with pytest.raises(ShortlistError, match='"mass", row 8: "12\\?"'):
+        as_source(frame).column("mass")
+
+
+def test_a_sheet_of_huge_extent_is_refused():
+    book = workbook(data=ROWS)
+    book["data"]["XFD1048576"] = 1
+    with pytest.raises(ShortlistError, match="stray cell"):
+        read(saved(book))
+
+
+@pytest.mark.parametrize("packing", [gzip, bz2, lzma])
+def test_packed_text(packing):
+    packed = packing.compress(b"x,y\n1,2\n")
+    assert table(packed) == {"x": [1], "y": [2]}
+    with pytest.raises(ShortlistError, match="damaged"):
+        read(packed[:-6])
+
+
+def test_a_file_that_unpacks_past_the_limit_is_refused_in_little_memory(monkeypatch):
+    monkeypatch.setattr(limits, "FILE_BYTES", 20 << 20)
+    content = b"0" * (21 << 20)
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("xl/sharedStrings.xml", content)
+    understated = archive.getvalue().replace(len(content).to_bytes(4, "little"), b"\1\0\0\0")
+    for data in (gzip.compress(content, 1), archive.getvalue(), understated):
+        tracemalloc.start()
+        with pytest.raises(ShortlistError, match="limit"):
+            read(data)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < 8 << 20
+
+
+def test_a_small_file_cannot_claim_a_huge_table():
+    with pytest.raises(ShortlistError, match="limit"):
+        read("a,b" + "," * 30_000 + "\n" + "1,2\n" * 20_000)
+
+
+def test_spss_labels_and_missing_values(tmp_path):
+    frame = pd.DataFrame({"dose": [2.0, 1, 9], "age": [30.0, 99, 85], "rank": [1.0, 2, 3]})
+    labels = {"dose": {1: "low", 2: "high", 9: "refused"}, "age": {85: "85 or more"}}
+    path = tmp_path / "trial.sav"
+    missing = {"dose": [9], "age": [99]}
+    pyreadstat.write_sav(frame, path, variable_value_labels=labels, missing_ranges=missing)
+    assert typed(path) == {"dose": ["high", "low", None], "age": [30, None, 85], "rank": [1, 2, 3]}
+    assert as_source(path).column("dose").levels == ("low", "high")
+
+
+def test_stata_labels_and_missing_values(tmp_path):
+    frame = pd.DataFrame({"dose": [2, 1, "a"], "day": [datetime.date(1970, 1, 3)] * 3})
+    path = tmp_path / "trial.dta"
+    labels = {"dose": {1: "low", 2: "high", "a": "refused"}}
+    pyreadstat.write_dta(
+        frame, path, variable_value_labels=labels, missing_user_values={"dose": ["a"]}
+    )
+    assert typed(path) == {"dose": ["high", "low", None], "day": [2, 2, 2]}
+
+
+@pytest.mark.parametrize(
+    ("write", "module"),
+    [
+        (pd.DataFrame.to_parquet, "pyarrow.parquet"),
+        (lambda frame, path: rdata.write_rds(path, frame.astype({"SITE": "category"})), "rdata"),
+        (pyreadstat.write_xport, "pyreadstat"),
+        (pyreadstat.write_por, "pyreadstat"),
+    ],
+)
+def test_extras(tmp_path, monkeypatch, write, module):
+    path = tmp_path / "table"
+    write(pd.DataFrame({"SITE": ["bog", "fen"], "MASS": [1.5, None]}), path)
+    assert typed(path) == {"SITE": ["bog", "fen"], "MASS": [1.5, None]}
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(ShortlistError, match=f"pip install {module.partition('.')[0]}$"):
+        read_table(path)
+
+
+def test_a_wrong_path(tmp_path):
+    (tmp_path / "birds.csv").write_text("x\n1\n")
+    with pytest.raises(ShortlistError, match=r'Did you mean "birds\.csv"'):
+        read_table(tmp_path / "bird.csv")
+    with pytest.raises(ShortlistError, match="Cannot read"):
+        read_table(tmp_path)

@@ -1,0 +1,179 @@
+import pytest
+
+from shortlist.errors import ShortlistError
+from tests.data.tables import notes, read, table
+
+HEADER = "site,mass,count\n"
+ROWS = "bog,1.5,3\nbig fen,2.25,4\nbog,4,8\nheath,0.5,6\n"
+BIRDS = {
+    "site": ["bog", "big fen", "bog", "heath"],
+    "mass": [1.5, 2.25, 4, 0.5],
+    "count": [3, 4, 8, 6],
+}
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("Birds of the north\n" + HEADER + ROWS, "header is row 2"),
+        ("Birds, north, May\n\n" + HEADER + ROWS, "header is row 3"),
+        ("Year,2024\nObserver,Kim\n\n" + HEADER + ROWS, "header is row 4"),
+        ("# made by a, b, c\n" + HEADER + ROWS, "header is row 2"),
+        (",Size,\n" + HEADER + ROWS, "header is row 2"),
+        ("Place,Size,Size\n" + HEADER + ROWS, "header is row 2"),
+        ("sep=;\n" + (HEADER + ROWS).replace(",", ";"), "sep="),
+        (HEADER + ",g,ind/m2\n" + ROWS, "units"),
+        (HEADER + "-,(g),[n]\n" + ROWS, "units"),
+        (HEADER + "---,---,---\n" + ROWS, "row 2"),
+        (HEADER + ROWS + "Total,8.25,21\n", "totals"),
+        (HEADER + ROWS + "\nTOTAL:,2.06,21\n", "totals"),
+        (HEADER + ROWS + ",8.25,21\n", "totals"),
+        (
+            HEADER
+            + ROWS.replace("4\n", "4\nSubtotal,3.75,7\n")
+            + "Subtotal,4.5,14\nGrand total,8.25,21\n",
+            "rows 4 and 7, which hold subtotals",
+        ),
+        (HEADER + ROWS + "Total,,\n", "totals"),
+        (HEADER + ROWS + "Mean,2.06,5.25\nSD,1.48,2.2\nn,4,4\n", '"SD"'),
+        (HEADER + ROWS + "Total,8.25,21\n\nSource: a survey\nKim\n", "remark"),
+        (HEADER + "\n" + ROWS.replace("3\n", "3\n,,\n  \n"), "3 empty rows"),
+        ("site,mass,count,,\n" + ROWS.replace("8\n", "8,,check this\n"), "column E"),
+        (
+            "," + HEADER + "".join(f"{i},{r}\n" for i, r in enumerate(ROWS.splitlines())),
+            "row names",
+        ),
+        (
+            '"site" "mass" "count"\n"1" "bog" 1.5 3\n"2" "big fen" 2.25 4\n'
+            '"3" "bog" 4 8\n"4" "heath" 0.5 6\n',
+            "row names",
+        ),
+        (
+            '"site" "mass" "count"\n"1" "bog" 1,5 3\n"2" "big fen" 2,25 4\n'
+            '"3" "bog" 4 8\n"4" "heath" 0,5 6\n',
+            "decimal",
+        ),
+        (' site  mass count\n bog 1.5   3 \n"big fen" 2.25 4\n\nbog  4 8\n heath 0.5 6', "space"),
+        ("".join(f"|{r.replace(',', ' | ')}|\n" for r in (HEADER + ROWS).splitlines()), "bar"),
+    ],
+)
+def test_the_table_is_found_and_the_repair_noted(content, note):
+    assert table(content) == BIRDS
+    assert note in notes(read(content))
+
+
+def test_a_clean_file_has_no_notes():
+    assert read(HEADER + ROWS + "fen,NA,\n").attrs["notes"] == []
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "Total,3,5",
+        "Max,3,5",
+        "Mean,9,1",
+        "total burn,1,2",
+        ",3,5",
+        "fen,,",
+        "bog,8.25,21",
+        "n,4,7",
+        "bog,g,4",
+        "fen,ND,ND",
+        "m,NA,NA",
+        "fen,<1,<2",
+    ],
+)
+def test_a_row_of_data_is_never_left_out(row):
+    for content in (f"{HEADER}{ROWS}{row}\n", f"{HEADER}{row}\n{ROWS}"):
+        frame = read(content)
+        assert list(frame) == list(BIRDS)
+        assert len(frame) == 5
+
+
+def test_a_level_called_total_is_data():
+    assert len(read("knee,score\npartial,1\ntotal,2\npartial,1\ntotal,4\n")) == 4
+
+
+def test_a_chance_sum_is_data():
+    assert len(read("a,b\n0,1\n1,0\n0,0\n0,0\n1,1\n")) == 5
+    assert len(read("a,b\n1,1\n2,2\n4,4\n")) == 3
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("mass\n1,5\n2,5\n", {"mass": [1.5, 2.5]}),
+        ("day\n2 Jan 1970\n3 Jan 1970\n", {"day": [1, 2]}),
+        ("a,b\nx,y\nz,w\n", {"a": ["x", "z"], "b": ["y", "w"]}),
+        ("Title\na,b\nx,y\nz,w\n", {"a": ["x", "z"], "b": ["y", "w"]}),
+        ("Title\nsite,2019,2020\nbog,5,3\n", {"site": ["bog"], "2019": [5], "2020": [3]}),
+        ("m,g,h\n1,2,3\n", {"m": [1], "g": [2], "h": [3]}),
+        ("a, g;b, m\n1,5;2,5\n3,5;4,5\n", {"a, g": [1.5, 3.5], "b, m": [2.5, 4.5]}),
+        ("a b c\n1  3\n4 5 6\n", {"a": [1, 4], "b": [None, 5], "c": [3, 6]}),
+        ('"a"\n"1" 2.5\n"2" 3.5\n', {"a": [2.5, 3.5]}),
+        ("a,b\n1,2,\n3,4,\n", {"a": [1, 3], "b": [2, 4]}),
+        ("a,b,c\n1,2\n3,4,5\n", {"a": [1, 3], "b": [2, 4], "c": [None, 5]}),
+        ("a,,c\n1,2.5,3\n4,5,6\n", {"a": [1, 4], "column_B": [2.5, 5], "c": [3, 6]}),
+        ('a,b\n"x\ny",1\n5" pot,2\n', {"a": ["x y", '5" pot'], "b": [1, 2]}),
+        ("a,b\n\n" + "1,2\n" * 300 + "3,4,,\n", {"a": [1] * 300 + [3], "b": [2] * 300 + [4]}),
+        ("°C,µm\n1,2\n".encode("cp1252"), {"°C": [1], "µm": [2]}),
+    ],
+)
+def test_small_and_odd_tables(content, expected):
+    assert table(content) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no rows"),
+        (HEADER, "no rows"),
+        (HEADER + ",,\n", "no rows"),
+        ("a,b,a \n1,2,3\n", 'Columns A and C have the duplicate name "a"'),
+        (ROWS, "no names"),
+        (HEADER + ROWS + "Total,9.5,30\n", 'Row 6 is called "Total" but is not the sum'),
+        (HEADER + ROWS * 100 + "fen,1,5,3\n", "Row 402 has 4 cells but the header has 3"),
+        ("id,mass\n1,15,6\n2,14,1\n", "Row 2 has 3 cells"),
+        ("a  b c\n1 2 3\n4   6\n7 8 9\n", "Row 3 has 2 cells"),
+        (HEADER + 'fen,1,2\n"bog,1,2\n' + ROWS, "row 3 runs on"),
+        (HEADER + ROWS * 100 + '",1,2\n",3,4\n', "row 402 runs on"),
+        ("<html><table>", "web page"),
+        ('[{"a": 1}]', "JSON"),
+        (b"a,b\n\x81\x8d,1\n", "--encoding"),
+    ],
+)
+def test_refusals(content, message):
+    with pytest.raises(ShortlistError, match=message):
+        read(content)
+
+
+def test_options_are_taken_outright():
+    content = "a:b\nc:d\nŘ:1,5\n".encode("cp1250")
+    found = table(content, separator=":", header=2, encoding="cp1250", decimal=",")
+    assert found == {"c": ["Ř"], "d": [1.5]}
+    assert table("1\t2.5\n3\t4\n", separator="tab", header=1) == {"1": [3], "2.5": [4]}
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"separator": "ab"},
+        {"decimal": ";"},
+        {"encoding": "klingon"},
+        {"encoding": "hex"},
+        {"header": 0},
+        {"header": 99},
+        {"missing": [None]},
+        {"sheet": "one"},
+    ],
+)
+def test_a_bad_option_is_refused_by_name(option):
+    with pytest.raises(ShortlistError, match=next(iter(option))):
+        read(HEADER + ROWS, **option)
+
+
+def test_a_late_cell_changes_the_column_of_a_long_file():
+    rows = "1,TRUE,a\n" * 300_000
+    frame = read(f"x,flag,y\n{rows}n/a,,forêt\n".encode("cp1252"))
+    assert frame["x"].sum() == frame["flag"].sum() == 300_000
+    assert frame["y"].iloc[-1] == "forêt"

@@ -1,0 +1,99 @@
+"""The linear algebra of a Newton step. `x` holds a column of the design in each of its rows."""
+
+import math
+
+from shortlist.arrays import Floats, Ints
+from shortlist.kernels.compiling import subroutine
+
+BLOCK = 1024  # rows at a time, so that the columns stay in the processor's cache
+TILE = 3  # columns at a time: nine sums and their seven inputs fill the vector registers
+LEAST_PIVOT = 1e-14  # relative to its diagonal entry; a smaller one is rounding error
+
+
+@subroutine
+def dot(left: Floats, right: Floats, count: int) -> float:
+    total = 0.0
+    for i in range(count):
+        total += left[i] * right[i]
+    return total
+
+
+@subroutine
+def add_multiple(target: Floats, factor: float, source: Floats, count: int) -> None:
+    for i in range(count):
+        target[i] += factor * source[i]
+
+
+@subroutine
+def predict(x: Floats, columns: Ints, beta: Floats, offset: Floats, eta: Floats) -> None:
+    last = len(columns) - 1
+    for i in range(len(eta)):
+        eta[i] = offset[i]
+    for j in range(0, last + 1, TILE):
+        x0, x1, x2 = x[columns[j]], x[columns[min(j + 1, last)]], x[columns[min(j + 2, last)]]
+        b0, b1, b2 = beta[j], beta[j + 1] if j < last else 0.0, beta[j + 2] if j + 1 < last else 0.0
+        for i in range(len(eta)):
+            eta[i] += b0 * x0[i] + b1 * x1[i] + b2 * x2[i]
+
+
+@subroutine
+def cross_products(x: Floats, columns: Ints, weight: Floats, out: Floats) -> None:
+    """The lower triangle of X'WX. `out` needs TILE - 1 spare rows and columns."""
+    last = len(columns) - 1
+    for j in range(last + 1):
+        for k in range(j + 1):
+            out[j, k] = 0.0
+    for start in range(0, len(weight), BLOCK):
+        w = weight[start : start + BLOCK]
+        for j in range(0, last + 1, TILE):
+            a0 = x[columns[j], start:]
+            a1, a2 = x[columns[min(j + 1, last)], start:], x[columns[min(j + 2, last)], start:]
+            for k in range(0, j + 1, TILE):
+                b0 = x[columns[k], start:]
+                b1, b2 = x[columns[min(k + 1, last)], start:], x[columns[min(k + 2, last)], start:]
+                s00 = s01 = s02 = s10 = s11 = s12 = s20 = s21 = s22 = 0.0
+                for i in range(len(w)):
+                    u0, u1, u2 = w[i] * a0[i], w[i] * a1[i], w[i] * a2[i]
+                    v0, v1, v2 = b0[i], b1[i], b2[i]
+                    s00, s01, s02 = s00 + u0 * v0, s01 + u0 * v1, s02 + u0 * v2
+                    s10, s11, s12 = s10 + u1 * v0, s11 + u1 * v1, s12 + u1 * v2
+                    s20, s21, s22 = s20 + u2 * v0, s21 + u2 * v1, s22 + u2 * v2
+                for row, sums in enumerate(((s00, s01, s02), (s10, s11, s12), (s20, s21, s22))):
+                    out[j + row, k] += sums[0]
+                    out[j + row, k + 1] += sums[1]
+                    out[j + row, k + 2] += sums[2]
+
+
+@subroutine
+def cholesky(matrix: Floats, factor: Floats, count: int) -> float:
+    """Factor a lower triangle, which may be `factor` itself, storing the diagonal's reciprocals.
+
+    Returns the least pivot relative to its diagonal entry: near 0 for collinear columns.
+    """
+    least = 1.0
+    for j in range(count):
+        for k in range(j):
+            factor[j, k] = (matrix[j, k] - dot(factor[j], factor[k], k)) * factor[k, k]
+        share = 1 - dot(factor[j], factor[j], j) / matrix[j, j]
+        share = share if share > LEAST_PIVOT else LEAST_PIVOT
+        factor[j, j] = 1 / math.sqrt(share * matrix[j, j])
+        least = min(least, share)
+    return least
+
+
+@subroutine
+def forward_solve(factor: Floats, vector: Floats, count: int) -> float:
+    """Replace v by L⁻¹v, and return its squared length: v' (LL')⁻¹ v."""
+    total = 0.0
+    for j in range(count):
+        vector[j] = (vector[j] - dot(factor[j], vector, j)) * factor[j, j]
+        total += vector[j] * vector[j]
+    return total
+
+
+@subroutine
+def back_solve(factor: Floats, vector: Floats, count: int) -> None:
+    for j in range(count - 1, -1, -1):
+        value = vector[j] = vector[j] * factor[j, j]
+        for k in range(j):
+            vector[k] -= factor[j, k] * value

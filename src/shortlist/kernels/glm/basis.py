@@ -1,0 +1,54 @@
+"""An orthonormal basis for a model's columns, which also tells the redundant ones."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats
+from shortlist.kernels.compiling import kernel
+from shortlist.kernels.gaussian.problem import CENTRED_TOLERANCE, UNCENTRED_TOLERANCE
+from shortlist.kernels.glm.algebra import add_multiple, dot
+
+
+class Basis(NamedTuple):
+    z: Floats  # a unit vector in each row, one for each independent column
+    transform: Floats  # z = transform @ columns
+    independent: Flags
+    null: Floats  # null @ columns = 0, a row for each redundant column
+    condition: float  # roughly how much z magnifies rounding error
+
+
+def orthonormal_basis(columns: Floats, intercept: bool, tolerance: float = 1.0) -> Basis:
+    """The basis of the rows of `columns`, which it overwrites. `tolerance` 0 keeps them all."""
+    transform, independent = np.eye(len(columns)), np.zeros(len(columns), bool)
+    condition = _gram_schmidt(columns, transform, independent, intercept, tolerance)
+    z = columns if independent.all() else columns[independent]
+    return Basis(z, transform[independent], independent, transform[~independent], condition)
+
+
+@kernel
+def _gram_schmidt(
+    z: Floats, transform: Floats, independent: Flags, intercept: bool, tolerance: float
+) -> float:
+    count, rows = z.shape
+    condition = 1.0
+    for j in range(count):
+        column = z[j]
+        spread = length = math.sqrt(dot(column, column, rows))
+        for turn in range(-1 if j else 0, j):
+            k = max(turn, 0)  # the first twice, since a large mean leaves a trace
+            if independent[k]:
+                overlap = dot(z[k], column, rows)
+                add_multiple(column, -overlap, z[k], rows)
+                add_multiple(transform[j], -overlap, transform[k], j)
+            if intercept and k == 0:
+                spread = math.sqrt(dot(column, column, rows))
+        left = math.sqrt(dot(column, column, rows))
+        if left > tolerance * max(CENTRED_TOLERANCE * spread, UNCENTRED_TOLERANCE * length):
+            independent[j], condition = True, max(condition, spread / left)
+            for i in range(rows):
+                column[i] *= 1 / left
+            for k in range(j + 1):
+                transform[j, k] *= 1 / left
+    return condition

@@ -1,0 +1,191 @@
+"""Branch and bound on the loss, which never falls when a term is dropped."""
+
+import math
+from collections.abc import Callable
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from shortlist.arrays import Floats
+from shortlist.kernels.glm.deadline import Deadline, OutOfTime
+from shortlist.kernels.glm.fitter import Fits, Fitter
+from shortlist.kernels.glm.pool import Pool, precedence
+from shortlist.kernels.glm.prepared import Prepared
+from shortlist.kernels.glm.terms import Terms, members
+from shortlist.kernels.subsets import NOT_CONVERGED
+from shortlist.runtime.progress import checkpoint
+
+OVERHEAD_COLUMNS = 4  # a fit costs about as much as the square of its columns plus these
+
+
+class Estimate(NamedTuple):
+    coefficients: Floats
+    variances: Floats
+    plain: bool  # whether it can start its submodels
+    full_rank: bool
+
+
+class Node(NamedTuple):
+    """The admissible models that hold all of `fixed` and nothing beyond `allowed`."""
+
+    fixed: int
+    allowed: int
+    smallest: int  # the size of `fixed`
+    largest: int  # no model here is larger
+    bound: float  # no model here has a lower loss
+    estimate: Estimate | None = None  # of the model `allowed`, if it was fitted
+
+
+class Explorer:
+    """Works through a stack of nodes, depth first."""
+
+    def __init__(
+        self,
+        data: Prepared,
+        terms: Terms,
+        pool: Pool,
+        deadline: Deadline,
+        advance: Callable[[float], None] = checkpoint,
+    ) -> None:
+        self.data, self.terms, self.pool = data, terms, pool
+        self.deadline, self.advance = deadline, advance
+        self.fitter = Fitter(data, terms.base, self._pause)
+        self.widest = max(terms.width, default=0) or 1
+        self.fitted = 0.0
+        self.failed: set[int] = set()
+        self.ranks = {0: 0}
+
+    def begin(self, root: Node) -> list[Node]:
+        """Fit the root, and fill the pool with a first guess: its terms, strongest first."""
+        try:
+            if self.deadline.at < math.inf:
+                self._fit([root.fixed])  # the quickest model, so that there is one to report
+            nodes = self._bounded([root], None)
+            for root in nodes:
+                guesses, model, allowed = [root.fixed], root.fixed, root.allowed
+                for term in self._order(root) if root.estimate else ():
+                    wider = model | self.terms.needs[term]
+                    if allowed >> term & 1 and wider.bit_count() <= self.terms.max_terms:
+                        model, allowed = wider, allowed & ~self.terms.excludes[term]
+                        guesses.append(model)
+                self._fit([guess for guess in reversed(guesses) if guess not in self.pool.offered])
+        except OutOfTime:
+            return [root]
+        return nodes
+
+    def explore(self, stack: list[Node], budget: float) -> None:
+        """Stops after `budget` fits or at the deadline, and leaves the open nodes on the stack."""
+        while stack and self.fitted < budget:
+            node = stack[-1]
+            try:
+                children = self._bounded(self._split(node), node) if self.promising(node) else []
+            except OutOfTime:
+                return
+            stack[-1:] = children
+
+    def promising(self, node: Node) -> bool:
+        pool, sizes = self.pool, range(node.smallest, node.largest + 1)
+        limit = max(pool.limits[sizes.start : sizes.stop], default=-math.inf)
+        slack = pool.slack(node.bound)
+        if abs(node.bound - limit) > slack:
+            return node.bound < limit
+        # Separation can tie millions of models, so ties are pruned too, by their precedence.
+        free = members(node.allowed & ~node.fixed)
+        for size in sizes:
+            if node.bound - slack <= pool.limits[size]:
+                fewest = math.ceil((size - node.smallest) / self.widest)
+                earliest = node.fixed + sum(1 << term for term in free[:fewest])
+                if precedence(earliest) < pool.shelf(size)[-1].precedence:
+                    return True
+        return False
+
+    def size(self, model: int) -> int:
+        if model not in self.ranks:
+            self.ranks[model] = self.data.rank(self.terms.held([model])[0]) - self.terms.base
+        return self.ranks[model]
+
+    def _pause(self, models: float) -> None:
+        self.fitted += models
+        self.advance(models)
+        if self.deadline.passed() and any(self.pool.shelves):
+            raise OutOfTime
+
+    def _order(self, node: Node) -> list[int]:
+        free = node.allowed & ~node.fixed
+        if node.estimate is None:
+            return members(free)
+        return self.terms.strongest_first(free, *node.estimate[:2])
+
+    def _split(self, node: Node) -> list[Node]:
+        """Each child drops one term and fixes all the stronger ones, so a large child is a poor one."""
+        terms, children = self.terms, []
+        fixed, allowed, smallest = node.fixed, node.allowed, node.smallest
+        if terms.max_terms - fixed.bit_count() <= 1:
+            self._fit_all(node)
+            return []
+        full_rank = node.estimate is not None and node.estimate.full_rank
+        for term in self._order(node):
+            if not (allowed & ~fixed) >> term & 1:
+                continue
+            children.append(self._child(node, fixed, allowed & ~terms.needed_by[term], smallest))
+            fixed, allowed = fixed | terms.needs[term], allowed & ~terms.excludes[term]
+            if fixed.bit_count() > terms.max_terms:
+                return children
+            smallest = terms.columns(fixed) if full_rank else self.size(fixed)
+            if fixed.bit_count() == terms.max_terms:
+                allowed = fixed
+        if node.estimate is None or fixed != node.allowed:
+            children.append(self._child(node, fixed, fixed, smallest))
+        return children
+
+    def _child(self, parent: Node, fixed: int, allowed: int, smallest: int) -> Node:
+        room = self.terms.max_terms - fixed.bit_count()
+        gain = min(self.terms.columns(allowed & ~fixed), room * self.widest)
+        return Node(fixed, allowed, smallest, min(parent.largest, smallest + gain), parent.bound)
+
+    def _worth_fitting(self, node: Node) -> bool:
+        """Whether to fit all the allowed terms, which may serve only as a bound."""
+        if node.allowed.bit_count() <= self.terms.max_terms:
+            return node.fixed == node.allowed or self.terms.columns(node.allowed) < self.data.rows
+        free, columns = (node.allowed & ~node.fixed).bit_count(), self.terms.columns(node.allowed)
+        models = math.comb(free, min(self.terms.max_terms - node.fixed.bit_count(), free // 2))
+        saving = models * (node.largest + OVERHEAD_COLUMNS) ** 2
+        return columns < self.data.rows and saving > (columns + OVERHEAD_COLUMNS) ** 2
+
+    def _bounded(self, nodes: list[Node], parent: Node | None) -> list[Node]:
+        """The nodes that are still open after their own fits."""
+        nodes = [node for node in nodes if self.promising(node)]
+        places = [k for k, node in enumerate(nodes) if self._worth_fitting(node)]
+        if not places:
+            return nodes
+        fits = self._fit([nodes[k].allowed for k in places], parent)
+        losses, sizes, status = fits.loss.tolist(), fits.size.tolist(), fits.status.tolist()
+        for row, k in enumerate(places, len(losses) - len(places)):
+            fixed, allowed, smallest, largest, bound, _ = nodes[k]
+            if status[row] != NOT_CONVERGED:
+                bound = max(bound, losses[row])
+            full_rank = sizes[row] == self.terms.columns(allowed)
+            estimate = Estimate(
+                fits.coefficients[row], fits.variances[row], fits.plain[row], full_rank
+            )
+            largest = min(largest, sizes[row]) if fixed != allowed else -1  # a leaf is done
+            nodes[k] = Node(fixed, allowed, smallest, largest, bound, estimate)
+        return [node for node in nodes if self.promising(node)]
+
+    def _fit_all(self, node: Node) -> None:
+        models = self.terms.between(node.fixed, node.allowed, self._order(node))
+        while some := list(islice(models, self.data.models_per_call(node.largest + 1))):
+            self._fit(some, node)
+
+    def _fit(self, models: list[int], parent: Node | None = None) -> Fits:
+        """Fit and offer the models. The parent may be refitted before them, to give them starts."""
+        starts, first = None, 0
+        if parent is not None and parent.estimate is not None and parent.estimate.plain:
+            models, starts, first = [parent.allowed, *models], parent.estimate.coefficients[None], 1
+        fits = self.fitter.fit(self.terms.held(models), starts)
+        admissible = [k for k in range(first, len(models)) if self.terms.fits_limits(models[k])]
+        self.pool.offer_fits(models, fits, admissible)
+        if not fits.plain.all():
+            self.failed.update(models[k] for k in np.flatnonzero(fits.status == NOT_CONVERGED))
+        return fits

@@ -1,0 +1,121 @@
+"""Gibbs sampling over models: a group of chains that step together and share their fits.
+
+A sweep weighs each term in against out, given the rest. Both models count towards that term's
+sums, by their exact odds, which leaves far less noise than counting visits would.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from shortlist.arrays import Floats, Ints
+from shortlist.kernels.glm.fitter import Fits, Fitter
+from shortlist.kernels.glm.moments import Sums, Weighing, add_up, combine
+from shortlist.kernels.glm.terms import members
+
+JUMPS_PER_TERM = 0.5  # in each sweep: moves of several terms at once
+
+
+class Tally(NamedTuple):
+    """Sums over a group's sweeps."""
+
+    sweeps: int
+    importance: Floats  # chains by terms
+    mean: Floats  # chains by columns
+    sums: Sums
+    coefficients: Floats  # of each chain's model after each sweep
+
+
+class Chains:
+    def __init__(self, weighing: Weighing, states: list[int], seed: tuple[int, ...]) -> None:
+        self.weighing, self.terms = weighing, weighing.terms
+        self.states, self.rng = states, np.random.default_rng(seed)
+        self.fitter = Fitter(weighing.data, self.terms.base)
+        self.free = members(self.terms.possible & ~self.terms.keep)
+        self.fits: list[Fits] = []
+        self.place: dict[int, int] = {}  # of each fitted model, in `fits` and in `scores`
+        self.scores: list[float] = []
+        # By sweep, step and chain: the places of the two models weighed, and the second's chance.
+        self.pairs: list[list[list[tuple[int, int]]]] = []
+        self.chances: list[list[list[float]]] = []
+        self._fit(states)
+
+    def run(self, burn_in: int, sweeps: int, pause: Callable[[float], None]) -> None:
+        self.fitter.pause = pause
+        self.weighing.fit_global(self.fitter)  # the other fits start from it
+        count = len(self.states)
+        for sweep in range(burn_in + sweeps):
+            pause(0)
+            for _ in range(math.ceil(JUMPS_PER_TERM * len(self.free))):
+                self._step([self._jump(*draws) for draws in self.rng.random((count, 3)).tolist()])
+            steps = [self._step([1 << term] * count) for term in self.free]
+            if sweep >= burn_in:
+                self._record(steps)
+
+    def stand_still(self) -> None:
+        """Count the present models as a sweep."""
+        self._record([self._step([0] * len(self.states))] * len(self.free))
+
+    def tally(self) -> Tally:
+        fits = Fits(*map(np.concatenate, zip(*self.fits, strict=True)))
+        pairs, chances = np.array(self.pairs), np.array(self.chances)
+        weights = np.stack([1 - chances, chances], axis=-1)
+        step = np.full(self.terms.count + 1, len(self.free))  # by term, and last for the base
+        step[self.free] = np.arange(len(self.free))
+
+        def at_own_step(owner: Ints, by_model: Floats | None) -> Floats:
+            """Chains by samples by items: the items' values, or else their weights."""
+            own = np.moveaxis((weights if by_model is None else pairs)[:, step[owner]], 1, -1)
+            own = own.swapaxes(0, 1).reshape(len(self.states), 2 * len(pairs), len(owner))
+            return own if by_model is None else by_model[own, np.arange(len(owner))]
+
+        terms, inside = np.arange(self.terms.count), self.terms.inside(list(self.place)) * 1.0
+        importance = (at_own_step(terms, None) * at_own_step(terms, inside)).sum(axis=1)
+        fields = None, fits.coefficients, self.weighing.variances(fits), fits.infinite
+        by_chain = zip(*(at_own_step(self.terms.owner, field) for field in fields), strict=True)
+        sums = [add_up(*chain) for chain in by_chain]
+        mean, visited = np.array([chain.mean for chain in sums]), pairs[:, -1, :, 0].ravel()
+        return Tally(len(pairs), importance, mean, combine(sums), fits.coefficients[visited])
+
+    def _record(self, steps: list[tuple[list[tuple[int, int]], list[float]]]) -> None:
+        # A last step that switches nothing stands for the terms and columns that never change.
+        pairs, chances = zip(*steps, self._step([0] * len(self.states)), strict=True)
+        self.pairs.append(list(pairs))
+        self.chances.append(list(chances))
+
+    def _jump(self, first: float, kind: float, second: float) -> int:
+        """Terms to switch together. They do not depend on the state, so the move is symmetric."""
+        term = self.free[int(first * len(self.free))]
+        rivals = members(self.terms.clashes[term])
+        margins = members(self.terms.needs[term] ^ 1 << term)
+        if kind < 1 / 3 and margins:  # an interaction, with some of what it needs
+            return 1 << term | sum(1 << margin for margin in margins if self.rng.random() < 0.5)
+        partners = rivals if kind > 2 / 3 and rivals else self.free
+        return 1 << term | 1 << partners[int(second * len(partners))]
+
+    def _step(self, switches: list[int]) -> tuple[list[tuple[int, int]], list[float]]:
+        """Each chain takes its model or the switched one, in proportion to their weights."""
+        moves = [
+            (state, state ^ switch if self.terms.can_switch(state, switch) else state)
+            for state, switch in zip(self.states, switches, strict=True)
+        ]
+        self._fit([other for _, other in moves])
+        pairs = [(self.place[state], self.place[other]) for state, other in moves]
+        chances = [_chance(self.scores[here], self.scores[there]) for here, there in pairs]
+        taken = (self.rng.random(len(moves)) < chances).tolist()
+        self.states = [move[switched] for move, switched in zip(moves, taken, strict=True)]
+        return pairs, chances
+
+    def _fit(self, models: list[int]) -> None:
+        if new := [model for model in dict.fromkeys(models) if model not in self.place]:
+            fits = self.fitter.fit(self.terms.held(new), errors=True)
+            self.fits.append(fits)
+            self.place.update((model, place) for place, model in enumerate(new, len(self.place)))
+            self.scores += self.weighing.scores(fits).tolist()
+
+
+def _chance(score: float, other: float) -> float:
+    """The other model's share of the two weights."""
+    return 0.5 if score == other else 0.5 + 0.5 * math.tanh((score - other) / 4)

@@ -1,0 +1,93 @@
+"""Elementary functions as straight-line arithmetic, good to about 1e-15.
+
+The C library's versions are calls, which stop a loop over rows from being vectorised.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic, register_jitable
+from numpy.polynomial import chebyshev
+from scipy.special import erfcx
+
+LARGEST_EXPONENT = 300.0  # products of two exponentials then neither overflow nor turn subnormal
+LN2 = math.log(2)
+MANTISSA_BITS, ONE_BITS, ROOT_HALF_BITS = 52, 0x3FF0000000000000, 0x3FE6A09E667F3BCD
+MILLS_CENTRE, MILLS_DEGREE = 5.0, 21
+
+# Such functions stay plain Python functions, which numba's cache can identify in a closure.
+ARITHMETIC: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
+SUMS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}}
+inlined: Any = register_jitable(forceinline=True, no_cfunc_wrapper=True, **ARITHMETIC)
+
+
+def _reinterpret(source: Any, target: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(target))
+
+    return intrinsic(lambda _context, value: (target(source), generate))
+
+
+def _polynomial(lowest_first: Iterable[float]) -> Any:
+    """Horner's rule on the even and the odd powers, as two chains that run side by side."""
+    coefficients = [float(c) for c in lowest_first]
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        def multiply_add(a: Any, b: Any, c: Any) -> Any:
+            return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
+
+        def horner(part: list[float]) -> Any:
+            total, *rest = (context.get_constant(types.float64, c) for c in reversed(part))
+            for constant in rest:
+                total = multiply_add(total, square, constant)
+            return total
+
+        square = builder.fmul(arguments[0], arguments[0])
+        return multiply_add(horner(coefficients[1::2]), arguments[0], horner(coefficients[::2]))
+
+    return intrinsic(lambda _context, x: (types.float64(types.float64), generate))
+
+
+def _scaled_mills_ratio(t: Any) -> Any:
+    """(x + c) times the Mills ratio, with x in [0, ∞) mapped to t in [-1, 1): a gentle curve."""
+    x = MILLS_CENTRE * (1 + t) / (1 - t)
+    return (x + MILLS_CENTRE) * math.sqrt(math.pi / 2) * erfcx(x / math.sqrt(2))
+
+
+_bits = _reinterpret(types.float64, types.int64)
+_from_bits = _reinterpret(types.int64, types.float64)
+expm1_over_x = _polynomial(1 / math.factorial(k) for k in range(1, 13))  # for |x| <= ln(2) / 2
+_atanh_series = _polynomial(2 / (2 * k + 1) for k in range(10))
+_mills_series = _polynomial(
+    chebyshev.cheb2poly(chebyshev.chebinterpolate(_scaled_mills_ratio, MILLS_DEGREE))
+)
+
+
+@inlined
+def exp(x: float) -> float:
+    x = x if x > -LARGEST_EXPONENT else -LARGEST_EXPONENT
+    x = x if x < LARGEST_EXPONENT else LARGEST_EXPONENT
+    power = np.rint(x * (1 / LN2))
+    rest = x - power * LN2
+    scale = _from_bits((np.int64(np.int32(power)) << MANTISSA_BITS) + ONE_BITS)
+    return (1.0 + rest * expm1_over_x(rest)) * scale
+
+
+@inlined
+def log_near(x: float, x_less_one: float) -> float:
+    """log(x) for x > 0. Near 1 it works from `x_less_one`, whose digits x may have lost."""
+    power_bits = (_bits(x) - ROOT_HALF_BITS) & -(1 << MANTISSA_BITS)
+    power = np.float64(np.int32(power_bits >> MANTISSA_BITS))
+    excess = x_less_one if power_bits == 0 else _from_bits(_bits(x) - power_bits) - 1.0
+    s = excess / (2.0 + excess)
+    return power * LN2 + s * _atanh_series(s * s)
+
+
+@inlined
+def mills_ratio(x: float) -> float:
+    """The normal distribution's upper tail over its density, for x >= 0."""
+    shrink = 1.0 / (x + MILLS_CENTRE)
+    return _mills_series((x - MILLS_CENTRE) * shrink) * shrink

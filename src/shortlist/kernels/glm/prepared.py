@@ -1,0 +1,99 @@
+"""A problem made ready for fitting. Nothing here changes afterwards, so tasks can share it."""
+
+from functools import cached_property
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats
+from shortlist.kernels.glm.basis import orthonormal_basis
+from shortlist.kernels.glm.likelihoods import LIKELIHOODS, Likelihood, compiled_pass
+from shortlist.kernels.glm.newton import WELL_CONDITIONED, Solver, new_scratch
+from shortlist.kernels.glm.problem import Problem
+from shortlist.kernels.glm.rows import ETA, without_shape
+
+ANCESTOR_CELLS = 2**20  # the memory for the Hessians that warm starts come from
+CALL_WORK = 3e8  # between returns to Python: a few hundredths of a second
+ROW_WORK = 100  # a row's likelihood, in multiplications
+USUAL_ITERATIONS = 4
+FAINT_SPREAD = 1e-7  # of a column, relative to its mean
+
+
+class Prepared:
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.columns = problem, problem.x.T
+        self.width, self.rows = self.columns.shape
+        self.family = self.likelihood.family(problem)
+        self.intercept = bool(self.width and (self.columns[0] == 1).all())
+        # Centring keeps a column with a large mean from looking like the intercept.
+        self.centre = self.columns.sum(axis=1) * (self.intercept / self.rows)
+        self.centre[:1] = 0.0
+        self.x = np.subtract(self.columns, self.centre[:, None], order="C")
+        self.reach = np.maximum(self.x.max(axis=1), -self.x.min(axis=1))
+        self.all_zero = (self.reach == 0) & (self.centre == 0)
+        # What may be only rounding error is blanked, which leaves it to the careful path.
+        self.x[self.reach < FAINT_SPREAD * abs(self.centre)] = 0.0
+        self.eta_unit = 1 / problem.y.max() if self.likelihood.positive else 1.0
+        self.level = self._level()
+
+    @property
+    def likelihood(self) -> Likelihood:
+        return LIKELIHOODS[self.problem.likelihood]
+
+    @cached_property
+    def sides(self) -> Floats:
+        return self.family.sides()
+
+    @cached_property
+    def ceiling(self) -> float:
+        """The misfit of a cold start. A warm start that is worse is abandoned."""
+        table, theta = self.family.table(), np.ones(1)
+        table[ETA] = self.problem.offset + self.level * self.intercept
+        compiled = compiled_pass(self.problem.likelihood).ctypes
+        pointer = compiled.argtypes[0]._type_.from_buffer
+        return compiled(pointer(table), self.rows, pointer(theta))
+
+    def rank(self, held: Flags) -> int:
+        if np.count_nonzero(held) < self.rows and _clearly_independent(self.x, held):
+            return int(np.count_nonzero(held))
+        return len(orthonormal_basis(self.copy_columns(held), self.intercept).z)
+
+    def copy_columns(self, held: Flags) -> Floats:
+        return np.ascontiguousarray(self.columns[held])
+
+    def models_per_call(self, width: int) -> int:
+        work = USUAL_ITERATIONS * (self.rows + width) * (width * width / 2 + ROW_WORK)
+        return max(1, int(CALL_WORK / work))
+
+    def solver(self, table: Floats, width: int, ceiling: float) -> Solver:
+        """For models of up to `width` of the problem's own columns."""
+        cold = np.zeros(self.width)
+        cold[:1] = self.level * self.intercept
+        ancestors = min(2 * width, ANCESTOR_CELLS // (width + 1) ** 2 + 1)
+        start = self.x, self.centre, self.reach / self.eta_unit, cold, ceiling
+        return Solver(*start, table, *self._traits(), *new_scratch(width, ancestors))
+
+    def basis_solver(self, table: Floats, z: Floats, cold: Floats) -> Solver:
+        """For one model, whose columns are the rows of z."""
+        start = z, np.zeros(len(z)), abs(z).max(axis=1) / self.eta_unit, cold, np.inf
+        return Solver(*start, table, *self._traits(), *new_scratch(len(z), 0))
+
+    def _traits(self) -> tuple[int, bool, bool]:
+        profiled = self.likelihood.family.fit_shape is not without_shape
+        return compiled_pass(self.problem.likelihood).address, self.likelihood.canonical, profiled
+
+    def _level(self) -> float:
+        """A fair intercept for a model with nothing else."""
+        weights, offset = self.problem.weights, self.problem.offset
+        total = weights.sum()
+        eta = self.likelihood.link(weights @ self.family.starting_means() / total)
+        return float(eta - (offset.min() if self.likelihood.positive else weights @ offset / total))
+
+
+def _clearly_independent(x: Floats, held: Flags) -> bool:
+    columns = x if held.all() else x[held]
+    gram = columns @ columns.T
+    try:
+        pivots = np.linalg.cholesky(gram).diagonal() ** 2
+    except np.linalg.LinAlgError:
+        return False
+    return bool((pivots > WELL_CONDITIONED * gram.diagonal()).all())

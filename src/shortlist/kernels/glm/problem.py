@@ -1,0 +1,14 @@
+"""The data of a generalised linear model, as the kernels take them."""
+
+from typing import NamedTuple
+
+from shortlist.arrays import Floats
+
+
+class Problem(NamedTuple):
+    x: Floats  # rows by columns, never changed; an intercept is column 0
+    y: Floats  # a proportion, for a binomial response
+    weights: Floats  # positive: prior weights, times the trials for a binomial response
+    offset: Floats
+    likelihood: str  # "family/link": a key of likelihoods.LIKELIHOODS
+    constant: float  # the saturated log-likelihood, for binomial and Poisson responses

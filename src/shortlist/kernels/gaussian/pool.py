@@ -1,0 +1,182 @@
+"""The best models so far, and the RSS that a model of each size must get under to join them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats, Ints
+from shortlist.kernels.compiling import subroutine
+from shortlist.kernels.gaussian.admissible import can_add
+from shortlist.kernels.gaussian.fitting import fit
+from shortlist.kernels.gaussian.problem import Problem
+from shortlist.kernels.subsets import Ranking
+
+SLACK = 1e-6  # relative allowance for rounding in a search's own RSS
+TIE = 1e-11  # refitted losses this close, relatively, differ by rounding alone
+NO_LIMIT = 2.0  # above every scaled RSS
+SPARE = 2048  # models held beyond twice those wanted, before the pool is thinned
+LARGEST_TRAY = 1024
+
+
+class Candidates(NamedTuple):
+    inside: Flags
+    size: Ints
+    rss: Floats
+
+    @classmethod
+    def joined(cls, parts: list["Candidates"]) -> "Candidates":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, which: Flags | Ints | slice) -> "Candidates":
+        return Candidates(self.inside[which], self.size[which], self.rss[which])
+
+
+class Tray(NamedTuple):
+    """Where a kernel leaves models for the pool. It returns to Python once the tray is full."""
+
+    limit: Floats
+    by_size: bool
+    count: Ints  # its one entry is the number of models in the tray
+    inside: Flags
+    size: Ints
+    rss: Floats
+
+
+@subroutine
+def offer(tray: Tray, size: int, rss: float) -> int:
+    """Take a model that is under its limit. Returns the row in which to flag its terms."""
+    slot = tray.count[0]
+    tray.count[0] = slot + 1
+    tray.size[slot], tray.rss[slot] = size, rss
+    if tray.by_size:
+        tray.limit[size] = min(tray.limit[size], rss * (1 + SLACK))
+    return slot
+
+
+class Pool:
+    """Holds the `top` best models, or the best of each size if `top` is None.
+
+    Models that rounding could put among them are held too, until `winners` refits them all.
+    """
+
+    def __init__(self, problem: Problem, ranking: Ranking, top: int | None) -> None:
+        """The ranking applies to the scaled RSS."""
+        self.problem, self.ranking, self.top = problem, ranking, top
+        self.allowed = np.isfinite(ranking.scale)
+        self.limit = np.where(self.allowed, NO_LIMIT, -np.inf)
+        # Terms that a search left out where they add no rank. They make ties, listed at the end.
+        self.idle = np.zeros(problem.terms, np.bool_)
+        self._scores = np.empty(0)  # the lowest, of distinct models
+        self._held = [Candidates(np.empty((0, problem.terms), bool), np.empty(0, int), np.empty(0))]
+        self._count = 0
+
+    def fork(self) -> "Pool":
+        """A pool for another part of the space: the same standards, and no models yet."""
+        other = Pool(self.problem, self.ranking, self.top)
+        other.limit, other._scores = self.limit.copy(), self._scores
+        return other
+
+    def score(self, size: Ints, rss: Floats) -> Floats:
+        return self.ranking.scale[size] * rss + self.ranking.shift[size]
+
+    def tray(self, least_slots: int = 1) -> Tray:
+        """Limits fall when a tray is emptied, so a short list gets a small tray."""
+        slots = LARGEST_TRAY if self.top is None else min(1 + self.top // 4, LARGEST_TRAY)
+        slots = max(slots, least_slots)
+        inside = np.empty((slots, self.problem.terms), np.bool_)
+        count, size = np.zeros(1, np.int64), np.empty(slots, np.int64)
+        return Tray(self.limit, self.top is None, count, inside, size, np.empty(slots))
+
+    def collect(self, tray: Tray) -> None:
+        count, tray.count[0] = tray.count[0], 0
+        if count:
+            parts = tray.inside[:count], tray.size[:count], tray.rss[:count]
+            self.add(Candidates(*(part.copy() for part in parts)))
+
+    def add(self, models: Candidates) -> None:
+        """Take models that have not been added before."""
+        self._scores = self._hold(models, self._scores)
+
+    def suggest(self, models: Candidates) -> None:
+        """Take distinct models that the search may also find, and so must not count twice."""
+        self._hold(models, np.empty(0))
+
+    def contenders(self) -> Candidates:
+        models = Candidates.joined(self._held)
+        return models.take(models.rss < self.limit[models.size])
+
+    def winners(self) -> Candidates:
+        """The answer, ranked by accurate fits."""
+        models = self._ranked(self._refitted(self.contenders().inside))
+        if self.top is not None:
+            for term in np.flatnonzero(self.idle):
+                larger = models.inside[can_add(self.problem.space, models.inside, term)]
+                larger[:, term] = True
+                joined = Candidates.joined([models, self._refitted(larger)])
+                models = self._ranked(joined.take(distinct(joined.inside)))
+        return models
+
+    def shortlisted(self, models: Candidates) -> Candidates:
+        """Those of some models that could matter, even if the pool held no others."""
+        if self.top is None:
+            order = np.lexsort((models.rss, models.size))
+            return models.take(order[np.unique(models.size[order], return_index=True)[1]])
+        return models.take(np.argsort(self.score(models.size, models.rss))[: self.top])
+
+    def _refitted(self, inside: Flags) -> Candidates:
+        inside = inside[distinct(inside)]
+        return Candidates(inside, *fit(self.problem, inside)[:2])
+
+    def _hold(self, models: Candidates, scores: Floats) -> Floats:
+        self._held.append(models)
+        self._count += len(models.size)
+        if self.top is None:
+            np.minimum.at(self.limit, models.size, models.rss * (1 + SLACK))
+        else:
+            scores = np.concatenate([scores, self.score(models.size, models.rss)])
+            if len(scores) >= self.top:
+                scores = np.partition(scores, self.top - 1)[: self.top]
+                self._lower_limits(scores[-1])
+        wanted = self.top or len(self.limit)
+        if self._count > 2 * wanted + SPARE:
+            held = self.contenders()
+            if len(held.size) > wanted + SPARE // 2:  # only ties can leave so many
+                held = self._ranked(self._refitted(held.inside))
+                held = held._replace(rss=np.minimum(held.rss, self.limit[held.size] / (1 + SLACK)))
+            self._held, self._count = [held], len(held.size)
+        return scores
+
+    def _lower_limits(self, worst: float) -> None:
+        if worst < np.inf:
+            scale, shift = self.ranking
+            # The spacing covers digits of the RSS that were lost in adding the shift.
+            gap = worst + 4 * np.spacing(abs(worst)) - shift
+            limit = np.divide(gap, scale, out=self.limit.copy(), where=self.allowed)
+            np.minimum(self.limit, limit * (1 + SLACK), out=self.limit)
+
+    def _ranked(self, models: Candidates) -> Candidates:
+        """Ties go to the model with fewer terms, and then to the one with earlier terms."""
+        models = models.take(self.allowed[models.size])
+        score = self.score(models.size, models.rss)
+        order = np.lexsort((score, models.size) if self.top is None else (score,))
+        models, score = models.take(order), score[order]
+        rounding = TIE * self.ranking.scale[models.size] * models.rss
+        leads = np.ones(len(score), np.bool_)
+        leads[1:] = np.abs(np.diff(score)) > rounding[1:]
+        if not leads.all():
+            if self.top is None:
+                leads[1:] |= np.diff(models.size) > 0
+            leader = np.flatnonzero(leads)[np.cumsum(leads) - 1]
+            rss = np.where(models.size == models.size[leader], models.rss[leader], models.rss)
+            lateness = np.packbits(~models.inside, axis=1).T[::-1]
+            order = np.lexsort((*lateness, models.inside.sum(axis=1), leader))
+            models = models._replace(rss=rss).take(order)
+        if self.top is None:
+            return models.take(np.unique(models.size, return_index=True)[1])
+        return models.take(slice(self.top))
+
+
+def distinct(inside: Flags) -> Ints:
+    """The rows that hold different models."""
+    places = {row.tobytes(): place for place, row in enumerate(inside)}
+    return np.fromiter(places.values(), np.int64)

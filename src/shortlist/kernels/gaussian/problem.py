@@ -1,0 +1,80 @@
+"""A least-squares problem once its rows are gone: all that any search of it needs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats, Ints
+from shortlist.kernels.gaussian.admissible import States, consequences
+from shortlist.kernels.subsets import BASE, Space
+
+# A column is redundant if the columns before it leave less than one of these shares of its norm.
+CENTRED_TOLERANCE = 1e-10
+UNCENTRED_TOLERANCE = 4e-14
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Everything is in scaled units, in which the model with no terms has an RSS of 1."""
+
+    columns: Floats  # the factor's transpose: columns[j] is 0 past entry j, and y comes last
+    units: Floats  # by column: the centred norm that it was divided by
+    tolerance: Floats  # by column: the residual norm at which it is redundant
+    starts: Ints  # term t has the columns from starts[t] up to starts[t + 1]
+    rows: int
+    space: Space
+
+    @classmethod
+    def of(cls, r: Floats, rows: int, space: Space) -> "Problem":
+        # Kernels would be compiled anew for another type, order or a read-only array.
+        owner = np.require(space.owner, np.int64, "CW")
+        clashes = np.require(space.clashes, np.bool_, "CW")
+        starts = np.searchsorted(owner, np.arange(BASE + 1, len(space.keep) + 1))
+        whole = np.hypot.reduce(r, axis=0)  # unlike a sum of squares, this cannot overflow
+        centred = np.hypot.reduce(r[starts[0] :], axis=0)
+        units = np.maximum(centred, UNCENTRED_TOLERANCE * whole)
+        units[: starts[0]] = whole[: starts[0]]
+        units[units == 0] = 1.0
+        tolerance = np.maximum(CENTRED_TOLERANCE, UNCENTRED_TOLERANCE * whole / units)
+        tolerance[tolerance > 0.5] = np.inf  # a constant column, however it was rounded
+        tolerance[-1] = min(tolerance[-1], 1.0)
+        space = Space(owner, space.needs, clashes, space.keep, min(space.max_terms, len(clashes)))
+        return cls(np.ascontiguousarray((r / units).T), units, tolerance, starts, rows, space)
+
+    @property
+    def terms(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def base(self) -> int:
+        """The number of base columns."""
+        return int(self.starts[0])
+
+    @property
+    def total(self) -> float:
+        """What a scaled RSS is multiplied by to give the loss."""
+        return float(self.units[-1] ** 2)
+
+    @property
+    def floor(self) -> float:
+        """The RSS of every perfect fit: one in which y itself would count as redundant."""
+        return float(self.tolerance[-1] ** 2)
+
+    @property
+    def coefficient_units(self) -> Floats:
+        return self.units[-1] / self.units[:-1]
+
+    @cached_property
+    def dependencies(self) -> Ints:
+        """Two rows: terms, in order, and a different term that each needs."""
+        pairs = np.array(np.nonzero(self.space.needs))
+        return np.ascontiguousarray(pairs[:, pairs[0] != pairs[1]])
+
+    @cached_property
+    def consequences(self) -> States:
+        return consequences(self.space)
+
+    def columns_of(self, terms: Flags) -> Flags:
+        """Which columns belong to the flagged terms. No base column does."""
+        return np.append(terms, False)[self.space.owner]

@@ -1,0 +1,112 @@
+"""Model averages by Markov chain Monte Carlo, for spaces too large to enumerate."""
+
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats
+from shortlist.kernels.gaussian.branches import trusted_gram
+from shortlist.kernels.gaussian.chain import DRAWS, MOVES, Chain, Data, run_sweeps
+from shortlist.kernels.gaussian.moves import Links, links_of
+from shortlist.kernels.gaussian.problem import Problem
+from shortlist.kernels.gaussian.sums import Sums, as_moments, from_tallies, pooled
+from shortlist.kernels.subsets import Control, Moments
+from shortlist.runtime.progress import checkpoint, progress
+
+CHAINS = 16  # independent, so their spread gives the Monte Carlo error
+BURN_IN = 0.1  # of a chain's length, run before it
+LEAST_SWEEPS, MOST_SWEEPS = 30, 2000  # of a chain
+# Work is estimated in units of about a nanosecond, so that runs repeat whatever the clock does.
+CHAIN_WORK = 60_000_000
+CALL_WORK = 20_000_000  # between returns to Python
+MOVE_WORK = 100  # of a move, besides its fit
+QR_ALLOWANCE = 3  # chains that must fit by QR get this many times the work
+WEAK_SHARE = 0.3  # about this share of useless terms are inside at any time
+
+
+class Job(NamedTuple):
+    data: Data
+    links: Links
+    start: Flags
+    seed: np.random.SeedSequence
+    sweeps: int
+    sweeps_per_call: int
+    seconds: float
+
+
+def sample_moments(
+    problem: Problem, scale: Floats, start: Flags, seed: int, control: Control
+) -> Moments:
+    gram, links = trusted_gram(problem), links_of(problem)
+    data = Data(
+        rows=int(problem.rows),
+        floor=problem.floor,
+        scale=scale,
+        starts=problem.starts,
+        owner=problem.space.owner,
+        columns=problem.columns,
+        tolerance=problem.tolerance,
+        gram=np.empty((0, 0)) if gram is None else gram,
+    )
+    work = _sweep_work(problem, start, by_qr=gram is None)
+    allowed = CHAIN_WORK * (QR_ALLOWANCE if gram is None else 1)
+    sweeps = int(np.clip(allowed / work, LEAST_SWEEPS, MOST_SWEEPS))
+    seconds = (control.deadline - time.monotonic()) * min(control.workers.count / CHAINS, 1)
+    jobs = [
+        Job(data, links, start, its_seed, sweeps, max(1, int(CALL_WORK / work)), seconds)
+        for its_seed in np.random.SeedSequence(seed).spawn(CHAINS)
+    ]
+    chains = []
+    with progress("Sampling models", CHAINS) as advance:
+        for sums in control.workers.map(_run_chain, jobs):
+            chains.append(sums)
+            advance(1)
+    stacked = Sums(*map(np.array, zip(*chains, strict=True)))
+    return as_moments(problem, pooled(stacked, problem.rows))._replace(
+        best_weight=np.nan,
+        importance_error=_error(stacked.importance),
+        mean_error=_error(stacked.mean) * problem.coefficient_units,
+    )
+
+
+def _error(by_chain: Floats) -> Floats:
+    return by_chain.std(axis=0, ddof=1) / np.sqrt(CHAINS)
+
+
+def _sweep_work(problem: Problem, start: Flags, by_qr: bool) -> float:
+    (width, length), terms = problem.columns.shape, max(problem.terms, 1)
+    inside = min(start.sum() + WEAK_SHARE * terms, problem.space.max_terms)
+    size = min(inside * width / terms + 2, length)
+    fitting = width + size * length / 4 + size**2 * (5 + length / 16) if by_qr else width**2 / 40
+    return float(len(MOVES) * terms * (MOVE_WORK + fitting))
+
+
+def _run_chain(job: Job) -> Sums:
+    deadline, random = time.monotonic() + job.seconds, np.random.default_rng(job.seed)
+    terms, (width, length) = len(job.start), job.data.columns.shape
+    chain = Chain(
+        inside=np.array(job.start, np.bool_),
+        members=np.empty(terms, np.int64),
+        flips=np.empty(terms + 1, np.int64),
+        chosen=np.empty((2, width), np.int64),
+        fits=np.empty((2, width + 1, max(length, len(job.data.gram)))),
+        by_term=np.zeros(terms),
+        by_column=np.zeros((width - 1, 3)),
+    )
+
+    def run(sweeps: int) -> int:
+        done = 0
+        while done < sweeps and (done == 0 or time.monotonic() < deadline):
+            checkpoint()
+            more = min(job.sweeps_per_call, sweeps - done)
+            run_sweeps(
+                job.data, job.links, chain, random.random((more, terms, len(MOVES), len(DRAWS)))
+            )
+            done += more
+        return done
+
+    run(round(BURN_IN * job.sweeps))
+    chain.by_term[:] = chain.by_column[:] = 0
+    sweeps = run(job.sweeps)
+    return from_tallies(1.0, sweeps, chain.by_term, chain.by_column)._replace(weight=1.0)

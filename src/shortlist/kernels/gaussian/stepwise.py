@@ -1,0 +1,73 @@
+"""Good models, found quickly: they give a long search its first limits, and a short one an answer."""
+
+import time
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats, Ints
+from shortlist.kernels.gaussian.admissible import flippable
+from shortlist.kernels.gaussian.fitting import fit
+from shortlist.kernels.gaussian.neighbours import fit_neighbours, flipped
+from shortlist.kernels.gaussian.pool import SLACK, Candidates, Pool, distinct
+from shortlist.runtime.progress import checkpoint
+
+GRACE_SECONDS = 0.25  # allowed even past the deadline, so that there is a fair answer
+SWAPPED_TERMS = 10  # the weakest terms of a model, for which replacements are tried
+
+
+def suggest_good_models(pool: Pool, deadline: float) -> None:
+    """Forward selection, improved by dropping and swapping terms."""
+    climb = _Climb(pool, max(deadline, time.monotonic() + GRACE_SECONDS))
+    inside = pool.problem.space.keep
+    if pool.top is None:
+        climb.through_sizes(inside)
+    else:
+        climb.to_summit(inside)
+    met = Candidates.joined(climb.met)
+    pool.suggest(met.take(distinct(met.inside)))
+
+
+class _Climb:
+    def __init__(self, pool: Pool, deadline: float) -> None:
+        self.pool, self.problem, self.deadline = pool, pool.problem, deadline
+        least = self.problem.space.keep[None]
+        self.met = [Candidates(least, *fit(self.problem, least)[:2])]
+
+    def to_summit(self, inside: Flags) -> None:
+        score = self._scores(self.met[0])[0]
+        while self._has_time():
+            moves = self._moves(inside)
+            scores = self._scores(moves)
+            if not (scores < score * (1 - np.sign(score) * SLACK)).any():
+                moves = self._swaps(inside, moves)
+                scores = self._scores(moves)
+            if not (scores < score * (1 - np.sign(score) * SLACK)).any():
+                return
+            inside, score = moves.inside[scores.argmin()], scores.min()
+
+    def through_sizes(self, inside: Flags) -> None:
+        while self._has_time():
+            moves = self._moves(inside)
+            larger = moves.take((moves.inside > inside).any(axis=1) & self.pool.allowed[moves.size])
+            if not len(larger.size):
+                return
+            inside = larger.inside[larger.rss.argmin()]
+
+    def _has_time(self) -> bool:
+        checkpoint()
+        return time.monotonic() < self.deadline
+
+    def _scores(self, models: Candidates) -> Floats:
+        return self.pool.score(models.size, models.rss)
+
+    def _moves(self, inside: Flags) -> Candidates:
+        terms: Ints = flippable(self.problem.space, inside)
+        moves = Candidates(flipped(inside, terms), *fit_neighbours(self.problem, inside, terms))
+        self.met.append(self.pool.shortlisted(moves))
+        return moves
+
+    def _swaps(self, inside: Flags, moves: Candidates) -> Candidates:
+        smaller = moves.take((moves.inside < inside).any(axis=1))
+        weakest = smaller.inside[np.argsort(smaller.rss)[:SWAPPED_TERMS]]
+        swaps = [self._moves(model) for model in weakest if self._has_time()]
+        return Candidates.joined([moves, *swaps])

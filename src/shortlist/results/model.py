@@ -11,12 +11,16 @@ from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError, choice, confidence_level, number
 from shortlist.inference import goodness, nested
 from shortlist.inference.coefficients import as_ratios, coefficient_table
+from shortlist.inference.effects.standardised import standardised_coefficients
+from shortlist.inference.effects.terms import term_effect_sizes
 from shortlist.inference.prediction import INTERVALS, predict_with_interval
 from shortlist.inference.remarks import design_notes, fit_notes, overdispersion_notes
 from shortlist.inference.uncertainty import Uncertainty
 from shortlist.models.fit import Fit
+from shortlist.models.fitting import fit_design
 from shortlist.resampling.procedure import Outcome
 from shortlist.resampling.refit import Refit, outcome_of
+from shortlist.results.diagnostics import Diagnostics
 from shortlist.results.model_summary import summarise_model
 from shortlist.results.result import Predictor, by_row, like_rows_of, with_notes
 from shortlist.tables.document import Document
@@ -96,6 +100,22 @@ class Model(Fitted):
     def drop1(self) -> pd.DataFrame:
         """A test of each term that no interaction or power needs."""
         return nested.drop1(self.uncertainty)
+
+    def effect_sizes(self, level: float | None = None) -> pd.DataFrame:
+        """By term: type II partial η² and partial r, or for a GLM the partial share of deviance."""
+        return term_effect_sizes(self.uncertainty, self._level(level))
+
+    def standardised(self, level: float | None = None) -> pd.DataFrame:
+        """The coefficients in standard deviations, with main effects at their partners' means."""
+        model, centred = self, self.design.centred()
+        if centred is not self.design:
+            refit = fit_design(centred, self.fit.firth)
+            model = Model(refit, self.source, self.uncertainty.robust, self.level)
+        return standardised_coefficients(model.fit, model.tidy(level))
+
+    def diagnose(self) -> Diagnostics:
+        """Checks of the model's assumptions, with something to do about each fault."""
+        return Diagnostics(self.fit)
 
     def summary(self, threshold: float = 0.5) -> Document:
         return summarise_model(self, threshold)

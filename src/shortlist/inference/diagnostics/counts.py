@@ -1,0 +1,66 @@
+"""Whether counts and proportions vary more, or are zero more often, than their family allows."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import chdtrc, ndtr
+
+from shortlist.families.registry import family_named
+from shortlist.inference.diagnostics.findings import ALARM, Check, Finding
+from shortlist.inference.diagnostics.residuals import Residuals
+from shortlist.inference.diagnostics.rewriting import with_response
+from shortlist.inference.overdispersion import overdispersion
+from shortlist.models.fit import Fit
+
+EXCESS_ZEROS = 0.03  # of all rows
+
+
+def extra_variation(fit: Fit) -> Check | None:
+    excess, name, mu = overdispersion(fit), "overdispersion", fit.fitted
+    if excess is None:
+        return None
+    # Farrington's correction: without it, one event where few are expected passes for an excess.
+    tilts = (1 - 2 * mu * fit.family.proportions) / fit.family.variance(mu) * (fit.design.y - mu)
+    if fit.separation:
+        tilts[fit.separation.rows] = 0.0
+    corrected = max(excess.c_hat * fit.df_residual - tilts.sum(), 0.0)
+    p_value, findings = max(excess.p_value, float(chdtrc(fit.df_residual, corrected))), []
+    if excess.is_clear and p_value < ALARM:
+        family = "quasibinomial" if fit.family.proportions else "negbin"
+        message = (
+            f"The data vary {excess.c_hat:.2f} times as much as the {fit.family.name} family "
+            "allows, so its own intervals are too narrow."
+        )
+        advice = f'Use the family "{family}".'
+        findings.append(Finding(name, message, advice, str(fit.design.formula), family))
+    return Check(name, "ĉ", excess.c_hat, p_value, findings)
+
+
+def excess_zeros(residuals: Residuals, overdispersed: bool) -> Check | None:
+    fit, design, name = residuals.fit, residuals.fit.design, "excess zeros"
+    family, mu, zeros = fit.family, fit.fitted, design.y == 0
+    if not family.discrete or family.quasi or family.proportions or not zeros.any():
+        return None
+    if overdispersed:  # which alone brings more zeros, and has the simpler cure
+        family = family_named("negbin").tuned(design.y, mu, design.weights)
+    chances = family.cumulative(np.zeros(design.n), mu, 1.0, design.weights)
+    # The fit follows the zeros in part, which takes this much from the variance of their count.
+    followed = residuals.basis.T @ (chances * mu / np.sqrt(family.variance(mu)))
+    variance = chances @ (1 - chances) - (design.unequal_weights is None) * followed @ followed
+    variance *= residuals.design_effect(zeros - chances, np.ones(design.n, bool))
+    seen, expected = int(zeros.sum()), float(chances.sum())
+    p_value = float(ndtr((expected + 0.5 - seen) / np.sqrt(max(variance, 1.0))))
+    findings = []
+    if p_value < ALARM and seen - expected > EXCESS_ZEROS * design.n:
+        response = design.formula.response.label
+        message = (
+            f"{response} is zero in {seen:,} rows, where the {family.name} family expects "
+            f"{expected:,.0f}."
+        )
+        advice = (
+            "Leave out any rows in which a count was impossible, or model presence on its own "
+            'with the family "binomial".'
+        )
+        presence = with_response(replace(design.formula, offsets=()), f"I({response} > 0)")
+        findings.append(Finding(name, message, advice, presence, "binomial"))
+    return Check(name, "zeros seen over expected", seen / max(expected, 1e-9), p_value, findings)

@@ -1,0 +1,118 @@
+"""Checks of what the data can support: size, redundancy, rare levels and separation."""
+
+import numpy as np
+
+from shortlist.design.design import Design
+from shortlist.errors import counted, listing
+from shortlist.inference.diagnostics.findings import MOST_FINDINGS, Check, Finding
+from shortlist.inference.diagnostics.rewriting import without
+from shortlist.models.fit import Fit
+
+TOO_FEW, ENOUGH = 5, 10  # rows or events for each coefficient
+RARE_ROWS, RARE_SHARE = 5, 0.25  # a rare level is under both: rows, and share of an even split
+
+
+def sample_size(fit: Fit) -> Check | None:
+    design, name = fit.design, "sample size"
+    slopes = len(design.owner) if fit.df_residual < 1 else fit.rank
+    slopes -= design.formula.intercept
+    if slopes < 1:
+        return None
+    count, unit = _information(design)
+    findings = []
+    if count < TOO_FEW * slopes:
+        room = int(count // ENOUGH)
+        limit = f"Keep to about {counted(room, 'coefficient')}" if room else "Collect more data"
+        others = ", chosen beforehand or by search with max_terms, or use shrink" * (slopes > 1)
+        message = (
+            f"The sample is too small for this many terms: {count:,.0f} {unit} for "
+            f"{counted(slopes, 'coefficient')}, where {ENOUGH} for each is a usual minimum."
+        )
+        findings.append(Finding(name, message, f"{limit}{others if room else ''}."))
+    return Check(name, f"{unit} per coefficient", count / slopes, findings=findings)
+
+
+def _information(design: Design) -> tuple[float, str]:
+    """What limits the number of coefficients: the rows, or else the events if they are scarce."""
+    family, y = design.family, design.y
+    weights = design.weights / min(design.weights.mean(), 1.0)
+    if family.proportions and (design.response.classes or not family.quasi):
+        events, others = float(weights @ y), float(weights @ (1 - y))
+        return (events, "events") if events <= others else (others, "non-events")
+    if family.discrete and not family.quasi:
+        if not family.extra_parameters or weights @ y < design.n:
+            return float(weights @ y), "events"
+    return design.n, "rows"
+
+
+def redundancy(fit: Fit) -> Check:
+    design, name, findings = fit.design, "redundant terms", []
+    places = np.unique(design.owner[fit.redundant & (design.owner >= 0)])
+    if len(places) and fit.df_residual > 0:  # without spare rows, the sample's size is the cause
+        terms = listing(design.terms[place] for place in places)
+        partners = np.setdiff1d(design.owner[fit.entangled], [-1, *places])
+        cause = "constant, or without rows"
+        if len(partners):
+            cause = f"determined by {listing(design.terms[place] for place in partners)}"
+        message = (
+            f"Nothing is added by {listing(np.array(design.columns)[fit.redundant])}: {cause}."
+        )
+        whole = [place for place in places if fit.redundant[design.owner == place].all()]
+        advice = f"Remove {terms}."
+        if len(whole) < len(places):
+            nested = len(partners) == 1 and len(design.formula.terms[places[0]].variables) == 1
+            if nested and len(places) == 1 and fit.entangled[design.owner == partners[0]].all():
+                places, advice = partners, f"Remove {design.terms[partners[0]]}, or else {terms}."
+            else:
+                advice = f"Merge levels until every combination has rows, or remove {terms}."
+        findings.append(Finding(name, message, advice, without(design.formula, places)))
+    return Check(name, "redundant coefficients", int(fit.redundant.sum()), findings=findings)
+
+
+def rare_levels(fit: Fit) -> Check | None:
+    design, name, findings = fit.design, "rare levels", []
+    formula, levels = design.formula, design.encoding.layout.levels
+    factors = [label for label in formula.variables if label in levels]
+    if not factors:
+        return None
+    counts = {label: np.rint(design.encoding.shares[label] * design.n) for label in factors}
+    grouped = design.family.proportions and design.weights.mean() >= RARE_ROWS
+    for label, rows in counts.items():
+        rare = (rows == 1) | (rows < min(RARE_ROWS, RARE_SHARE * rows.mean()))
+        if grouped or not rare.any():
+            continue
+        named = listing(
+            f'"{levels[label][code]}" ({counted(int(rows[code]), "row")})'
+            for code in np.flatnonzero(rare)
+        )
+        message = f"{label} has too few rows to estimate {named}."
+        if len(rows) > 2 and rare.mean() <= 0.5:
+            these = "these levels" if rare.sum() > 1 else "this level"
+            advice = f"Check the spelling, then merge {these} with the most similar in meaning."
+            findings.append(Finding(name, message, advice))
+        else:
+            holders = [place for place, term in enumerate(formula.terms) if label in term.key]
+            advice = f"Remove {label}{', or merge its levels into a few' * (len(rows) > 2)}."
+            findings.append(Finding(name, message, advice, without(formula, holders)))
+    fewest = min(rows.min() for rows in counts.values())
+    return Check(name, "rows in the rarest level", fewest, findings=findings[:MOST_FINDINGS])
+
+
+def separation(fit: Fit) -> Check | None:
+    design, name, found = fit.design, "separation", fit.separation
+    if not fit.family.discrete or fit.firth:
+        return None
+    measure = "rows predicted perfectly"
+    if found is None:
+        return Check(name, measure, 0)
+    infinite = np.isinf(fit.coefficients) & (design.owner >= 0)
+    blamed = np.setdiff1d(design.owner[infinite if infinite.any() else found.unbounded], [-1])
+    terms, count = listing(design.terms[place] for place in blamed), int(found.rows.sum())
+    message = (
+        f"{counted(count, 'row')} can be predicted perfectly from {terms or 'the intercept'}, so "
+        "some estimates are not finite."
+    )
+    advice = "Merge the levels in which the response never varies, or use shrink."
+    if fit.family.name in ("binomial", "poisson"):
+        advice = "Check that no term is a result of the response, then fit with firth=True."
+    return Check(name, measure, count, findings=[Finding(name, message, advice)])

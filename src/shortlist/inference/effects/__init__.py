@@ -1,0 +1,1 @@
+"""Effect sizes, each with its interval."""

@@ -1,0 +1,93 @@
+"""Coefficients in standard deviations."""
+
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+
+from shortlist.arrays import Floats
+from shortlist.data.columns import Labels
+from shortlist.design.design import Design
+from shortlist.design.evaluation import Evaluator
+from shortlist.design.formula import INTERCEPT
+from shortlist.design.nodes import Node
+from shortlist.errors import listing
+from shortlist.models.fit import Fit
+
+RESCALED = ("estimate", "std_error", "conf_low", "conf_high", "averaged")
+
+
+def standardised_coefficients(fit: Fit, table: pd.DataFrame) -> pd.DataFrame:
+    """A table of `fit`'s coefficients, rescaled and without the intercept. Notes are in `.attrs`."""
+    design = fit.design
+    scales = _column_scales(design)
+    if fit.family.least_squares:
+        scales /= _deviation(design.y - design.offset, design)[0] or np.nan
+    effects = table[table.term != INTERCEPT].reset_index(drop=True)
+    by_row = effects.term.map(dict(zip(design.columns, scales, strict=True))).astype(float)
+    rescaled = effects.assign(
+        **{name: effects[name] * by_row for name in RESCALED if name in table}
+    )
+    rescaled.attrs = {"notes": _notes(fit)}
+    return rescaled
+
+
+def _column_scales(design: Design) -> Floats:
+    """For each column, the product of the standard deviations of its numeric variables."""
+    layout, formula = design.encoding.layout, design.formula
+    evaluator = Evaluator(design.data, design.encoding.transforms, whole=False)
+
+    def scale_of(place: int, node: Node) -> Floats:
+        if node.label in layout.levels:
+            return np.ones(len(layout.levels[node.label]) - layout.first_level(place, node.label))
+        base, power = _as_power(node, design)
+        values = evaluator.value(base)
+        assert not isinstance(values, Labels)
+        return _deviation(values, design) ** power
+
+    blocks = [
+        reduce(np.kron, [scale_of(place, node) for node in reversed(term.variables)])
+        for place, term in enumerate(formula.terms)
+    ]
+    return np.concatenate([np.ones(int(formula.intercept)), *blocks])
+
+
+def _as_power(node: Node, design: Design) -> tuple[Node, float]:
+    """`I(x^2)` beside `x` is the square of standardised x. Alone, it is a variable like any."""
+    inner = node.parts[0].bare() if node.calls("I") else node
+    if inner.operators == ("^",) and inner.parts[1].bare().kind == "number":
+        base = inner.parts[0].bare()
+        if base.label in design.formula.variables.keys() - design.encoding.layout.levels.keys():
+            return base, float(inner.parts[1].bare().value)
+    return node, 1.0
+
+
+def _deviation(values: Floats, design: Design) -> Floats:
+    """Of each column, weighted. Trials count as rows, so grouping the data changes nothing."""
+    shares, columns = design.weights / design.weights.sum(), values.reshape(design.n, -1)
+    count = 1 / (shares @ shares)
+    if design.family.proportions:
+        count = max(count, design.weights.sum())
+    return np.sqrt(shares @ (columns - shares @ columns) ** 2 / (1 - 1 / count))
+
+
+def _notes(fit: Fit) -> list[str]:
+    design, family = fit.design, fit.family
+    unit = f"on the {family.link.name} scale"
+    if family.least_squares:
+        unit = f"in standard deviations of {design.formula.response.label}"
+    notes = [
+        f"Standardised estimates are {unit}, for one standard deviation of a numeric predictor "
+        "or for a level against its reference. Intervals take the standard deviations as known."
+    ]
+    if design.encoding.centred:
+        notes.append("A main effect in an interaction is at the mean of its numeric partners.")
+    elif design.encoding.layout.partners:
+        notes.append("A main effect in an interaction is where its numeric partners are zero.")
+    powers = (_as_power(node, design) for node in design.formula.variables.values())
+    if curved := {base.label: None for base, power in powers if power != 1}:
+        notes.append(
+            f"Beside its powers, the estimate for {listing(curved)} is the slope at zero. For the "
+            "slope at the mean, write scale(x) + I(scale(x)^2)."
+        )
+    return notes

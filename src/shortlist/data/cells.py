@@ -65,11 +65,16 @@ class Unreadable(Exception):
 
 def as_cells(values: Any) -> Cells:
     """From a pandas or numpy array of anything."""
-    if pd.api.types.infer_dtype(values) != "string":
+    if values.dtype == bool:
+        return Cells(values.astype(np.int64), list(LOGICAL_LEVELS))[:]
+    is_text = pd.api.types.infer_dtype(values) == "string"
+    if not is_text:
         values = np.array([as_cell(value) for value in values], dtype=object)
     codes, distinct = pd.factorize(values)
     cells = Cells(codes.astype(np.int64, copy=False), distinct.tolist())
-    return cells.only(np.array([not is_blank(value) for value in cells.values], dtype=bool))
+    if is_text and all(map(str.strip, cells.values)):  # type: ignore[arg-type]
+        return cells
+    return cells.only(~flags(map(is_blank, cells.values)))
 
 
 def as_cell(value: object) -> Cell:

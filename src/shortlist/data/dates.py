@@ -59,7 +59,7 @@ def date_parts(cell: Cell) -> dict[str, str] | None:
 
 def iso_dates(values: list[Cell]) -> NDArray[Any] | None:
     """The quick way for a clean column, or None if it is not one."""
-    if not all(isinstance(value, str) and _ISO.fullmatch(value) for value in values):
+    if not all(map(_ISO.fullmatch, map(str, values))):
         return None
     moments = _moments(values)
     return None if np.isnat(moments).any() else moments

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from shortlist.data.cells import as_cell, quoted, text_of
@@ -54,13 +55,18 @@ def _with_labels(codes: pd.Series, labels: dict[Any, str]) -> tuple[Any, list[st
 
 def _rds(rdata: Any, data: bytes) -> Reading:
     classes = rdata.conversion.DEFAULT_CLASS_MAP | {
-        "Date": lambda days, _: pd.to_datetime(days, unit="D"),
-        "POSIXct": lambda seconds, _: pd.to_datetime(seconds, unit="s"),
+        "Date": lambda days, _: _moments(days, "D"),
+        "POSIXct": lambda seconds, _: _moments(seconds, "s"),
     }
-    frame = rdata.read_rds(io.BytesIO(data), extension=".rds", constructor_dict=classes)
+    frame = rdata.read_rds(io.BytesIO(data), constructor_dict=classes)
     if not isinstance(frame, pd.DataFrame):
         raise ShortlistError("It holds no data frame. In R, use saveRDS(as.data.frame(x), file).")
     return frame.reset_index(drop=True), {}
+
+
+def _moments(counts: Any, unit: str) -> Any:
+    """R's missing integers arrive masked."""
+    return pd.to_datetime(np.ma.filled(counts.astype(np.float64), np.nan), unit=unit)
 
 
 class Format(NamedTuple):

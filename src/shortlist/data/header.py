@@ -13,7 +13,6 @@ from shortlist.data.options import spelled
 from shortlist.data.units import is_unit_heading
 from shortlist.errors import ShortlistError, counted, listing
 
-HEAD_ROWS = 200  # filled rows that are searched
 _SAMPLE = 20  # rows that tell the kinds of the columns
 _DASHES = re.compile(r":?[-–=]+:?")  # "no unit", or a rule under the names
 
@@ -30,6 +29,11 @@ class Header:
 
 def filled_cells(cells: Iterable[Cell], start: int = 0) -> Row:
     return {column: cell for column, cell in enumerate(cells, start) if not is_blank(cell)}
+
+
+def head_rows(width: int, chosen: int | None) -> int:
+    """How many filled rows to search for the header."""
+    return min(200, max(40, 50_000 // max(width, 1))) + (chosen or 0)
 
 
 def no_rows() -> ShortlistError:

@@ -28,6 +28,7 @@ _NUMERAL = re.compile(
 )
 _IS_CURRENCY = re.compile(_CURRENCY.replace(") )", "))"))
 _INFINITY = re.compile(r"([-+]?)(?:inf|infinity|∞)", re.IGNORECASE)
+_PLAIN = re.compile(r"-?[0-9]+(\.(?![0-9]{3}$)[0-9]+)?")
 _LONGEST = 400
 
 
@@ -53,6 +54,9 @@ class Numeral(NamedTuple):
 def numeral(cell: Cell) -> Numeral | None:
     if not isinstance(cell, str):
         return Numeral(cell, cell)
+    if plain := _PLAIN.fullmatch(cell):  # most cells, so worth a short cut
+        value = float(cell)
+        return Numeral(value, math.nan if plain[1] else value)
     text = (cell if cell.isascii() else cell.translate(_PLAIN_SIGNS)).strip()
     if len(text) > _LONGEST:
         return None

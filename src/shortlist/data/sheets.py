@@ -61,7 +61,7 @@ def _content(book: Any, name: str, has_merges: bool, most_cells: int) -> dict[st
         if row.count("") < len(row)
     }
     merged = _fill_merged(rows, left, sheet.merged_cell_ranges) if has_merges else 0
-    return {"name": name, "rows": rows, "left": left, "merged": merged}
+    return {"name": name, "rows": rows, "left": left, "width": sheet.width, "merged": merged}
 
 
 def _fill_merged(rows: Rows, left: int, ranges: list[Any]) -> int:

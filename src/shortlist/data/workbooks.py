@@ -15,7 +15,7 @@ from shortlist import limits
 from shortlist.data.cells import RawColumn, as_cell, as_cells, quoted
 from shortlist.data.files import check_archive
 from shortlist.data.grid import Grid
-from shortlist.data.header import HEAD_ROWS, filled_cells, find_header
+from shortlist.data.header import filled_cells, find_header, head_rows
 from shortlist.data.options import Options, spelled
 from shortlist.errors import ShortlistError, counted, listing, suggestion
 
@@ -36,7 +36,7 @@ def read_workbook(data: bytes, options: Options) -> Grid:
     rows, left = sheet["rows"], sheet["left"]
     head = {
         number: filled_cells(map(as_cell, row), left)
-        for number, row in islice(rows.items(), HEAD_ROWS + (options.header or 0))
+        for number, row in islice(rows.items(), head_rows(sheet["width"], options.header))
     }
     header = find_header({number: row for number, row in head.items() if row}, options.header)
     body = {number: row for number, row in rows.items() if number > header.last_row}

@@ -9,3 +9,4 @@ DESIGN_CELLS = 1_000_000_000
 FILE_BYTES = 2 * 1024**3  # after decompression
 TABLE_CELLS = 500_000_000  # rows × columns of a file
 SHEET_CELLS = 30_000_000  # from a sheet's first filled cell to its last
+PENALTIES = 1_000  # on a shrinkage path

@@ -9,6 +9,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from shortlist import __version__
 from shortlist.cli.fit import fit
+from shortlist.cli.shrink import shrink
 from shortlist.errors import ShortlistError
 
 REFUSED, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
@@ -20,7 +21,7 @@ app = App(
     help_format="plaintext",
     default_parameter=Parameter(negative=()),
 )
-for place, command in enumerate([fit]):
+for place, command in enumerate([fit, shrink]):
     app.command(command, sort_key=place)
 
 

@@ -1,0 +1,1 @@
+"""Paths of penalised fits, solved to their optimality conditions."""

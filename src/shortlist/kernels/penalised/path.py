@@ -1,0 +1,146 @@
+"""A path of penalised fits, by proximal Newton steps on a growing working set.
+
+A fit is accepted when the slopes, computed from the rows, meet the optimality (KKT) conditions in
+every group. The Hessian only proposes steps, so an old one serves until steps become poor.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats
+from shortlist.kernels.compiling import kernel
+from shortlist.kernels.penalised.losses import GAUSSIAN
+from shortlist.kernels.penalised.quadratic import (
+    follow,
+    forget_factor,
+    free_pull,
+    newton_step,
+    penalty,
+    sweep,
+    violation,
+)
+from shortlist.kernels.penalised.rows import Pass, admit, evaluate, extend_hessian, survey
+from shortlist.kernels.penalised.state import BLOCK, PROGRESS, Problem, Quadratic, new_quadratic
+from shortlist.runtime.progress import Advance, checkpoint
+
+BUDGET = 200_000_000  # multiplications between returns to Python, which Ctrl-C needs
+TRIES = 200  # Newton steps at one penalty
+ROUNDS = 300  # moves within one of them
+HALVINGS = 60
+FIRST_ROOM = 512
+
+
+class Schedule(NamedTuple):
+    """By fit, from the largest penalty down."""
+
+    lasso: Floats
+    ridge: Floats
+    tolerance: Floats  # by how much the optimality conditions may be missed
+
+
+def solve_path(
+    problem: Problem, schedule: Schedule, start: Floats, advance: Advance = checkpoint
+) -> tuple[Floats, Flags]:
+    """The coefficients of each fit, one a row, and whether it converged.
+
+    `start` holds the unpenalised columns' first values; they must give a finite loss.
+    """
+    (width, n), fits = problem.columns.shape, len(schedule.lasso)
+    free = problem.strengths == 0
+    members, inside = np.zeros(width, np.int64), np.zeros(len(free), np.int64)
+    scores, curvatures, frozen = np.zeros((3, n))
+    urges, before = np.where(free, np.inf, 0.0), np.zeros(width)
+    rows = Pass(members, inside, urges, scores, curvatures, frozen, np.zeros(BLOCK), before)
+    q = new_quadratic(min(width, len(start) + FIRST_ROOM))
+    q.beta[: len(start)] = start
+    coefficients, missed = np.zeros((fits, width)), np.zeros(fits)
+    progress = np.zeros(1, PROGRESS)
+    progress["loss"] = np.nan
+    now, done = progress[0], 0
+    while done < fits:
+        if now["full"]:
+            q = new_quadratic(min(width, 2 * len(q.beta)), q)
+        _continue_path(problem, schedule, q, rows, progress, coefficients, missed)
+        advance((now["step"] - done) / fits)
+        done = now["step"]
+    return coefficients, missed <= schedule.tolerance
+
+
+@kernel
+def _continue_path(
+    problem: Problem,
+    schedule: Schedule,
+    q: Quadratic,
+    rows: Pass,
+    progress: Any,
+    coefficients: Floats,
+    missed: Floats,
+) -> None:
+    now = progress[0]
+    now.work = now.full = 0
+    if now.loss != now.loss and now.groups == 0:
+        admit(problem, q, rows, now, 0.0)
+        now.loss = evaluate(problem, q, rows, now)
+    while now.step < len(missed) and now.work < BUDGET and not now.full:
+        if now.known < now.size:
+            if now.known == 0:
+                for i in range(len(rows.frozen)):
+                    rows.frozen[i] = rows.curvatures[i]
+            extend_hessian(problem, q, rows, now)
+            continue
+        now.lasso, now.ridge = schedule.lasso[now.step], schedule.ridge[now.step]
+        tolerance, worst = schedule.tolerance[now.step], violation(q, now)
+
+        if not worst > tolerance or now.tries >= TRIES:
+            survey(problem, rows, now)
+            if admit(problem, q, rows, now, now.lasso):
+                now.worst = np.inf
+                continue
+            for j in range(now.size):
+                coefficients[now.step, rows.members[j]] = q.beta[j]
+            missed[now.step], now.tries = worst, 0
+            now.step += 1
+            if now.step < len(missed):  # the strong rule: these are likely to enter next
+                following = schedule.lasso[now.step]
+                admit(problem, q, rows, now, following * following / now.lasso)
+            continue
+
+        curved = problem.likelihood != GAUSSIAN
+        if curved and now.tries > 0:
+            now.wasted += worst > 0.03 * now.worst
+            if worst > 0.5 * now.worst or 4 * now.wasted > now.size:
+                forget_factor(q, now)
+                now.known = now.wasted = 0
+                now.worst = np.inf
+                continue
+        now.worst = worst
+        now.tries += 1
+
+        # The step: to the least point of the penalised quadratic.
+        objective = now.loss + penalty(q, now)
+        for j in range(now.size):
+            rows.before[j] = q.beta[j]
+        aim = 0.1 * tolerance + (1e-3 * worst if curved else 0.0)
+        by_newton, limit = now.factored > 0, now.work + BUDGET
+        for _ in range(ROUNDS):
+            if by_newton and follow(q, now, limit):
+                pull, by_newton = free_pull(q, now), newton_step(q, now)
+            else:
+                sweep(q, now, aim)
+                pull, by_newton = np.inf, True
+            if not violation(q, now) > aim or now.work > limit:
+                break
+            if not by_newton and free_pull(q, now) > 0.01 * pull + aim * aim:
+                now.slow += 1
+                if 12 * now.slow > now.factored:  # as much work as a new factor takes
+                    forget_factor(q, now)
+
+        for _ in range(HALVINGS):
+            reached = penalty(q, now)
+            now.loss = evaluate(problem, q, rows, now)
+            if now.loss + reached <= objective + 1e-12 * (abs(objective) + 1):
+                break
+            for j in range(now.size):
+                q.beta[j] = 0.5 * (q.beta[j] + rows.before[j])
+            violation(q, now)

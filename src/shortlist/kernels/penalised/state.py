@@ -1,0 +1,85 @@
+"""What the kernel is given, and the memory that it works in."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shortlist.arrays import Floats, Ints
+
+BLOCK = 512  # rows that are worked on together, while they are in the cache
+
+PROGRESS = np.dtype(
+    [
+        ("step", np.int64),  # the penalties that are done
+        ("tries", np.int64),  # Newton steps at this penalty
+        ("groups", np.int64),  # in the working set
+        ("size", np.int64),  # the working set's columns
+        ("known", np.int64),  # those whose part of the Hessian is there
+        ("factored", np.int64),  # the factor's rows
+        ("slow", np.int64),  # poor steps since the factor was new
+        ("wasted", np.int64),  # steps that a new Hessian would have spared
+        ("full", np.int64),  # whether a group found no room in the working set
+        ("work", np.int64),  # multiplications in this call
+        ("loss", np.float64),
+        ("worst", np.float64),  # the violation before the last step
+        ("lasso", np.float64),  # the two parts of the current penalty
+        ("ridge", np.float64),
+    ]
+)
+
+
+class Problem(NamedTuple):
+    """Minimise Σ weight · loss + Σ over groups [lasso · strength · ‖β‖ + ridge · ‖β‖² / 2].
+
+    A group of strength 0 has neither penalty.
+    """
+
+    columns: Floats  # one a row
+    y: Floats
+    weights: Floats
+    offset: Floats
+    edges: Ints  # where each group's columns start, and the last one's end
+    strengths: Floats
+    likelihood: int
+
+
+class Quadratic(NamedTuple):
+    """The loss as a quadratic in the working set: the groups that have come near to entering."""
+
+    edges: Ints
+    strengths: Floats
+    beta: Floats
+    slope: Floats  # of the loss, downhill
+    hessian: Floats
+    factor: Floats  # Cholesky's, of the objective's Hessian in the columns that are free to move
+    order: Ints  # the factor's columns
+    factored: Ints  # by column: whether it is among them
+    group: Ints  # by column
+    lengths: Floats  # by group: ‖β‖
+    pull: Floats  # the objective's slope, downhill
+    step: Floats
+    spare: Floats
+
+
+def new_quadratic(room: int, old: Quadratic | None = None) -> Quadratic:
+    edges, order, factored, group = np.zeros((4, room + 1), np.int64)
+    strengths, beta, slope, lengths, pull, step, spare = np.zeros((7, room))
+    hessian, factor = np.empty((2, room, room))
+    new = Quadratic(
+        edges,
+        strengths,
+        beta,
+        slope,
+        hessian,
+        factor,
+        order,
+        factored,
+        group,
+        lengths,
+        pull,
+        step,
+        spare,
+    )
+    for target, source in zip(new, old or (), strict=False):
+        target[tuple(map(slice, source.shape))] = source
+    return new

@@ -1,0 +1,126 @@
+"""A ridge, lasso or elastic net fit, and the path that it lies on."""
+
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shortlist.data.source import Source
+from shortlist.inference.remarks import design_notes
+from shortlist.models.fitting import fit_design
+from shortlist.resampling.procedure import Outcome
+from shortlist.resampling.tuning import Curve
+from shortlist.results.result import Predictor
+from shortlist.results.shrinkage_summary import shrinkage_notes, summarise_shrinkage
+from shortlist.shrinkage.procedure import Shrink
+from shortlist.shrinkage.tuning import Tuning
+from shortlist.tables.document import Document
+from shortlist.tables.formats import render
+
+
+class Shrinkage(Predictor):
+    """The result of `shrink`. It has no errors or p-values, which would ignore the selection."""
+
+    procedure: Shrink
+
+    def __init__(self, tuning: Tuning, source: Source) -> None:
+        self.tuning, self.fit, self.source = tuning, tuning.fit, source
+        self.design, self.procedure = tuning.design, tuning.options
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.fit.outcome()
+
+    @property
+    def penalty(self) -> float:
+        return self.fit.penalty
+
+    @property
+    def terms(self) -> list[str]:
+        """Those that are left in."""
+        return list(compress(self.design.terms, self.fit.included))
+
+    @property
+    def notes(self) -> list[str]:
+        return [*design_notes(self.design), *shrinkage_notes(self.tuning)]
+
+    def tidy(self) -> pd.DataFrame:
+        """The coefficients in the data's own units, zeros included."""
+        return pd.DataFrame({"term": self.design.columns, "estimate": self.fit.coefficients + 0.0})
+
+    def glance(self) -> pd.DataFrame:
+        """One row: the penalty, the size of the fit, and how closely it follows these rows."""
+        tuning, fit = self.tuning, self.fit
+        deviance = fit.path.deviance(fit.gamma)[0]
+        null = fit_design(self.design.select(np.zeros_like(fit.included)))
+        row: dict[str, Any] = {
+            "n": self.design.n,
+            "alpha": self.procedure.alpha,
+            "penalty": fit.penalty,
+        }
+        if self.procedure.relax:
+            row["gamma"] = fit.gamma
+        row |= {"n_terms": int(fit.included.sum()), "df": fit.path.df(fit.gamma)[0]}
+        row |= {"deviance": deviance, "explained": 1 - deviance / null.deviance}
+        if not self.design.family.quasi:
+            row |= {name: tuning.scores(fit.path, fit.gamma, name)[0] for name in ("aicc", "bic")}
+        if fit.place is not None and self.procedure.criterion == "cv":
+            error, std_error = self._curve
+            row |= {"cv_error": error[fit.place], "cv_std_error": std_error[fit.place]}
+        return pd.DataFrame([{**row, "converged": fit.converged}])
+
+    def path(self) -> pd.DataFrame:
+        """A row for each penalty, from the largest down: its terms, size and error."""
+        path, gamma, criterion = self.tuning.path, self._path_gamma, self.procedure.criterion
+        labels = np.array(self.design.terms, object)
+        empty = "1" if self.design.formula.intercept else "0"
+        columns = {
+            "penalty": path.penalties,
+            "n_terms": path.included.sum(axis=1),
+            "df": path.df(gamma),
+            "deviance": path.deviance(gamma),
+        }
+        if criterion == "cv":
+            columns["cv_error"], columns["cv_std_error"] = self._curve
+        else:
+            columns[criterion] = self.tuning.scores(path, gamma, criterion)
+        return pd.DataFrame(
+            {
+                **columns,
+                "chosen": np.arange(len(path.penalties)) == self.fit.place,
+                "converged": path.converged,
+                "terms": [" + ".join(labels[inside]) or empty for inside in path.included],
+            }
+        )
+
+    def coefficients(self) -> pd.DataFrame:
+        """A row for each penalty and coefficient. `standardised` is per standard deviation."""
+        design, path = self.design, self.tuning.path
+        estimates = path.coefficients(self._path_gamma) + 0.0
+        return pd.DataFrame(
+            {
+                "penalty": np.repeat(path.penalties, len(design.columns)),
+                "term": np.tile(np.array(design.columns, object), len(estimates)),
+                "estimate": estimates.ravel(),
+                "standardised": (estimates * self.tuning.rows.basis.spreads).ravel() + 0.0,
+            }
+        )
+
+    def predict(self, new: Any = None) -> pd.DataFrame:
+        """The mean response in new rows, or in the rows used."""
+        return self._predictions(new)
+
+    def summary(self, whole_path: bool = False) -> Document:
+        return summarise_shrinkage(self, whole_path)
+
+    def render(self, format: str = "text") -> str:
+        return render(self.summary(whole_path=format == "json"), format)
+
+    @property
+    def _path_gamma(self) -> float:
+        return self.fit.gamma if self.fit.place is not None else self.procedure.gammas[0]
+
+    @property
+    def _curve(self) -> Curve:
+        return self.tuning.validation.curves[self.procedure.gammas.index(self._path_gamma)]

@@ -1,0 +1,145 @@
+"""The printed summary of a shrinkage fit, and its notes."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from shortlist.criteria import CRITERIA
+from shortlist.errors import counted, listing
+from shortlist.resampling.folds import sample_of
+from shortlist.results.wording import model_kind, rows_used
+from shortlist.shrinkage.tuning import Tuning
+from shortlist.tables.cells import format_value
+from shortlist.tables.document import Document, Kind, Table
+
+if TYPE_CHECKING:
+    from shortlist.results.shrinkage import Shrinkage
+
+SHOWN_ROWS = 40
+SHOWN_PENALTIES = 10
+KINDS: dict[str, Kind] = {"df": "score", "explained": "share", "alpha": "score", "gamma": "score"}
+
+
+def summarise_shrinkage(result: "Shrinkage", whole_path: bool) -> Document:
+    design, glance, path = result.design, result.glance(), result.path()
+    shown = [name for name in glance if name not in ("aicc", "bic", "converged")]
+    blocks: list[str | Table] = [
+        f"{_choice(result.tuning)} {_outcome(result, glance)}",
+        _coefficients(result.tidy()),
+        _path(result.tuning, path, whole_path),
+        Table("fit", "Fit", glance, kinds=KINDS, shown_columns=shown),
+    ]
+    title = f"{model_kind(design.family)}, by {result.procedure.label}: {design.formula.brief}"
+    return Document(title, blocks, result.notes)
+
+
+def path_coefficients(result: "Shrinkage") -> Table:
+    caption = "Standardised is the change for one standard deviation of the column."
+    return Table("path_coefficients", "Coefficients along the path", result.coefficients(), caption)
+
+
+def _choice(tuning: Tuning) -> str:
+    options, penalty = tuning.options, format_value(tuning.fit.penalty)
+    if options.penalty is not None:
+        return f"The penalty was set to {penalty}."
+    if options.criterion != "cv":
+        return f"The penalty {penalty} has the lowest {CRITERIA[options.criterion].title}."
+    scheme = options.folds.describe(sample_of(tuning.design))
+    if options.rule == "min":
+        return f"The penalty {penalty} has the least error in {scheme}."
+    return (
+        f"The penalty {penalty} is the largest within one standard error of the best in {scheme}."
+    )
+
+
+def _outcome(result: "Shrinkage", glance: pd.DataFrame) -> str:
+    design, row, terms = result.design, glance.iloc[0], result.terms
+    every = counted(len(design.terms), "term")
+    if len(terms) == len(design.terms):
+        left = f"It leaves in all {every}" if len(terms) > 1 else f"It leaves in {terms[0]}"
+    elif terms:
+        left = f"It leaves in {len(terms):,} of {every} ({listing(terms)})"
+    else:
+        return f"It leaves in none of the {every}."
+    what = "variation" if design.family.least_squares else "deviance"
+    relaxed = (
+        f" The estimates are {1 - row.gamma:.0%} of the way to an unpenalised fit of those terms."
+        if result.procedure.relax
+        else ""
+    )
+    return (
+        f"{left}, with {row.df:,.1f} effective degrees of freedom. In the {rows_used(design)} that "
+        f"trained it, the fit explains {row.explained:z.1%} of the {what} in "
+        f"{design.formula.response.label}.{relaxed}"
+    )
+
+
+def _coefficients(table: pd.DataFrame) -> Table:
+    caption = (
+        "In the data's own units, and pulled towards zero on purpose. There are no p-values or "
+        "intervals, since they would ignore the selection; bootstrap shows how stable it is."
+    )
+    if len(table) <= SHOWN_ROWS:
+        return Table("coefficients", "Coefficients", table, caption)
+    ordered = table.sort_values("estimate", key=lambda values: values == 0, kind="stable")
+    shown = max(min(int((table.estimate != 0).sum()), SHOWN_ROWS), 1)
+    caption += " Zeros come last." * bool((table.estimate == 0).any())
+    return Table("coefficients", "Coefficients", ordered, caption, shown_rows=shown)
+
+
+def _path(tuning: Tuning, path: pd.DataFrame, whole: bool) -> Table:
+    caption = "A smaller penalty lets the fit follow these rows more closely."
+    if "cv_error" in path:
+        loss = "squared error" if tuning.design.family.least_squares else "deviance"
+        caption += (
+            f" CV error is the mean {loss} in held-out rows. Its least value flatters the fit that "
+            "it chose; cross_validate gives a fair one."
+        )
+    hidden = ("terms", "converged", *(("chosen",) * (tuning.fit.place is None)))
+    shown = [name for name in path if name not in hidden]
+    if not whole and len(path) > SHOWN_PENALTIES:
+        picked = np.linspace(0, len(path) - 1, SHOWN_PENALTIES).round().astype(int)
+        picked = np.union1d(picked, np.flatnonzero(path.chosen))
+        caption = f"{len(picked)} of the {len(path):,} penalties. {caption}"
+        path = path.iloc[picked]
+    return Table("path", "Path", path, caption, KINDS, shown_columns=shown)
+
+
+def shrinkage_notes(tuning: Tuning) -> list[str]:
+    design, fit, options, rows = tuning.design, tuning.fit, tuning.options, tuning.rows
+    notes = []
+    if rows.basis.redundant.any():
+        names = listing(np.array(design.columns)[rows.basis.redundant])
+        notes.append(f"Set to zero, as constant or as adding nothing to its own term: {names}.")
+    if rows.terms.kept.any():
+        notes.append(f"Not penalised: {listing(np.array(design.terms)[rows.terms.kept])}.")
+    if not design.formula.intercept:
+        notes.append("There is no intercept, so the columns were scaled but not centred.")
+    if not fit.converged:
+        notes.append(
+            "The fit did not converge, so its numbers are unreliable. Try a larger penalty."
+        )
+    return notes if options.penalty is not None else [*notes, *_tuning_notes(tuning)]
+
+
+def _tuning_notes(tuning: Tuning) -> list[str]:
+    design, options, notes = tuning.design, tuning.options, []
+    if missed := int((~tuning.path.converged).sum()):
+        notes.append(f"The path did not converge at {counted(missed, 'penalty', 'penalties')}.")
+    if options.criterion != "cv" and design.clusters is not None:
+        title = CRITERIA[options.criterion].title
+        notes.append(f'{title} treats the rows as independent. criterion="cv" respects clusters.')
+    if options.criterion == "cv" and (folds := tuning.validation.unconverged):
+        notes.append(
+            f"Some fits did not converge in {counted(folds, 'fold')}, so the errors are approximate."
+        )
+    if options.criterion == "cv" and tuning.validation.closed_form:
+        notes.append(
+            "Leave-one-out errors come from the leverages, with columns standardised on all rows."
+        )
+    if tuning.fit.place == options.n_penalties - 1:
+        notes.append(
+            "The smallest penalty on the path was chosen, so a smaller one might do better still."
+        )
+    return notes

@@ -1,0 +1,113 @@
+"""The standardised columns in which the penalty is measured.
+
+Each term is made orthonormal, after the intercept and its margins are taken out of it. What is
+left of `x:f` beside `x` and `f` is the same whatever the reference level of f or the origin of x.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import blas
+
+from shortlist.arrays import Flags, Floats, Ints
+from shortlist.kernels.gaussian.reduce import triangular_factor
+from shortlist.models.least_squares import OF_WHOLE, solve
+from shortlist.shrinkage.terms import Terms
+
+
+class Block(NamedTuple):
+    """A term that has several columns, or margins."""
+
+    sources: Ints  # the design's columns: the intercept's, the margins' and its own
+    targets: slice  # its standardised columns
+    matrix: Floats  # sources by targets
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    intercept: bool
+    owner: Ints  # the term of each standardised column, and -1 for the intercept
+    sources: Ints  # the design's column behind each one
+    centres: Floats  # by standardised column
+    scales: Floats  # by standardised column; 0 within a block
+    blocks: list[Block]
+    spreads: Floats  # by column of the design: its standard deviation
+    redundant: Flags  # by column of the design: constant, or a repeat within its term
+    entangled: Flags  # redundant, or changed in meaning by a column that is
+
+    def original(self, coefficients: Floats) -> Floats:
+        """Coefficients of the standardised columns (one fit a row), for the design's columns."""
+        original = np.zeros((len(coefficients), len(self.redundant)))
+        used = np.flatnonzero(coefficients.any(axis=0))
+        scaled = coefficients[:, used] * self.scales[used]
+        original[:, self.sources[used]] = scaled
+        if self.intercept:
+            original[:, 0] -= scaled @ self.centres[used]
+        for block in self.blocks:
+            original[:, block.sources] += coefficients[:, block.targets] @ block.matrix.T
+        return original
+
+    @property
+    def stretch(self) -> float:
+        """The most by which a column was magnified; infinite if one was lost."""
+        if self.redundant.any():
+            return np.inf
+        return max([self.scales.max(initial=0), *(np.abs(b.matrix).max() for b in self.blocks)])
+
+
+def standardise(x: Floats, owner: Ints, weights: Floats, terms: Terms) -> tuple[Basis, Floats]:
+    """The basis, and its columns in these rows. The weights sum to 1.
+
+    The intercept's column need not hold ones: rotated rows serve as well as real ones.
+    """
+    z, centres = np.array(x, order="F"), np.zeros(x.shape[1])
+    if terms.intercept:
+        along = weights * x[:, 0]
+        for _ in range(2):  # the second round removes what rounding left of a large mean
+            means = along @ z
+            means[0] = 0.0
+            z = blas.dger(-1.0, x[:, 0], means, a=z, overwrite_a=True)
+            centres += means
+            spreads = _spreads(z, weights)
+            if (np.abs(centres) <= 1e3 * spreads).all():
+                break
+    else:
+        spreads = _spreads(z, weights)
+    redundant = spreads <= OF_WHOLE * np.abs(centres)
+
+    widths = np.bincount(owner + 1, minlength=len(terms.kept) + 1)[1:]
+    blocked = widths > 1
+    blocked[list(terms.margins)] = widths[list(terms.margins)] > 0
+    entangled, matrices = redundant.copy(), {}
+    for term in np.flatnonzero(blocked):
+        needed = np.zeros(len(widths) + 1, bool)
+        needed[[-1, term, *terms.margins.get(term, ())]] = True
+        sources = np.flatnonzero(needed[owner])
+        own, part = owner[sources] == term, x[:, sources]
+        solution = solve(triangular_factor(part, weights, weights), terms.intercept)
+        redundant[sources[own]] = ~solution.active[own]
+        entangled[sources] |= solution.entangled
+        if solution.active[own].any():
+            matrices[term] = sources, solution.root[:, solution.active[~own].sum() :]
+
+    with np.errstate(divide="ignore"):
+        scales = np.where(np.append(blocked, False)[owner] | redundant, 0.0, 1 / spreads)
+    z *= scales
+    sources = np.flatnonzero(~redundant)
+    z, owner, blocks = z[:, sources] if redundant.any() else z, owner[sources], []
+    for term, (columns, matrix) in matrices.items():
+        targets = slice(*np.searchsorted(owner, [term, term + 1]))
+        z[:, targets] = x[:, columns] @ matrix
+        blocks.append(Block(columns, targets, matrix))
+    centres, scales = centres[sources], scales[sources]
+    basis = Basis(
+        terms.intercept, owner, sources, centres, scales, blocks, spreads, redundant, entangled
+    )
+    return basis, z
+
+
+def _spreads(z: Floats, weights: Floats) -> Floats:
+    if weights.min() == weights.max():
+        return np.sqrt(weights[0] * np.vecdot(z.T, z.T))
+    return np.sqrt(np.einsum("ij,ij,i->j", z, z, weights))

@@ -1,0 +1,203 @@
+"""Rows in standardised columns, and their penalised fits."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import lapack
+
+from shortlist.arrays import Flags, Floats, Ints
+from shortlist.design.design import Design
+from shortlist.errors import ShortlistError
+from shortlist.families.family import Family
+from shortlist.kernels.penalised.losses import LIKELIHOODS
+from shortlist.kernels.penalised.path import Schedule, solve_path
+from shortlist.kernels.penalised.state import Problem
+from shortlist.runtime.lazy import lazy
+from shortlist.runtime.progress import Advance, checkpoint
+from shortlist.shrinkage.basis import Basis, standardise
+from shortlist.shrinkage.terms import Terms
+
+# By how much the optimality conditions may be missed, as a share of the residuals' spread.
+EXACT = 1e-10
+ROUNDING = 1e-13
+BEYOND_ALL = 1e200  # a penalty that keeps nothing
+CELLS_AT_ONCE = 4_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Standardised:
+    family: Family
+    terms: Terms
+    basis: Basis
+    z: Floats  # in Fortran order
+    y: Floats
+    weights: Floats  # they sum to 1
+    offset: Floats
+    level: float = 0.0  # taken out of a Gaussian response, and so due to the intercept
+
+    @classmethod
+    def of(cls, design: Design, terms: Terms) -> "Standardised":
+        y, offset, level = design.y, design.offset, 0.0
+        weights = design.weights / design.weights.sum()
+        if design.family.least_squares:
+            y, offset = y - offset, np.zeros(len(y))
+            level = float(weights @ y) * terms.intercept
+        basis, z = standardise(design.x, design.owner, weights, terms)
+        return cls(design.family, terms, basis, z, y - level, weights, offset, level)
+
+    def on_rows(self, z: Floats, y: Floats, weights: Floats, offset: Floats) -> "Standardised":
+        """Other rows of these columns, standardised afresh."""
+        weights = weights / weights.sum()
+        basis, z = standardise(z, self.basis.owner, weights, self.terms)
+        return Standardised(self.family, self.terms, basis, z, y, weights, offset)
+
+    def original(self, coefficients: Floats) -> Floats:
+        original = self.basis.original(coefficients)
+        original[:, 0] += self.level
+        return original
+
+    @lazy
+    def edges(self) -> Ints:
+        """Where each group of columns starts, and the last one's end."""
+        return np.flatnonzero(np.diff(self.basis.owner, prepend=-2, append=-2))
+
+    @lazy
+    def penalised(self) -> Flags:
+        """By column."""
+        return ~np.append(self.terms.kept, True)[self.basis.owner]
+
+    @lazy
+    def strengths(self) -> Floats:
+        """By group: √df, or 0 if it is not penalised."""
+        return np.sqrt(np.diff(self.edges)) * self.penalised[self.edges[:-1]]
+
+    @property
+    def reducible(self) -> bool:
+        """Whether far fewer rows can stand for these."""
+        return self.family.least_squares and len(self.z) > 4 * (self.z.shape[1] + 20)
+
+    @lazy
+    def gram(self) -> Floats:
+        return self.gram_of(slice(None))
+
+    def gram_of(self, rows: Ints | slice) -> Floats:
+        """The weighted cross-products of the columns and the response, in some rows."""
+        z, y, weights = self.z.T[:, rows], self.y[rows], self.weights[rows]
+        gram = np.zeros((len(z) + 1, len(z) + 1))
+        gram[-1, :-1] = gram[:-1, -1] = z @ (weights * y)
+        gram[-1, -1] = weights @ y**2
+        gram[:-1, :-1] = weighted_gram(z.T, weights)
+        return gram
+
+    @lazy
+    def compact(self) -> "Standardised":
+        """The same fits from as few rows as there can be."""
+        if not self.reducible:
+            return self
+        z, y, weights, offset = rows_with_gram(self.gram)
+        return replace(self, z=z, y=y, weights=weights, offset=offset)
+
+    def information(self, eta: Floats) -> Floats:
+        """Each row's working weight."""
+        link = self.family.link
+        return self.weights * link.slope(eta) ** 2 / self.family.variance(link.mean(eta))
+
+    def scores(self, eta: Floats) -> Floats:
+        """Each row's slope of the loss, downhill."""
+        link, mu = self.family.link, self.family.link.mean(eta)
+        return self.weights * (self.y - mu) * link.slope(eta) / self.family.variance(mu)
+
+    @lazy
+    def null_predictor(self) -> Floats:
+        """The linear predictor with the unpenalised terms alone."""
+        return self.z @ self.solve(np.array([BEYOND_ALL]), 1.0)[0][0] + self.offset
+
+    def solve(
+        self,
+        penalties: Floats,
+        alpha: float,
+        accuracy: float = EXACT,
+        advance: Advance = checkpoint,
+    ) -> tuple[Floats, Flags]:
+        """The coefficients at falling penalties, one fit a row, and whether each converged."""
+        if not self.penalised.any() and penalties[0] < BEYOND_ALL:
+            return self.solve(np.full(len(penalties), BEYOND_ALL), 1.0, accuracy, advance)
+        start, spread, rounding = self._start
+        tolerance = np.minimum(accuracy * spread, 1e-4 * penalties * (alpha or spread)) + rounding
+        schedule = Schedule(penalties * alpha, penalties * (1 - alpha), tolerance)
+        if alpha > 0:
+            problem = self._problem(self.z, self.edges, self.strengths)
+            return solve_path(problem, schedule, start, advance)
+
+        # Ridge is the same in any rotation, and principal axes are few and uncorrelated.
+        axes, free = principal_axes(self.z[:, self.penalised], self.weights), ~self.penalised
+        z = np.hstack([self.z[:, free], self.z[:, self.penalised] @ axes])
+        strengths = np.repeat([0.0, 1.0], [len(start), axes.shape[1]])
+        problem = self._problem(z, np.arange(len(strengths) + 1), strengths)
+        rotated, converged = solve_path(problem, schedule, start, advance)
+        coefficients = np.empty((len(penalties), len(free)))
+        coefficients[:, free] = rotated[:, : len(start)]
+        coefficients[:, ~free] = rotated[:, len(start) :] @ axes.T
+        return coefficients, converged
+
+    def _problem(self, z: Floats, edges: Ints, strengths: Floats) -> Problem:
+        # Read-only or strided arrays would be compiled for anew.
+        columns, y, weights, offset = (
+            np.require(values, float, "CW") for values in (z.T, self.y, self.weights, self.offset)
+        )
+        likelihood = LIKELIHOODS.index(self.family.likelihood)
+        return Problem(columns, y, weights, offset, edges, strengths, likelihood)
+
+    @lazy
+    def _start(self) -> tuple[Floats, float, float]:
+        """The unpenalised columns' first values; the scores' spread there, and their rounding."""
+        start, eta = np.zeros((~self.penalised).sum()), self.offset
+        if self.family.least_squares:
+            spread = float(np.sqrt(self.weights @ self.y**2))
+            return start, spread, ROUNDING * spread
+        inverse = self.family.link.name == "inverse"
+        if self.terms.intercept:
+            mean = self.weights @ self.family.start(self.y, self.weights * len(eta))
+            usual = eta.min() if inverse else self.weights @ eta
+            start[0] = self.family.link.of_mean(mean) - usual
+            eta = eta + start[0]
+        if inverse and eta.min() <= 0:
+            raise ShortlistError(
+                "With the inverse link this model gives impossible means. Add an intercept, or "
+                'use link="log".'
+            )
+        spread = float(np.sqrt((self.scores(eta) ** 2 / self.weights).sum()))
+        return start, spread, ROUNDING * (spread + float(self.information(eta) @ np.abs(eta)))
+
+
+def weighted_gram(z: Floats, weights: Floats) -> Floats:
+    gram, rows = np.zeros((z.shape[1], z.shape[1])), 1 + CELLS_AT_ONCE // (z.shape[1] + 1)
+    equal = weights.min() == weights.max()
+    for start in range(0, len(z), rows):
+        checkpoint()
+        part = z[start : start + rows]
+        part = part if equal else part * np.sqrt(weights[start : start + rows, None])
+        gram += part.T @ part
+    return gram * weights[0] if equal else gram
+
+
+def rows_with_gram(gram: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """A few rows with these cross-products: their columns, response, weights and offset."""
+    lengths = np.ones(len(gram))
+    lengths[-1] = np.sqrt(max(gram[-1, -1], 0)) or 1.0
+    factor, order, rank, _ = lapack.dpstrf(gram / np.outer(lengths, lengths))
+    rank = max(rank, 1)
+    rows = np.empty((rank, len(gram)), order="F")
+    rows[:, order - 1] = np.triu(factor[:rank])
+    rows *= lengths * np.sqrt(rank)
+    return rows[:, :-1], rows[:, -1], np.full(rank, 1 / rank), np.zeros(rank)
+
+
+def principal_axes(z: Floats, weights: Floats) -> Floats:
+    """Orthonormal directions that span the rows, along which the columns are uncorrelated."""
+    if len(z) > z.shape[1]:
+        return np.linalg.eigh(weighted_gram(z, weights))[1]
+    scaled = z * np.sqrt(weights[:, None])
+    values, vectors = np.linalg.eigh(scaled @ scaled.T)
+    real = values > 1e-13 * values[-1]
+    return scaled.T @ (vectors[:, real] / np.sqrt(values[real]))

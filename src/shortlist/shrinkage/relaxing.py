@@ -1,0 +1,37 @@
+"""The relaxed lasso: a blend of the penalised fit and a plain fit of the terms that it keeps."""
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats
+from shortlist.design.design import Design
+from shortlist.models.fitting import Fitter, has_spare_rows
+from shortlist.models.likelihood import NoValidFit
+from shortlist.runtime.progress import checkpoint
+
+GAMMAS = (1.0, 0.75, 0.5, 0.25, 0.0)  # the penalised fit's share in the blend
+
+
+def refits(design: Design, included: Flags) -> Floats:
+    """For each set of terms, the plain coefficients; NaN from the first set that has none."""
+    ever = included.any(axis=0)
+    fitter, columns = Fitter(design.select(ever)), design.columns_of(ever)
+    coefficients = np.full((len(included), len(columns)), np.nan)
+    for place, inside in enumerate(included):
+        checkpoint()
+        if place and (inside == included[place - 1]).all():
+            coefficients[place] = coefficients[place - 1]
+            continue
+        try:
+            fit = fitter.fit(design.columns_of(inside)[columns])
+        except NoValidFit:
+            break
+        saturated = fit.df_residual < 1 and not has_spare_rows(fit)
+        if fit.separation or saturated or not fit.converged:
+            break
+        coefficients[place] = 0.0
+        coefficients[place, columns] = fit.solution
+    return coefficients
+
+
+def blend(penalised: Floats, plain: Floats, gamma: float) -> Floats:
+    return penalised if gamma == 1 else gamma * penalised + (1 - gamma) * plain

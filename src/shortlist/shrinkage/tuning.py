@@ -1,0 +1,166 @@
+"""Choosing the penalty, and the fit that results."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats
+from shortlist.criteria import CRITERIA
+from shortlist.design.design import Design
+from shortlist.design.encoding import Encoding
+from shortlist.design.rows import Columns
+from shortlist.errors import ShortlistError
+from shortlist.families.links import Link
+from shortlist.resampling.folds import sample_of
+from shortlist.resampling.procedure import Outcome
+from shortlist.runtime.blas import single_threaded_blas
+from shortlist.runtime.lazy import lazy
+from shortlist.runtime.progress import progress
+from shortlist.runtime.workers import Workers
+from shortlist.shrinkage.checks import check_design
+from shortlist.shrinkage.grid import penalty_grid
+from shortlist.shrinkage.path import Path
+from shortlist.shrinkage.problem import Standardised
+from shortlist.shrinkage.terms import Terms
+from shortlist.shrinkage.validation import Validation, ridge_leave_one_out, validate
+from shortlist.splits.leave_one_out import LeaveOneOut
+
+if TYPE_CHECKING:
+    from shortlist.shrinkage.procedure import Shrink
+
+
+@dataclass(frozen=True, eq=False)
+class Shrunk:
+    """The fit at one penalty."""
+
+    path: Path  # of that penalty alone
+    gamma: float
+    place: int | None = None  # on the whole path, unless the penalty was given
+
+    @property
+    def penalty(self) -> float:
+        return float(self.path.penalties[0])
+
+    @property
+    def converged(self) -> bool:
+        return bool(self.path.converged[0])
+
+    @property
+    def coefficients(self) -> Floats:
+        return self.path.coefficients(self.gamma)[0]
+
+    @property
+    def included(self) -> Flags:
+        return self.path.included[0]
+
+    def outcome(self, blank_undetermined: bool = False) -> Outcome:
+        """In rows that lack a level, some coefficients say nothing, or mean something else."""
+        design, estimates = self.path.design, self.coefficients
+        predict = partial(_predict, design.encoding, design.family.link, estimates)
+        if blank_undetermined:
+            basis = self.path.rows.basis
+            blank = basis.redundant & design.columns_of(self.included)
+            for block in basis.blocks:
+                if blank[block.sources].any() and self.included[basis.owner[block.targets][0]]:
+                    blank[block.sources] |= basis.entangled[block.sources]
+            estimates = np.where(blank, np.nan, estimates)
+        return Outcome(estimates, self.included, predict)
+
+
+def _predict(encoding: Encoding, link: Link, coefficients: Floats, data: Columns) -> Floats:
+    return link.mean(encoding.encode(data) @ coefficients + encoding.offset(data))
+
+
+class Tuning:
+    """One run of the procedure. What the fit did not need is computed when it is asked for."""
+
+    def __init__(
+        self, options: "Shrink", design: Design, rng: np.random.Generator, workers: Workers
+    ) -> None:
+        self.options, self.design, self.rng, self.workers = options, design, rng, workers
+        terms = Terms.of(design, options.keep)
+        check_design(design, terms, options.criterion, options.penalty)
+        with single_threaded_blas():
+            self.rows = Standardised.of(design, terms)
+            self.penalties = penalty_grid(self.rows, options.alpha, options.n_penalties)
+            self.fit = self._chosen() if options.penalty is None else self._given(options.penalty)
+            if np.isnan(self.fit.coefficients).any():
+                raise ShortlistError(
+                    "The terms that are left have no fit without a penalty: they separate the "
+                    "outcomes, or there are too few rows. Use a larger penalty, without relax."
+                )
+        self.workers = Workers(workers.count)  # an executor may be shut down by the next use
+
+    @lazy
+    def path(self) -> Path:
+        return self._along(self.penalties)
+
+    @lazy
+    def validation(self) -> Validation:
+        options, design, path = self.options, self.design, self.path
+        sample = sample_of(design)
+        if self._has_closed_form and sample.units().max() + 1 == design.n:
+            with single_threaded_blas():
+                if closed := ridge_leave_one_out(path):
+                    return closed
+        splits = options.folds.splits(sample, self.rng)
+        with progress("Cross-validating the penalty", len(splits)) as advance:
+            return validate(path, splits, options.gammas, self.workers, advance)
+
+    def scores(self, path: Path, gamma: float, criterion: str) -> Floats:
+        """An information criterion, with effective degrees of freedom for parameters."""
+        design = self.design
+        k = path.df(gamma) + design.formula.intercept + design.family.extra_parameters
+        return CRITERIA[criterion].score(self.loglik(path, gamma), k, design.n)
+
+    def loglik(self, path: Path, gamma: float) -> Floats:
+        family, response = self.design.family, self.design.response
+        of = partial(family.loglik, response.y, weights=response.weights, trials=response.trials)
+        return np.array([of(deviance) for deviance in path.deviance(gamma)])
+
+    @property
+    def _has_closed_form(self) -> bool:
+        options, design = self.options, self.design
+        linear = options.alpha == 0 and design.family.least_squares and not design.learns
+        return linear and isinstance(options.folds, LeaveOneOut)
+
+    def _along(self, penalties: Floats) -> Path:
+        with single_threaded_blas(), progress("Fitting the path", 1) as advance:
+            return Path.along(
+                self.design, self.rows, self.options.alpha, penalties, advance=advance
+            )
+
+    def _given(self, penalty: float) -> Shrunk:
+        if penalty == 0:  # every term is in, and all of the fit is the plain one
+            every = np.ones((1, self.rows.z.shape[1]))
+            return Shrunk(
+                Path(self.design, self.rows, 1.0, np.zeros(1), every, np.ones(1, bool)), 0.0
+            )
+        # Each fit starts from the one before, which is faster and safer than one leap.
+        fit = self._along(np.append(self.penalties[self.penalties > penalty], penalty)).at(-1)
+        return Shrunk(fit, self.options.gammas[0])
+
+    def _chosen(self) -> Shrunk:
+        options, gammas = self.options, self.options.gammas
+        if options.criterion == "cv":
+            errors = np.array([curve.error for curve in self.validation.curves])
+        else:
+            errors = self.scores(self.path, gammas[0], options.criterion)[None]
+        for row, gamma in zip(errors, gammas, strict=True):
+            if gamma < 1:
+                row[np.isnan(self.path.coefficients(gamma)).any(axis=1)] = np.nan
+        if not (errors < np.inf).any():
+            raise ShortlistError(
+                f"No penalty could be judged by {CRITERIA[options.criterion].title}: there are too "
+                "few rows for the terms that must stay. Keep fewer terms, or give a penalty."
+            )
+        # Of equals, the larger penalty; and at one penalty, the less relaxed fit.
+        place, blend = divmod(int(np.nanargmin(errors.T)), len(gammas))
+        if options.rule == "1se":
+            margin = np.nan_to_num(self.validation.curves[blend].std_error[place])
+            place, blend = divmod(
+                int(np.argmax(errors[blend, place] + margin >= errors.T)), len(gammas)
+            )
+        return Shrunk(self.path.at(place), gammas[blend], place)

@@ -1,0 +1,124 @@
+"""The cross-validated error along a path, with everything learned afresh in each fold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from shortlist.arrays import Floats
+from shortlist.resampling.tuning import Curve
+from shortlist.runtime.progress import Advance, checkpoint
+from shortlist.runtime.workers import Workers
+from shortlist.shrinkage.freedom import beyond_unpenalised, unpenalised_span
+from shortlist.shrinkage.path import Path, deviances, deviances_in
+from shortlist.shrinkage.problem import EXACT, Standardised, principal_axes, rows_with_gram
+from shortlist.splits.scheme import Split
+
+IN_FOLDS = 1e-6  # the accuracy of a fold's fits, where more would take further passes
+MOST_STRETCH = 100.0  # past this, a fold has lost nearly all of a column, and its digits
+
+
+class FoldErrors(NamedTuple):
+    errors: Floats  # the mean deviance in the held-out rows: gammas by penalties
+    converged: bool
+
+
+class Validation(NamedTuple):
+    curves: list[Curve]  # by gamma
+    unconverged: int = 0  # folds
+    closed_form: bool = False
+
+
+def validate(
+    path: Path,
+    splits: Sequence[Split],
+    gammas: Sequence[float],
+    workers: Workers,
+    advance: Advance = checkpoint,
+) -> Validation:
+    folds = []
+    for fold in workers.map(Folds(path, gammas).errors, splits):
+        folds.append(fold)
+        advance(1)
+    weights = np.array([path.design.weights[split.test].sum() for split in splits])
+    # Repeats reuse the same rows, so they do not narrow the standard error.
+    each = len(splits) / len({split.repeat for split in splits})
+    widening = np.sqrt(max(len(splits) - 1, 1) / max(each - 1, 1))
+    curves = [Curve.of(errors, weights) for errors in np.stack([f.errors for f in folds], axis=1)]
+    curves = [Curve(curve.error, curve.std_error * widening) for curve in curves]
+    return Validation(curves, sum(not fold.converged for fold in folds))
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    path: Path
+    gammas: Sequence[float]
+
+    def errors(self, split: Split) -> FoldErrors:
+        plain = self.path.design.learns or min(self.gammas) < 1
+        return (None if plain else self.from_standardised(split)) or self.from_design(split)
+
+    def from_design(self, split: Split) -> FoldErrors:
+        whole, design = self.path, self.path.design
+        training = design.take(split.train(design.n))
+        rows, test = (
+            Standardised.of(training, whole.rows.terms),
+            training.held_out(design, split.test),
+        )
+        path = Path.along(training, rows, whole.alpha, whole.penalties, self._accuracy)
+        errors = np.array([deviances_in(test, path.coefficients(gamma)) for gamma in self.gammas])
+        return FoldErrors(errors / test.weights.sum(), bool(path.converged.all()))
+
+    def from_standardised(self, split: Split) -> FoldErrors | None:
+        """The same, without building the columns again. None if the fold lacks part of a term."""
+        whole, test = self.path.rows, split.test
+        if by_subtraction := whole.reducible and split.only_train is None:
+            held_out = whole.gram_of(test)
+            training = whole.gram - held_out
+            if training[-1, -1] * MOST_STRETCH**2 < whole.gram[-1, -1]:
+                return None
+            rows = whole.on_rows(*rows_with_gram(training / (1 - whole.weights[test].sum())))
+        else:
+            train = split.train(len(whole.z))
+            z = whole.z.T.take(train, axis=1).T
+            rows = whole.on_rows(z, whole.y[train], whole.weights[train], whole.offset[train])
+        if rows.basis.stretch > MOST_STRETCH:
+            return None
+        solved, converged = rows.solve(self.path.penalties, self.path.alpha, self._accuracy)
+        beta, weights = rows.original(solved), whole.weights[test]
+        if by_subtraction:
+            residual = np.column_stack([beta, np.full(len(beta), -1.0)])
+            errors = np.maximum(np.vecdot(residual @ held_out, residual), 0.0)
+        else:
+            used = np.flatnonzero(beta.any(axis=0))
+            z, y, offset = whole.z[np.ix_(test, used)], whole.y[test], whole.offset[test]
+            errors = deviances(whole.family, z, y, weights, offset, beta[:, used])
+        return FoldErrors(errors[None] / weights.sum(), bool(converged.all()))
+
+    @property
+    def _accuracy(self) -> float:
+        return EXACT if self.path.design.family.least_squares else IN_FOLDS
+
+
+def ridge_leave_one_out(path: Path) -> Validation | None:
+    """A Gaussian ridge's errors from its leverages, with the whole data's standardisation.
+
+    None if some row alone decides an unpenalised coefficient.
+    """
+    rows = path.rows
+    weights, root = rows.weights, np.sqrt(rows.weights)
+    spare = 1 - (unpenalised_span(rows, weights) ** 2).sum(axis=1)
+    if spare.min() < 1e-8:
+        return None
+    columns = beyond_unpenalised(rows, rows.z[:, rows.penalised], weights)
+    columns = columns @ principal_axes(columns, np.ones(len(columns)))
+    y = beyond_unpenalised(rows, rows.y[:, None], weights)[:, 0]
+    squares, products = columns**2, y @ columns
+    values, curves = squares.sum(axis=0), []
+    for penalty in path.penalties:
+        checkpoint()
+        shares = 1 / (values + penalty)
+        left_out = (y - columns @ (products * shares)) / (spare - squares @ shares) / root
+        curves.append(Curve.of(left_out[:, None] ** 2, weights))
+    return Validation([Curve(*np.hstack(curves))], closed_form=True)

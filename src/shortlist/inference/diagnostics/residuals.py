@@ -70,7 +70,7 @@ class Residuals:
 
     @lazy
     def normal(self) -> Floats:
-        """Standard normal if the model is right. Quantile residuals, where there is a likelihood."""
+        """Standard normal if the model is right. Quantile residuals, given a likelihood."""
         fit = self.fit
         if fit.family.least_squares or (fit.family.quasi and not fit.design.response.classes):
             return goodness.residuals(fit) / np.sqrt(self.spare * (fit.dispersion or np.nan))

@@ -50,7 +50,7 @@ def family_choice(fit: Fit) -> Check | None:
     if not fit.family.least_squares or not plain or formula.offsets or y.min() < 0:
         return None
     spread, whole = np.sqrt(fit.dispersion / design.weights), not fractional(y).any()
-    if y.max() <= 1:
+    if 0.5 < y.max() <= 1:  # smaller values are as likely to be concentrations
         kind, limits = "proportion", "outside 0 to 1"
         impossible = float((ndtr(-fit.fitted / spread) + ndtr((fit.fitted - 1) / spread)).mean())
         strays = fit.fitted.min() < 0 or fit.fitted.max() > 1

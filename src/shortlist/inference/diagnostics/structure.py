@@ -39,9 +39,10 @@ def _information(design: Design) -> tuple[float, str]:
     if family.proportions and (design.response.classes or not family.quasi):
         events, others = float(weights @ y), float(weights @ (1 - y))
         return (events, "events") if events <= others else (others, "non-events")
-    if family.discrete and not family.quasi:
-        if not family.extra_parameters or weights @ y < design.n:
-            return float(weights @ y), "events"
+    factors = design.encoding.layout.levels.keys()
+    contingency_table = family.name == "poisson" and design.formula.variables.keys() <= factors
+    if family.discrete and not family.quasi and (contingency_table or weights @ y < design.n):
+        return float(weights @ y), "events"
     return design.n, "rows"
 
 

@@ -18,7 +18,7 @@ RESCALED = ("estimate", "std_error", "conf_low", "conf_high", "averaged")
 
 
 def standardised_coefficients(fit: Fit, table: pd.DataFrame) -> pd.DataFrame:
-    """A table of `fit`'s coefficients, rescaled and without the intercept. Notes are in `.attrs`."""
+    """A table of `fit`'s coefficients, rescaled, less the intercept. Notes are in `.attrs`."""
     design = fit.design
     scales = _column_scales(design)
     if fit.family.least_squares:

@@ -16,5 +16,5 @@ def penguins() -> pd.DataFrame:
     """Sizes of 344 penguins of three species, from the Palmer Archipelago, Antarctica."""
     with as_file(files("shortlist") / "datasets" / "penguins.csv") as path:
         table = read_table(path)
-    table.attrs = {"notes": [PENGUINS_CREDIT]}
+    table.attrs.pop("path", None)  # the package's own copy is nothing for a report to name
     return table

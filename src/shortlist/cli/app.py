@@ -8,8 +8,11 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from shortlist import __version__
+from shortlist.cli.demo import demo
 from shortlist.cli.fit import fit
+from shortlist.cli.search import compare, search
 from shortlist.cli.shrink import shrink
+from shortlist.cli.validate import validate
 from shortlist.errors import ShortlistError
 
 REFUSED, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
@@ -21,7 +24,7 @@ app = App(
     help_format="plaintext",
     default_parameter=Parameter(negative=()),
 )
-for place, command in enumerate([fit, shrink]):
+for place, command in enumerate([demo, search, fit, compare, validate, shrink]):
     app.command(command, sort_key=place)
 
 

@@ -68,6 +68,40 @@ class Modelling:
         return asdict(self)
 
 
+@Parameter(name="*", group="The search")
+@dataclass(frozen=True)
+class Choosing:
+    criterion: str | None = None
+    """aic, aicc, bic, qaic, qaicc, cp, adj_r2 or cv. AICc by default; QAICc if overdispersed."""
+    rule: Literal["min", "1se"] = "min"
+    """For cv: the least error, or the simplest model within one standard error of it."""
+
+    def options(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@Parameter(name="*", group="The search")
+@dataclass(frozen=True)
+class Searching:
+    method: Literal["exact", "forward", "backward", "both"] = "exact"
+    """All but the first are stepwise, and prove nothing."""
+    keep: list[str] | None = None
+    """A term that every model holds. Repeat it for several."""
+    max_terms: int | None = None
+    """The most terms in a model, kept ones included."""
+    exclusive: list[tuple[str, str]] | None = None
+    """Two terms that may not appear together. Repeat it for several pairs."""
+    time_limit: float | None = None
+    """Seconds after which the best so far is shown, marked as not proven."""
+
+    def options(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def folds_option(text: str | None) -> int | str | None:
+    return int(text) if text and text.lstrip("-").isdecimal() else text
+
+
 @Parameter(name="*", group="Output")
 @dataclass(frozen=True)
 class Output:

@@ -8,6 +8,7 @@ from shortlist.arrays import Flags, Floats, Ints
 from shortlist.data.columns import Labels
 from shortlist.design.encoding import Encoding, relearn
 from shortlist.design.formula import Formula
+from shortlist.design.layout import Layout
 from shortlist.design.response import Response
 from shortlist.design.rows import Columns
 from shortlist.families.family import Family
@@ -115,6 +116,12 @@ class Design:
         layout = replace(self.encoding.layout, formula=self.formula.select(inside))
         encoding = replace(self.encoding, layout=layout, shares=dict(self.encoding.shares))
         return replace(self, encoding=encoding, x=encoding.encode(self.data))
+
+    def null(self) -> "Design":
+        """The intercept and any offset, alone."""
+        encoding = Encoding(Layout(replace(self.formula, terms=(), intercept=True), {}, {}))
+        offset = encoding.offset(self.data)
+        return replace(self, encoding=encoding, x=encoding.encode(self.data), offset=offset)
 
     def centred(self) -> "Design":
         """The same fits, with each main effect taken at the mean of its numeric partners."""

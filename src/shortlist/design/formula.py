@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 from shortlist.arrays import Flags
 from shortlist.data.source import Source
@@ -70,6 +71,10 @@ class Formula:
         ordered = sorted(terms, key=lambda term: len(term.variables))
         order = parents_first(parents_of([term.variables for term in ordered]))
         return replace(self, terms=tuple(ordered[place] for place in order))
+
+    def describe(self, inside: Flags) -> str:
+        """A submodel's terms, as tables list them."""
+        return " + ".join(compress(self.labels, inside.tolist())) or str(int(self.intercept))
 
     def place(self, written: object, option: str) -> int:
         """The place of a term that an option names, however it is spaced or ordered."""

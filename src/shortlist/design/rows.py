@@ -53,7 +53,7 @@ def complete_rows(columns: Mapping[str, Column], count: int) -> tuple[Columns, d
 
 def describe_gaps(gaps: Mapping[str, int]) -> str:
     worst: Iterable[str] = sorted(gaps, key=lambda name: -gaps[name])
-    return listing((f"{name} is missing in {gaps[name]:,}" for name in worst), most=30)
+    return "missing values in " + listing((f"{name} ({gaps[name]:,})" for name in worst), most=30)
 
 
 def note_lost_rows(used: int, count: int, gaps: Mapping[str, int]) -> list[str]:
@@ -64,4 +64,4 @@ def note_lost_rows(used: int, count: int, gaps: Mapping[str, int]) -> list[str]:
         )
     if not gaps:
         return []
-    return [f"Left out {count - used:,} of {count:,} rows as incomplete: {describe_gaps(gaps)}."]
+    return [f"Left out {count - used:,} of {count:,} rows, for {describe_gaps(gaps)}."]

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import special
 
 from shortlist.arrays import Flags, Floats
+from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
 from shortlist.inference.profile import Profile
 from shortlist.inference.uncertainty import Uncertainty
@@ -62,9 +63,8 @@ def anova(models: Sequence[Uncertainty]) -> pd.DataFrame:
     return pd.DataFrame(sizes).join(pd.DataFrame(tests, columns=list(Test._fields)))
 
 
-def check_comparable(first: Fit, second: Fit) -> None:
+def check_comparable(a: Design, b: Design) -> None:
     """Refuses models whose likelihoods are not of the same observations."""
-    a, b = first.design, second.design
     if a.n == b.n and np.array_equal(a.y, b.y):
         if not np.array_equal(a.weights, b.weights):
             raise ShortlistError("The models weight their rows differently. Fit them alike.")
@@ -82,7 +82,7 @@ def check_comparable(first: Fit, second: Fit) -> None:
 
 
 def check_nested(small: Fit, large: Fit) -> None:
-    check_comparable(small, large)
+    check_comparable(small.design, large.design)
     names = f'"{small.design.formula}" and "{large.design.formula}"'
     if small.family.likelihood != large.family.likelihood or small.family.name != large.family.name:
         raise ShortlistError(

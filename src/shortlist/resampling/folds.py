@@ -1,6 +1,7 @@
 """From the `folds` option to a scheme, and from a design to what a scheme looks at."""
 
 from collections.abc import Sized
+from dataclasses import replace
 from numbers import Number
 
 import numpy as np
@@ -22,7 +23,7 @@ def sample_of(design: Design) -> Sample:
     return Sample(design.rows, events, None if design.clusters is None else design.clusters.codes)
 
 
-def scheme_for(folds: object, design: Design, source: Source) -> Scheme:
+def scheme_for(folds: object, design: Design, source: Source, repeats: int = 1) -> Scheme:
     """`folds` is None, a count, "loo", a column's name, a label for each row, or a scheme."""
 
     def lookup(given: object, role: str) -> Labels:
@@ -55,6 +56,10 @@ def scheme_for(folds: object, design: Design, source: Source) -> Scheme:
         )
     else:
         scheme = GivenFolds(lookup(folds, "fold"))
+    if whole_number("repeats", repeats, 1) > 1:
+        if not isinstance(scheme, KFold):
+            raise ShortlistError("Only a count of random folds can be repeated. Leave out repeats.")
+        scheme = replace(scheme, repeats=repeats)
     scheme.check(sample_of(design))
     return scheme
 

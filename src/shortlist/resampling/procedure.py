@@ -20,6 +20,8 @@ class Outcome:
     estimates: Floats  # by column of the design; 0 if left out, NaN if these rows cannot tell
     included: Flags  # by term
     predict: Callable[[Columns], Floats]  # the mean response in any rows
+    entangled: Flags | None = None  # columns whose meaning a redundancy in these rows changes
+    choice: str | None = None  # the model's name, where its terms do not identify it
 
 
 class Procedure(ABC):
@@ -34,6 +36,10 @@ class Procedure(ABC):
 
     @abstractmethod
     def run(self, design: Design, rng: np.random.Generator) -> Outcome: ...
+
+    def caveats(self, design: Design) -> list[str]:
+        """What to bear in mind when reading its bootstrapped coefficients."""
+        return []
 
     def run_draws(self, design: Design, counts: Floats) -> Sequence[Outcome | None]:
         """A fast path for draws given as counts of each row. None leaves a draw to `run`."""

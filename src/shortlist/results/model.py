@@ -53,9 +53,11 @@ class Fitted(Predictor):
 class Model(Fitted):
     """The result of `fit`."""
 
-    def __init__(self, fit: Fit, source: Source, robust: bool, level: float) -> None:
+    def __init__(
+        self, fit: Fit, source: Source, robust: bool, level: float, name: str = "fixed model"
+    ) -> None:
         self.fit, self.design, self.source, self.level = fit, fit.design, source, level
-        self.procedure = Refit(fit.firth)
+        self.procedure = Refit(fit.firth, name)
         self.uncertainty = Uncertainty(fit, robust)
         self._tables: dict[float, pd.DataFrame] = {}
 
@@ -82,20 +84,7 @@ class Model(Fitted):
         """The mean response in new rows, with a "confidence" or "prediction" interval if asked."""
         if interval is None:
             return self._predictions(new)
-        kind, chosen = choice("interval", interval, INTERVALS), self._level(level)
-
-        def compute(data: Columns) -> Floats:
-            return predict_with_interval(self.uncertainty, data, kind, chosen)
-
-        names = ["estimate", "conf_low", "conf_high"]
-        if new is None:
-            table = by_row(dict(zip(names, compute(self.design.data).T, strict=True)), self.design)
-        else:
-            values = for_each_new_row(self.design, new, compute)
-            table = like_rows_of(new, pd.DataFrame(values, columns=names))
-        if kind == "prediction" and self.design.origin.weights:
-            return with_notes(table, ["The interval is for a new observation of weight 1."])
-        return table
+        return predictions_with_interval(self.uncertainty, new, interval, self._level(level))
 
     def drop1(self) -> pd.DataFrame:
         """A test of each term that no interaction or power needs."""
@@ -122,6 +111,26 @@ class Model(Fitted):
 
     def _level(self, level: float | None) -> float:
         return self.level if level is None else confidence_level(level)
+
+
+def predictions_with_interval(
+    uncertainty: Uncertainty, new: object, interval: str, level: float
+) -> pd.DataFrame:
+    kind, design = choice("interval", interval, INTERVALS), uncertainty.fit.design
+
+    def compute(data: Columns) -> Floats:
+        return predict_with_interval(uncertainty, data, kind, level)
+
+    names = ["estimate", "conf_low", "conf_high"]
+    if new is None:
+        table = by_row(dict(zip(names, compute(design.data).T, strict=True)), design)
+    else:
+        table = like_rows_of(
+            new, pd.DataFrame(for_each_new_row(design, new, compute), columns=names)
+        )
+    if kind == "prediction" and design.origin.weights:
+        return with_notes(table, ["The interval is for a new observation of weight 1."])
+    return table
 
 
 def require_models(function: str, *models: object) -> list[Model]:

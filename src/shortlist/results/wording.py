@@ -1,5 +1,7 @@
 """Phrases that several summaries share."""
 
+import pandas as pd
+
 from shortlist.design.design import Design
 from shortlist.errors import counted
 from shortlist.families.family import Family
@@ -22,3 +24,21 @@ def rows_used(design: Design) -> str:
 
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+METRIC_TITLES = {
+    "mse": "MSE",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R²",
+    "auc": "AUC",
+    "brier": "Brier score",
+    "log_loss": "log loss",
+    "deviance": "deviance",
+}
+
+
+def with_metric_titles(table: pd.DataFrame) -> pd.DataFrame:
+    """The table as people read it, with "log loss" for log_loss."""
+    titles = [METRIC_TITLES.get(name, name.replace("_", " ")) for name in table.metric]
+    return table.assign(metric=[capitalised(title) for title in titles])

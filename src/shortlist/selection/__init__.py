@@ -1,0 +1,1 @@
+"""Candidate sets: searching them, weighing them and averaging over them."""

@@ -35,7 +35,7 @@ class KFold(Scheme):
         return self if self.group is None else replace(self, group=lookup(self.group, "group"))
 
     def check(self, sample: Sample) -> None:
-        sample = self._as_split(sample)
+        sample = self.as_split(sample)
         units = int(sample.units().max()) + 1
         if self.folds is not None and self.folds > units:
             raise ShortlistError(
@@ -50,7 +50,7 @@ class KFold(Scheme):
             )
 
     def splits(self, sample: Sample, rng: np.random.Generator) -> list[Split]:
-        sample = self._as_split(sample)
+        sample = self.as_split(sample)
         units, count, splits = sample.units(), self._count(sample), []
         for repeat in range(self.repeats):
             order = shuffled_units(sample, units, rng)
@@ -60,14 +60,14 @@ class KFold(Scheme):
         return splits
 
     def describe(self, sample: Sample) -> str:
-        sample = self._as_split(sample)
+        sample = self.as_split(sample)
         kind = "grouped " * (sample.clusters is not None) or "stratified " * (
             sample.events is not None
         )
         repeated = f", repeated {self.repeats} times" * (self.repeats > 1)
         return f"{kind}{self._count(sample)}-fold cross-validation{repeated}"
 
-    def _as_split(self, sample: Sample) -> Sample:
+    def as_split(self, sample: Sample) -> Sample:
         if isinstance(self.group, Labels):
             sample = sample._replace(clusters=sample.codes(self.group, "group"))
         return sample if self.stratify else sample._replace(events=None)

@@ -57,6 +57,10 @@ class Scheme(ABC):
         """With the values of any column that it names."""
         return self
 
+    def as_split(self, sample: Sample) -> Sample:
+        """With the groups and strata that this scheme splits by."""
+        return sample
+
     def check(self, sample: Sample) -> None:  # noqa: B027
         """Refuses what the whole data cannot give. Inside a resample, `splits` makes do."""
 

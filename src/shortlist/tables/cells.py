@@ -62,7 +62,8 @@ class Cells(NamedTuple):
 
 def cells(table: Table) -> Cells:
     """The part of a table that people are shown, as plain text."""
-    frame = table.frame if table.shown_columns is None else table.frame[list(table.shown_columns)]
+    frame = table.frame if table.shown_frame is None else table.shown_frame
+    frame = frame if table.shown_columns is None else frame[list(table.shown_columns)]
     kinds = [table.kinds.get(name) or _default_kind(name, column) for name, column in frame.items()]
     rows = frame.iloc[: table.shown_rows].itertuples(index=False, name=None)
     return Cells(

@@ -21,6 +21,7 @@ class Table:
     kinds: Mapping[str, Kind] = field(default_factory=dict)  # else by the column's name and type
     shown_rows: int | None = None  # formats for people stop here; JSON and CSV give every row
     shown_columns: Sequence[str] | None = None  # likewise
+    shown_frame: pd.DataFrame | None = None  # for people in place of `frame`: a part, or reworded
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,193 @@
+"""Validation that redoes whatever produced a result."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shortlist.data.source import as_source
+from shortlist.design.building import DesignOptions, build_design
+from shortlist.design.new_rows import design_for_testing
+from shortlist.errors import ShortlistError, confidence_level, number, whole_number
+from shortlist.inference.nested import check_comparable
+from shortlist.inference.remarks import design_notes
+from shortlist.inference.roc import Scored, tied_when_equal
+from shortlist.resampling.bootstrap import draw_and_redo
+from shortlist.resampling.folds import scheme_for
+from shortlist.resampling.metrics import counts_events
+from shortlist.resampling.validation import Entrant, on_folds, on_test_rows
+from shortlist.results.bootstrap import Bootstrap
+from shortlist.results.cross_validation import CrossValidation
+from shortlist.results.result import Predictor
+from shortlist.results.rivals import rivals_of
+from shortlist.results.roc import Roc
+from shortlist.runtime.workers import Workers
+
+
+def cross_validate(
+    result: Predictor | Mapping[str, Predictor] | Sequence[Predictor],
+    folds: Any = None,
+    *,
+    repeats: int = 1,
+    test: Any = None,
+    against: str | Iterable[str] = (),
+    threshold: float = 0.5,
+    level: float = 0.95,
+    seed: int = 0,
+    jobs: int | None = None,
+    executor: Any = None,
+) -> CrossValidation:
+    """Measure prediction on unseen rows. Any selection or tuning is redone in every fold.
+
+    Args:
+        result: A fit, a model set, an average or a shrinkage fit; or several, to compare them on
+            the same folds.
+        folds: A count (10 by default), "loo", a column of fold labels, a label for each row, or
+            a scheme: KFold, Holdout or Forward.
+        repeats: How many times to draw a count of random folds.
+        test: An outside table to predict, in place of folds.
+        against: Other procedures to compare on the same formula: global, best, stepwise, average,
+            ridge or lasso.
+        threshold: The chance from which a binary model predicts the event.
+        seed: The same seed gives the same result, for any `jobs` or `executor`.
+    """
+    level, seed, workers = (
+        confidence_level(level),
+        whole_number("seed", seed),
+        Workers.of(jobs, executor),
+    )
+    threshold, named = number("threshold", threshold, 0, 1), _named(result)
+    first = next(iter(named.values()))
+    entrants = [
+        Entrant(name, each.procedure, each.design, each.outcome) for name, each in named.items()
+    ]
+    rivals, notes = rivals_of(first, [against] if isinstance(against, str) else against, seed)
+    entrants += [rival for rival in rivals if rival.name not in named]
+    notes = [*design_notes(first.design), *notes]
+    if test is not None:
+        if folds is not None or repeats != 1:
+            raise ShortlistError("A test table takes the place of folds. Give one or the other.")
+        table = as_source(test)
+        tests = [design_for_testing(entrant.design, table) for entrant in entrants]
+        notes += [f"In the test table: {note}" for note in tests[0].notes]
+        return CrossValidation(on_test_rows(entrants, tests, threshold), seed, level, notes)
+    scheme = scheme_for(folds, first.design, first.source, repeats)
+    return CrossValidation(on_folds(entrants, scheme, seed, workers, threshold), seed, level, notes)
+
+
+def bootstrap(
+    result: Predictor,
+    replicates: int = 2000,
+    seed: int = 0,
+    jobs: int | None = None,
+    *,
+    level: float = 0.95,
+    executor: Any = None,
+) -> Bootstrap:
+    """Redo a result on draws of its rows, or of its clusters, with any selection or tuning."""
+    result, level, seed = _checked(result), confidence_level(level), whole_number("seed", seed)
+    count, procedure = whole_number("replicates", replicates, 2), result.procedure
+    # A selection is slow enough that scoring each draw now beats redoing it later.
+    draws = draw_and_redo(
+        procedure, result.design, count, seed, Workers.of(jobs, executor), procedure.selects
+    )
+    return Bootstrap(result, draws, seed, level, Workers.of(jobs))
+
+
+def roc(
+    observed: Any,
+    score: Any = None,
+    *,
+    event: object = None,
+    procedure: str | None = None,
+    level: float = 0.95,
+) -> Roc:
+    """The ROC curve of a fit, of a cross-validation, or of outcomes and their scores.
+
+    The result of a search or of shrinkage is cross-validated first, since its own rows would
+    flatter it.
+
+    Args:
+        event: With scores: the label of `observed` that counts as the event.
+        procedure: For a cross-validation of several: the one to use.
+    """
+    level = confidence_level(level)
+    if score is not None:
+        return _roc_of_scores(observed, score, event, level)
+    if not isinstance(observed, Predictor | CrossValidation):
+        raise ShortlistError(
+            "roc takes a fit or a cross-validation, or else outcomes and their scores."
+        )
+    design = observed.design if isinstance(observed, Predictor) else observed.validation.target
+    if not counts_events(design.response):
+        raise ShortlistError(
+            f"A ROC curve needs a binary response, and this is a {design.family.name} model of "
+            f"{design.formula.response.label}."
+        )
+    if isinstance(observed, Predictor) and not observed.procedure.selects:
+        chances, events = (
+            tied_when_equal(observed.outcome.predict(design.data)),
+            design.weights * design.y,
+        )
+        groups = None if design.clusters is None else design.clusters.codes
+        flattered = (
+            "These rows also trained the model. For new rows, use roc(cross_validate(model))."
+        )
+        scored = Scored(events, design.weights - events, chances, groups)
+        return Roc(scored, level, [*design_notes(design), flattered])
+    validated = cross_validate(observed) if isinstance(observed, Predictor) else observed
+    scored = validated.validation.scores(validated.place(procedure))
+    return Roc(scored, level, [*validated.notes, validated.method_sentence()])
+
+
+def _roc_of_scores(observed: Any, score: Any, event: object, level: float) -> Roc:
+    if isinstance(score, pd.DataFrame) and "estimate" in score:
+        score = score["estimate"]  # as predict gives it
+    columns = {"observed": np.asarray(observed), "score": np.asarray(score)}
+    shapes = [column.shape for column in columns.values()]
+    if shapes[0] != shapes[1] or len(shapes[0]) != 1:
+        raise ShortlistError(
+            f"observed and score must be flat lists of one length; their shapes are {shapes[0]} "
+            f"and {shapes[1]}."
+        )
+    table = as_source(pd.DataFrame(columns))
+    design = build_design(
+        "observed ~ 0 + I(1 * score)", table, DesignOptions("binomial", event=event)
+    )
+    if design.response.classes is None:
+        raise ShortlistError("observed must hold two labels, such as 0 and 1.")
+    return Roc(Scored(design.y, 1 - design.y, design.x[:, 0]), level, design_notes(design))
+
+
+def _checked(result: object) -> Predictor:
+    if not isinstance(result, Predictor):
+        raise ShortlistError(
+            "Validation takes the result of fit, search, compare or shrink, or a model set's best "
+            f"or average(); not a {type(result).__name__}."
+        )
+    return result
+
+
+def _named(result: object) -> dict[str, Predictor]:
+    if isinstance(result, Mapping) and result:
+        named = {str(name): _checked(each) for name, each in result.items()}
+    else:
+        results = [
+            _checked(each)
+            for each in (result if isinstance(result, list | tuple) and result else [result])
+        ]
+        labels = [each.procedure.label for each in results]
+        named = {
+            label if labels.count(label) == 1 else f"{label} {k + 1}": each
+            for k, (label, each) in enumerate(zip(labels, results, strict=True))
+        }
+    first, *others = (each.design for each in named.values())
+    for other in others:
+        check_comparable(first, other)
+        if (
+            not np.array_equal(first.rows, other.rows)
+            or first.family.proportions != other.family.proportions
+        ):
+            raise ShortlistError("Only results from the same rows of one table can share folds.")
+    return named

@@ -1,0 +1,123 @@
+"""`shortlist search` and `shortlist compare`."""
+
+import re
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+import shortlist as sl
+from shortlist.cli.options import (
+    Choosing,
+    File,
+    Formula,
+    Level,
+    Modelling,
+    Output,
+    Parallel,
+    Predict,
+    Reading,
+    Searching,
+    Seed,
+    folds_option,
+)
+from shortlist.cli.output import show, with_predictions
+from shortlist.errors import ShortlistError
+
+if TYPE_CHECKING:
+    from shortlist.results.model_set import ModelSet
+    from shortlist.tables.document import Document
+
+Folds = Annotated[
+    str | None, Parameter(help="For --criterion cv: a count, loo, or a column of fold labels.")
+]
+
+
+def search(
+    file: File,
+    formula: Formula,
+    /,
+    *,
+    top: int | None = None,
+    by_size: bool = False,
+    folds: Folds = None,
+    level: Level = 0.95,
+    predict: Predict = None,
+    seed: Seed = 0,
+    choosing: Choosing = Choosing(),
+    searching: Searching = Searching(),
+    modelling: Modelling = Modelling(),
+    reading: Reading = Reading(),
+    parallel: Parallel = Parallel(),
+    output: Output = Output(),
+) -> None:
+    """Find the best subsets of a formula's terms.
+
+    Args:
+        top: How many models to list. By default 1,000 are found, and text shows 10.
+        by_size: Add the best model of each size.
+    """
+    data = reading.read(file)
+    options = choosing.options() | searching.options() | modelling.options()
+    options |= {"folds": folds_option(folds), "level": level, "seed": seed}
+    with parallel.options() as workers:
+        models = sl.search(
+            formula, data, **options, **workers, **({} if top is None else {"top": top})
+        )
+    document = models.summary(top, by_size or output.table == "by_size")
+    show(_with_predictions(document, models, predict, reading, output), output)
+
+
+def compare(
+    file: File,
+    /,
+    *formulas: str,
+    folds: Folds = None,
+    level: Level = 0.95,
+    predict: Predict = None,
+    seed: Seed = 0,
+    choosing: Choosing = Choosing(),
+    modelling: Modelling = Modelling(),
+    reading: Reading = Reading(),
+    parallel: Parallel = Parallel(),
+    output: Output = Output(),
+) -> None:
+    """Rank a few hypotheses. For a family each, list them with commas: --family poisson,negbin.
+
+    Args:
+        formulas: Two or more, each in quotes. Name one as in "size = y ~ x".
+    """
+    if len(formulas) < 2:
+        raise ShortlistError("compare needs two or more formulas. For one, use fit or search.")
+    options = choosing.options() | modelling.options()
+    options |= {"folds": folds_option(folds), "level": level, "seed": seed}
+    if "," in (modelling.family or ""):
+        options["family"] = options["family"].split(",")
+    with parallel.options() as workers:
+        models = sl.compare(_by_name(formulas), reading.read(file), **options, **workers)
+    show(_with_predictions(models.summary(), models, predict, reading, output), output)
+
+
+def _by_name(formulas: tuple[str, ...]) -> dict[str, str] | list[str]:
+    found = [re.fullmatch(r"([^=~`(]+)=([^=].*~.*)", text, re.DOTALL) for text in formulas]
+    if not any(found):
+        return list(formulas)
+    named = dict(
+        (f[1].strip(), f[2].strip()) if f else (text, text)
+        for f, text in zip(found, formulas, strict=True)
+    )
+    if len(named) < len(formulas):
+        raise ShortlistError("Two formulas have the same name. Give each its own.")
+    return named
+
+
+def _with_predictions(
+    document: "Document", models: "ModelSet", file: str | None, reading: Reading, output: Output
+) -> "Document":
+    if file is None:
+        return document
+    new, interval = reading.read_another(file), "confidence" if models.uncertainty else None
+    table, caption = models.best.predict(new, interval), "Estimate is the best model's."
+    if models.candidates.criterion.penalty:
+        table["averaged"] = models.average().predict(new).estimate
+        caption += " Averaged is the mean over all models by weight."
+    return with_predictions(document, table, caption, output)

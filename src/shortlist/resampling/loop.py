@@ -1,0 +1,51 @@
+"""The one loop: cut resamples into tasks, run them anywhere, and collect them in order."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from shortlist.design.design import Design
+from shortlist.errors import ShortlistError
+from shortlist.resampling.procedure import Outcome, Procedure
+from shortlist.runtime.progress import checkpoint, progress
+from shortlist.runtime.workers import Workers
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+USUAL_TASK = 25  # resamples
+FEWEST_TASKS = 20  # unless there are fewer resamples
+
+# Streams of random numbers. Each resample has its own, so the order of work does not matter.
+SPLITTING, FOLD, DRAWING, DRAW = range(4)
+
+
+def generator(seed: int, *stream: int) -> np.random.Generator:
+    return np.random.default_rng([seed, *stream])
+
+
+def over_resamples(
+    label: str,
+    work: Callable[[Sequence[Item]], list[Answer]],
+    items: Sequence[Item],
+    workers: Workers,
+    task_size: int | None = None,
+) -> list[Answer]:
+    """`work` answers a run of items. The runs do not depend on `workers`, so results repeat."""
+    size = task_size or min(USUAL_TASK, max(len(items) // FEWEST_TASKS, 1))
+    tasks = (items[start : start + size] for start in range(0, len(items), size))
+    answers: list[Answer] = []
+    with progress(label, len(items)) as advance:
+        for part in workers.map(work, tasks):
+            answers += part
+            advance(len(part))
+    return answers
+
+
+def redo(procedure: Procedure, train: Design, rng: np.random.Generator) -> Outcome:
+    """The procedure, from the start, on a resample's rows."""
+    checkpoint()
+    if train.family.discrete and np.ptp(train.y) == 0 and train.family.edge(train.y[:1])[0]:
+        raise ShortlistError("The response has only one outcome in these rows.")
+    return procedure.run(train, rng)

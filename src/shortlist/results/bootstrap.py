@@ -1,0 +1,185 @@
+"""How a procedure's answers vary from one bootstrap draw to another."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from shortlist.arrays import Floats
+from shortlist.errors import choice, confidence_level, counted, listing
+from shortlist.inference.remarks import design_notes
+from shortlist.resampling.bootstrap import Draws, draw_and_redo, jackknife
+from shortlist.resampling.intervals import INTERVALS, bca_interval, percentile_interval
+from shortlist.resampling.metrics import measures
+from shortlist.results.result import Predictor, Result
+from shortlist.results.wording import percent, rows_used, with_metric_titles
+from shortlist.runtime.lazy import lazy
+from shortlist.runtime.workers import Workers
+from shortlist.tables.cells import format_value
+from shortlist.tables.document import Document, Table
+
+SHOWN_MODELS = 10
+SHOWN_TERMS = 60
+FEW_CLUSTERS = 30
+
+
+class Bootstrap(Result):
+    """The result of `bootstrap`."""
+
+    def __init__(
+        self, result: Predictor, draws: Draws, seed: int, level: float, workers: Workers
+    ) -> None:
+        self.design, self.procedure, self.original = result.design, result.procedure, result.outcome
+        self._draws, self.seed, self.level, self._workers = draws, seed, level, workers
+        self.failed = draws.failures.total()
+        self.replicates = len(draws.each) + self.failed
+
+    @lazy
+    def _estimates(self) -> Floats:
+        return self._draws.estimates(self.original)
+
+    @property
+    def notes(self) -> list[str]:
+        notes, names = design_notes(self.design), np.array(self.design.columns)
+        for cause, count in self._draws.failures.most_common(3):
+            notes.append(f"{count:,} of {self.replicates:,} draws failed and are left out. {cause}")
+        for faulty, why in (
+            (
+                np.isnan(self._estimates),
+                "cannot estimate the coefficient, as when a level is not drawn",
+            ),
+            (np.isinf(self._estimates), "separate, so the interval is too narrow on that side"),
+        ):
+            counts = faulty.sum(axis=0) * ~np.isnan(self.original.estimates)
+            if counts.any():
+                parts = (f"{n} ({c:,})" for n, c in zip(names, counts, strict=True) if c)
+                notes.append(
+                    f"Left out for one coefficient are draws that {why}: {listing(parts)}."
+                )
+        clusters = self.design.clusters
+        if clusters is not None and len(clusters.levels) < FEW_CLUSTERS:
+            notes.append(
+                f"With only {len(clusters.levels)} clusters, bootstrap intervals are somewhat too "
+                "narrow. The CR2 intervals of the fit or the model set allow for that."
+            )
+        return notes + self.procedure.caveats(self.design)
+
+    def tidy(self, level: float | None = None, interval: str = "percentile") -> pd.DataFrame:
+        """The original estimates, with the draws' spread and a "percentile" or "bca" interval."""
+        level = self.level if level is None else confidence_level(level)
+        bca, rows = choice("interval", interval, INTERVALS) == "bca", []
+        for column, estimate in enumerate(self.original.estimates):
+            draws = _finite(self._estimates[:, column])
+            if bca:
+                bounds = bca_interval(draws, estimate, _finite(self._jackknifed[:, column]), level)
+            else:
+                bounds = percentile_interval(draws, level)
+            spread = draws.std(ddof=1) if len(draws) > 1 else np.nan
+            rows.append((estimate, spread, *bounds, self.replicates - len(draws)))
+        table = pd.DataFrame(
+            rows, columns=["estimate", "std_error", "conf_low", "conf_high", "left_out"]
+        )
+        table.insert(0, "term", list(self.design.columns))
+        return table
+
+    @lazy
+    def _jackknifed(self) -> Floats:
+        return jackknife(self.procedure, self.design, self.seed, self._workers).estimates(
+            self.original
+        )
+
+    def draws(self) -> pd.DataFrame:
+        """The coefficients of each draw that succeeded."""
+        return pd.DataFrame(self._estimates.copy(), columns=list(self.design.columns))
+
+    def inclusion(self) -> pd.DataFrame:
+        """The share of draws that chose each term."""
+        table = pd.DataFrame(
+            {"term": list(self.design.terms), "frequency": self._draws.included.mean(axis=0)}
+        )
+        table["chosen"] = self.original.included
+        return table.sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
+
+    def models(self) -> pd.DataFrame:
+        """The share of draws that chose each model. `chosen` marks that of the original rows."""
+        describe, original = self.design.formula.describe, self.original
+        counts = Counter((draw.choice, describe(draw.included)) for draw in self._draws.each)
+        own = (original.choice, describe(original.included))
+        rows = [(*key, count / counts.total(), key == own) for key, count in counts.most_common()]
+        table = pd.DataFrame(rows, columns=["model", "terms", "frequency", "chosen"])
+        return table if original.choice else table.drop(columns="model")
+
+    def performance(self) -> pd.DataFrame:
+        """Each metric's apparent value, less the optimism that the draws show."""
+        optimism = pd.DataFrame(self._optimism).replace([np.inf, -np.inf], np.nan)
+        apparent = measures(self.design.response, self.original.predict(self.design.data))
+        table = pd.DataFrame(
+            {"metric": list(apparent), "apparent": [m.estimate for m in apparent.values()]}
+        )
+        table["optimism"] = optimism.mean()
+        return table.assign(estimate=table.apparent - table.optimism, std_error=optimism.std())
+
+    @lazy
+    def _optimism(self) -> Floats | None:
+        if self._draws.optimism is not None:
+            return self._draws.optimism
+        procedure, design = self.procedure, self.design
+        return draw_and_redo(
+            procedure, design, self.replicates, self.seed, self._workers, True
+        ).optimism
+
+    def summary(self, interval: str = "percentile") -> Document:
+        design, selects = self.design, self.procedure.selects
+        unit = "rows" if design.clusters is None else f"clusters of {design.origin.cluster}"
+        opening = (
+            f"Redid the {self.procedure.label} on {counted(self.replicates, 'draw')} of {unit} from "
+            f"{rows_used(design)} (seed {self.seed}); {self.failed or 'none'} failed."
+        )
+        kind = {"bca": "BCa"}.get(interval, interval)
+        caption = f"Estimates are the original ones, with {percent(self.level)} {kind} intervals."
+        table = self.tidy(interval=interval)
+        shown = [name for name in table if name != "left_out" or table.left_out.any()]
+        blocks: list[str | Table] = [
+            f"{opening} {self.stability_sentence()}" if selects else opening,
+            Table("coefficients", "Coefficients", table, caption, {}, SHOWN_TERMS, shown),
+        ]
+        if selects:
+            blocks += [
+                Table(
+                    "inclusion",
+                    "How often each term is chosen",
+                    self.inclusion(),
+                    shown_rows=SHOWN_TERMS,
+                ),
+                Table(
+                    "models",
+                    "How often each model is chosen",
+                    self.models(),
+                    shown_rows=SHOWN_MODELS,
+                ),
+            ]
+        performance = self.performance()
+        caption = "Optimism is how much better a draw's model does on its own rows than on the original ones."
+        titled = with_metric_titles(performance)
+        blocks.append(
+            Table(
+                "performance",
+                "Performance, corrected for optimism",
+                performance,
+                caption,
+                shown_frame=titled,
+            )
+        )
+        return Document(f"Bootstrap of {design.formula.brief}", blocks, self.notes)
+
+    def stability_sentence(self) -> str:
+        models = self.models()
+        share = format_value(models.frequency[models.chosen].sum(), "share")
+        return (
+            f"The draws chose {counted(len(models), 'different model')}, and the original choice "
+            f"came back with a frequency of {share}."
+        )
+
+
+def _finite(values: Floats) -> Floats:
+    return values[np.isfinite(values)]

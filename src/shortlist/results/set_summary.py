@@ -1,0 +1,189 @@
+"""The printed summary of a model set. The report uses its sentences and tables too."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from shortlist.criteria import CV
+from shortlist.errors import counted, listing
+from shortlist.resampling.folds import sample_of
+from shortlist.results.wording import capitalised, model_kind, percent, rows_used
+from shortlist.selection.search import Search
+from shortlist.selection.uninformative import NEAR_BEST
+from shortlist.tables.cells import format_value
+from shortlist.tables.document import Document, Kind, Table
+
+if TYPE_CHECKING:
+    from shortlist.results.model_set import ModelSet
+
+SHOWN_MODELS = 10
+SHOWN_TERMS = 60
+DECISIVE = 0.9  # the weight at which one model stands alone
+SHARES: dict[str, Kind] = dict.fromkeys(("noise", "noise_95", "mc_error"), "share")
+
+
+def summarise_set(models: "ModelSet", shown: int | None, by_size: bool) -> Document:
+    design, table = models.design, models.table()
+    blocks: list[str | Table] = [
+        f"{what_was_tried(models)} {verdict(models, table)}",
+        models_table(models, table, shown),
+        standing_sentence(models),
+    ]
+    if by_size:
+        blocks.append(size_table(models))
+    if models.candidates.criterion.penalty:
+        blocks.append(importance_table(models))
+    blocks.append(effects_table(models))
+    blocks += filter(None, [ratios_table(models)])
+    kind = model_kind(design.family).replace(" model", " models")
+    return Document(f"{kind} within {design.formula.brief}", blocks, models.notes)
+
+
+def what_was_tried(models: "ModelSet") -> str:
+    candidates = models.candidates
+    count = f"{'about ' * (not candidates.count.exact)}{format_value(models.n_models, 'count')}"
+    by = f"by {candidates.criterion.title} on {rows_used(models.design)}"
+    if candidates.criterion is CV:
+        by += f" ({candidates.plan.folds.describe(sample_of(models.design))})"
+    if not isinstance(candidates, Search):
+        return f"Compared {counted(models.n_models, 'model')} {by}."
+    if candidates.plan.method != "exact":
+        return f"Stepped ({candidates.plan.method}) among {count} models {by}; this is not proven exact."
+    if not models.exact:
+        return f"Searched among {count} models {by} until time ran out; this is not proven exact."
+    if candidates.criterion is CV:
+        return f"Found the best model of each size among {count}, and compared the sizes {by}."
+    return f"Searched all {count} models {by}; the ranking is proven exact."
+
+
+def verdict(models: "ModelSet", table: pd.DataFrame) -> str:
+    candidates, first = models.candidates, table.iloc[0]
+    name = f'"{first.model}"' if "model" in table else _spoken(first.terms)
+    if candidates.criterion is CV and candidates.plan.rule == "1se":
+        return f"The simplest model within one standard error of the least error is {name}."
+    best = f"The best {'' if models.exact else 'found '}is {name}"
+    if not candidates.criterion.penalty or len(table) == 1:
+        return f"{best}."
+    rivals = int((table.delta <= NEAR_BEST).sum()) - 1
+    of_all = candidates.best_score() is not None
+    weight = f", with a weight of {format_value(first.weight, 'share')}" * of_all
+    if rivals:
+        count = f"{'at least ' * (rivals + 1 == len(table) < models.n_models)}{rivals:,}"
+        others = "other lies" if rivals == 1 else "others lie"
+        lead = f"But {count} {others} within Δ = 2, so these data do not choose between the models."
+    else:
+        ratio = format_value(table.evidence_ratio.iloc[1])
+        lead = f"It has {ratio} times the support of the next"
+        lead += (
+            ", and stands alone."
+            if of_all and first.weight >= DECISIVE
+            else ", which is not decisive."
+        )
+    return f"{best}{weight}. {lead}{_confidence_set(table) if of_all and models.exact else ''}"
+
+
+def _spoken(terms: str) -> str:
+    parts = terms.split(" + ")
+    if terms in ("0", "1"):
+        return "the null model"
+    return terms if len(parts) <= 12 else f"a model of {len(parts)} terms"
+
+
+def _confidence_set(table: pd.DataFrame) -> str:
+    count = int(np.searchsorted(table.cumulative, 0.95)) + 1
+    size = (
+        f"more than {counted(len(table), 'model')}"
+        if count > len(table)
+        else counted(count, "model")
+    )
+    return f" The 95% set holds {size}."
+
+
+def standing_sentence(models: "ModelSet") -> str:
+    standing, kind = models.standing(), _delta_kind(models)
+    descriptions = ("The null model (no terms)", "The global model (all terms)")
+    sentences = []
+    for description, (_, row) in zip(descriptions, standing.iterrows(), strict=True):
+        if np.isnan(row.delta):
+            sentences.append(f"{description} has too few rows to be scored.")
+        else:
+            rank = "" if np.isnan(row["rank"]) else f"ranks {int(row['rank']):,} and "
+            sentences.append(f"{description} {rank}has Δ = {format_value(row.delta, kind)}.")
+    if models.candidates.criterion.penalty and standing.delta[0] <= NEAR_BEST:
+        sentences.append("No model is clearly better than having no terms at all.")
+    return " ".join(sentences)
+
+
+def models_table(models: "ModelSet", table: pd.DataFrame, rows: int | None = None) -> Table:
+    criterion = models.candidates.criterion
+    caption = f"Δ is the distance from the best {criterion.title}."
+    if criterion.penalty:
+        caption += " A weight is a model's share of the evidence"
+        caption += "." if models.candidates.best_score() is not None else " among those listed."
+    hidden = {"deviance", "cumulative", "evidence_ratio"} | (
+        set() if criterion.penalty else {"weight"}
+    )
+    if "model" in table and (table.model == table.terms).all():
+        hidden.add("model")
+    shown = [name for name in table if name not in hidden]
+    rows = rows or (SHOWN_MODELS if isinstance(models.candidates, Search) else None)
+    return Table(
+        "models", "Best models", table, caption, {"delta": _delta_kind(models)}, rows, shown
+    )
+
+
+def size_table(models: "ModelSet") -> Table:
+    table = models.by_size()
+    wanted = ("size", "terms", "deviance", "deviance_bound", "r2", models.criterion, "status")
+    caption = " ".join(
+        ["Size counts the coefficients besides the intercept.", *table.attrs["notes"]]
+    )
+    shown = [name for name in table if name in wanted]
+    return Table("by_size", "Best model of each size", table, caption, shown_columns=shown)
+
+
+def _delta_kind(models: "ModelSet") -> Kind:
+    return "number" if models.criterion in ("cv", "adj_r2") else "score"
+
+
+def importance_table(models: "ModelSet") -> Table:
+    table = models.importance()
+    caption = (
+        "Weight sums those of the models that hold the term. Noise is what a term of pure noise "
+        "would earn in its place on average, and Noise 95 what it passes one time in twenty."
+    )
+    if (judged := table.dropna(subset="noise_95")).size:
+        clear = judged.term[judged.weight > judged.noise_95]
+        caption += f" Above that: {listing(clear)}." if len(clear) else " No term is above that."
+    return Table("importance", "Importance of each term", table, caption, SHARES, SHOWN_TERMS)
+
+
+def effects_table(models: "ModelSet") -> Table:
+    table, family, uncertainty = models.tidy(), models.design.family, models.uncertainty
+    if uncertainty is None:
+        caption = "Frequency is the share of bootstrap draws in which the selection chose the term."
+        table = table.sort_values("frequency", ascending=False, kind="stable")
+    else:
+        caption = (
+            f"Estimates and {percent(models.level)} intervals come from the global model "
+            f"({uncertainty.method}), so they hold after the search."
+        )
+    if models.candidates.criterion.penalty:
+        caption += " Averaged is the mean over all models by weight."
+    if not family.least_squares:
+        caption += f" Effects are on the {family.link.name} scale."
+    shown = list(table.dropna(axis=1, how="all"))
+    return Table(
+        "effects", "Effects", table, caption, {}, None if uncertainty else SHOWN_TERMS, shown
+    )
+
+
+def ratios_table(models: "ModelSet") -> Table | None:
+    ratio, effects = models.design.family.ratio, models.design.owner >= 0
+    if not (ratio and models.uncertainty and effects.any()):
+        return None
+    table = models.tidy(exponentiate=True)[effects].drop(columns=["std_error", "weight"])
+    shown = list(table.dropna(axis=1, how="all"))
+    caption = "The same effects as ratios, where 1 means no effect."
+    return Table("ratios", f"{capitalised(ratio)}s", table, caption, shown_columns=shown)

@@ -1,0 +1,100 @@
+"""Which submodels of a formula are admissible."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from shortlist.arrays import Flags, Ints
+from shortlist.design.design import Design
+from shortlist.design.formula import Formula
+from shortlist.errors import ShortlistError, listing, whole_number
+from shortlist.kernels.subsets import Space
+from shortlist.runtime.lazy import lazy
+from shortlist.selection.counting import Count, count_models
+
+
+@dataclass(frozen=True, eq=False)
+class Constraints:
+    """They do not depend on the rows, so all resamples share one, and its count."""
+
+    space: Space
+
+    @lazy
+    def count(self) -> Count:
+        return count_models(self.space)
+
+    @property
+    def kept(self) -> tuple[int, ...]:
+        return tuple(np.flatnonzero(self.space.keep).tolist())
+
+    def admits(self, inside: Flags) -> bool:
+        space = self.space
+        return bool(
+            inside.sum() <= space.max_terms
+            and inside[space.keep].all()
+            and not space.needs[inside][:, ~inside].any()
+            and not space.clashes[inside][:, inside].any()
+        )
+
+    def addable(self, inside: Flags) -> Flags:
+        space, held = self.space, np.flatnonzero(inside)
+        lacking = self._needed - space.needs[:, held].sum(axis=1)
+        free = ~inside & (lacking == 1) & (space.clashes[held].sum(axis=0) == 0)
+        return free & (len(held) < space.max_terms)
+
+    def droppable(self, inside: Flags) -> Flags:
+        return inside & ~self.space.keep & (self.space.needs[inside].sum(axis=0) == 1)
+
+    @lazy
+    def _needed(self) -> Ints:
+        return self.space.needs.sum(axis=1)
+
+
+def constraints_of(
+    design: Design, keep: object = (), max_terms: object = None, exclusive: object = ()
+) -> Constraints:
+    formula, count = design.formula, len(design.terms)
+    needs = np.eye(count, dtype=bool)
+    for term, parents in enumerate(formula.parents):
+        if parents:
+            needs[term, parents] = True
+    named = [formula.place(term, "keep") for term in _several(keep, "keep")]
+    kept = needs[named].sum(axis=0) > 0
+    clashes = _clashes(formula, exclusive)
+    if clashing := np.flatnonzero(kept & clashes[kept].any(axis=0)).tolist():
+        names = listing(design.terms[term] for term in clashing)
+        raise ShortlistError(f"{names} are both kept and exclusive. Leave one out of keep.")
+    most = count if max_terms is None else whole_number("max_terms", max_terms)
+    if most < kept.sum():
+        raise ShortlistError(
+            f"max_terms is {most}, but keep already holds {kept.sum()} terms, with those that they "
+            f"need: {listing(np.array(design.terms)[kept])}. Raise max_terms."
+        )
+    return Constraints(Space(design.owner, needs, clashes, kept, min(most, count)))
+
+
+def _several(given: object, option: str) -> list[object]:
+    if given is None:
+        return []
+    if isinstance(given, str):
+        return [given]
+    if not isinstance(given, Iterable):
+        raise ShortlistError(f"{option} must be a list of terms, not {given!r}.")
+    return list(given)
+
+
+def _clashes(formula: Formula, exclusive: object) -> Flags:
+    clashes = np.zeros((len(formula.terms),) * 2, bool)
+    groups = _several(exclusive, "exclusive")
+    if groups and all(isinstance(group, str) for group in groups):
+        groups = [groups]  # one group, given without its brackets
+    for group in groups:
+        places = sorted({formula.place(term, "exclusive") for term in _several(group, "exclusive")})
+        if len(places) < 2:
+            raise ShortlistError(
+                'exclusive takes pairs of different terms, such as [("height", "length")].'
+            )
+        clashes[np.ix_(places, places)] = True
+        clashes[places, places] = False
+    return clashes

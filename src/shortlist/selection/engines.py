@@ -1,0 +1,41 @@
+"""Which engine searches a design, and how many models it can enumerate."""
+
+from typing import NamedTuple
+
+from shortlist.design.design import Design
+from shortlist.errors import ShortlistError
+from shortlist.kernels.subsets import Engine
+from shortlist.resampling.refit import glm_problem
+from shortlist.selection import plain
+from shortlist.selection.constraints import Constraints
+
+MOST_LINEAR, MOST_GENERALISED = 2**24, 2**16
+
+
+class Chosen(NamedTuple):
+    engine: Engine
+    enumerable: int  # the most models that it visits one by one
+
+
+def engine_for(design: Design, constraints: Constraints, c_hat: float) -> Chosen:
+    space, family = constraints.space, design.family
+    leaning = {t: on for t, on in design.encoding.layout.leans_on.items() if not space.keep[on]}
+    if family.least_squares and not leaning:
+        from shortlist.kernels.gaussian.engine import GaussianEngine
+
+        y = design.y - design.offset if design.formula.offsets else design.y
+        return Chosen(GaussianEngine(design.x, y, design.unequal_weights, space), MOST_LINEAR)
+    if not leaning and (problem := glm_problem(design)):
+        from shortlist.kernels.glm.engine import GlmEngine
+
+        engine = GlmEngine(problem, space, family.estimates_dispersion, c_hat)
+        return Chosen(engine, MOST_GENERALISED)
+    if constraints.count.models <= plain.MOST_MODELS:
+        return Chosen(plain.PlainEngine(design, constraints, c_hat), plain.MOST_MODELS)
+    cause = f"The {family.name} family has no compiled search."
+    for term, other in list(leaning.items())[:1]:
+        cause = (
+            f"The columns of {design.terms[term]} depend on whether {design.terms[other]} is in "
+            "the model. Add the intercept or the margin that they share, or keep the latter."
+        )
+    raise ShortlistError(f"Only {plain.MOST_MODELS:,} such models can be searched. {cause}")

@@ -1,0 +1,91 @@
+"""The importance that a term would earn if it were pure noise.
+
+Noise raises twice the log-likelihood by a χ² draw, and by much the same draw in every model. So
+draws give its importance without a new search. The tests compare this with real noise columns.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import chdtri, logsumexp
+
+from shortlist.arrays import Floats, Ints
+from shortlist.design.design import Design
+from shortlist.kernels.subsets import Models, Space
+from shortlist.models.fit import Fit
+from shortlist.models.fitting import fit_design
+from shortlist.selection.yardstick import Yardstick
+
+DRAWS = 400
+CHANCES = (np.arange(DRAWS) + 0.5) / DRAWS
+MOST_MODELS = 1000
+
+
+def noise_among_subsets(
+    models: Models, yardstick: Yardstick, space: Space, inflation: Floats
+) -> Floats:
+    """By term, draws for a noise twin: as wide, with the same margins and interactions."""
+    scores = yardstick.scores(models)
+    best = np.argsort(scores)[: min(MOST_MODELS, int(np.isfinite(scores).sum()))]
+    inside, sizes = models.inside[best], models.size[best]
+    log_weights = -scores[best] / 2 - logsumexp(-scores[best] / 2)
+    room = space.max_terms - inside.sum(axis=1)
+    widths = np.bincount(space.owner + 1, minlength=len(space.keep) + 1)[1:]
+    draws, known = np.full((len(widths), DRAWS), np.nan), {}
+    related = (space.needs.sum(axis=0) + space.needs.sum(axis=1) > 2) | space.clashes.any(axis=0)
+
+    def log_odds(term: int, twin: int, places: int, chances: Floats) -> Floats:
+        """Draws by models: of the model with `term` against the model without."""
+        margins = space.needs[term] & ~space.needs[:, twin]
+        able = inside[:, margins].all(axis=1) & ~inside[:, space.clashes[term]].any(axis=1)
+        odds = _log_odds(yardstick, sizes, int(widths[term]), chances, inflation[term])
+        return np.where(able & (room >= places), odds, -np.inf)
+
+    for term in np.flatnonzero(~space.keep).tolist():
+        kind = term if related[term] else (widths[term], inflation[term])
+        if kind not in known:
+            odds, rng = log_odds(term, term, 1, CHANCES), np.random.default_rng(0)
+            dependants = np.flatnonzero(space.needs[:, term])
+            for other in dependants[space.needs[dependants][:, dependants].sum(axis=1) == 2]:
+                odds += np.logaddexp(0, log_odds(other, term, 2, rng.permutation(CHANCES)))
+            total = np.logaddexp.reduce(odds + log_weights, axis=1)
+            known[kind] = np.exp(total - np.logaddexp(0, total))
+        draws[term] = known[kind]
+    return draws
+
+
+def noise_among_hypotheses(
+    fits: Sequence[Fit], whole: Design, yardstick: Yardstick, inflation: Floats
+) -> Floats:
+    """By term, draws with its real gain in each model replaced by that of noise."""
+    draws = np.empty((len(whole.terms), DRAWS))
+    for place, term in enumerate(whole.formula.terms):
+        support, holds = np.empty((len(fits), DRAWS)), np.zeros(len(fits), bool)
+        for row, fit in enumerate(fits):
+            others = np.array([not term.key <= own.key for own in fit.design.formula.terms], bool)
+            holds[row] = any(term.key == own.key for own in fit.design.formula.terms)
+            without = fit if others.all() else fit_design(fit.design.select(others))
+            gain = _gain(fit.design, np.array([without.rank]), fit.rank - without.rank, CHANCES)
+            score = yardstick.criterion.score(without.loglik, fit.k, whole.n, yardstick.dispersion)
+            support[row] = (inflation[place] * gain[:, 0] - score) / 2
+        shares = np.exp(support - logsumexp(support, axis=0))
+        draws[place] = shares[holds].sum(axis=0) if holds.any() else np.nan
+    return draws
+
+
+def _log_odds(
+    yardstick: Yardstick, sizes: Ints, width: int, chances: Floats, inflation: float
+) -> Floats:
+    distinct, place = np.unique(sizes, return_inverse=True)
+    k, n = yardstick.parameters(distinct), yardstick.design.n
+    price = yardstick.criterion.price(k + width, n) - yardstick.criterion.price(k, n)
+    gain = _gain(yardstick.design, yardstick.ranks(distinct), width, chances)
+    return (inflation * gain - price)[:, place] / 2
+
+
+def _gain(design: Design, ranks: Ints, width: int, chances: Floats) -> Floats:
+    """Draws by models: twice the log-likelihood that `width` columns of noise add."""
+    gain = chdtri(width, chances) if width > 0 else np.zeros(len(chances))
+    if not design.family.least_squares:
+        return np.outer(gain, np.ones(len(ranks)))
+    return np.outer(gain, design.n / np.maximum(design.n - ranks - width / 2 - 1, 0.5))  # Bartlett

@@ -1,0 +1,87 @@
+"""Selecting and averaging, as procedures that validation can redo."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shortlist.design.design import Design
+from shortlist.models.fitting import fit_design
+from shortlist.resampling.procedure import Outcome, Procedure
+from shortlist.resampling.refit import converged
+from shortlist.runtime.workers import Workers
+from shortlist.selection.averaging import average
+from shortlist.selection.candidates import Candidates, Plan
+from shortlist.selection.comparison import Comparison
+from shortlist.selection.remarks import centring_notes
+from shortlist.selection.search import SearchPlan
+from shortlist.selection.translation import translate
+
+
+@dataclass(frozen=True)
+class Selecting(Procedure):
+    plan: Plan
+
+    def caveats(self, design: Design) -> list[str]:
+        return [
+            *centring_notes(design.centred()),
+            "A draw that leaves a term out counts it as zero. The spread shows how the selection "
+            "varies; for intervals that cover weak effects too, use the model set's tidy().",
+        ]
+
+    def candidates(self, design: Design, rng: np.random.Generator) -> Candidates:
+        return self.plan.apply(design, int(rng.integers(2**32)), Workers())
+
+
+@dataclass(frozen=True)
+class BestSubset(Selecting):
+    @property
+    def label(self) -> str:
+        if not isinstance(self.plan, SearchPlan):
+            return "best hypothesis"
+        return "best subset" if self.plan.method == "exact" else f"stepwise ({self.plan.method})"
+
+    def run(self, design: Design, rng: np.random.Generator) -> Outcome:
+        return best_outcome(self.candidates(design, rng), strict=True)
+
+
+@dataclass(frozen=True)
+class Averaging(Selecting):
+    kind: str = "full"
+
+    @property
+    def label(self) -> str:
+        return "average"
+
+    def run(self, design: Design, rng: np.random.Generator) -> Outcome:
+        return averaged_outcome(self.candidates(design, rng), self.kind)
+
+
+def draws_for_stability(candidates: Candidates) -> int:
+    """Fewer bootstrap draws where each search is slow, by a rule that repeats on any computer."""
+    plan, effort = candidates.plan, candidates.count.models
+    if isinstance(plan, SearchPlan) and (plan.method != "exact" or plan.time_limit):
+        effort = (
+            2**30
+            if plan.time_limit
+            else 10 * candidates.design.n * len(candidates.design.terms) ** 2
+        )
+    effort *= 1 if candidates.design.family.least_squares else 256
+    return 200 if effort <= 2**22 else 50 if effort <= 2**26 else 20
+
+
+def best_outcome(candidates: Candidates, strict: bool = False) -> Outcome:
+    fit = fit_design(candidates.design_of(0, centred=True))
+    part = translate(converged(fit) if strict else fit, candidates.centred)
+    name = candidates.names[0] if isinstance(candidates, Comparison) else None
+    return Outcome(
+        part.estimates, candidates.found.models.inside[0], fit.predict, part.entangled, name
+    )
+
+
+def averaged_outcome(candidates: Candidates, kind: str) -> Outcome:
+    """A term counts as included if the models that hold it have most of the weight."""
+    design, moments = candidates.design, candidates.moments
+    estimates = average(moments, design.owner, kind).estimates
+    fit = candidates.global_fit if design.absent_levels() else None
+    entangled = fit.entangled if fit else None
+    return Outcome(estimates, moments.importance > 0.5, candidates.predict_average, entangled)

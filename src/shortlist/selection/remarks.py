@@ -1,0 +1,172 @@
+"""What a candidate set's notes say."""
+
+import numpy as np
+
+from shortlist.criteria import CV
+from shortlist.design.design import Design
+from shortlist.errors import counted, listing
+from shortlist.inference.remarks import fit_notes
+from shortlist.kernels.subsets import SEPARATED
+from shortlist.selection.averaging import NEGLIGIBLE
+from shortlist.selection.candidates import Candidates
+from shortlist.selection.comparison import Comparison
+from shortlist.selection.search import Search
+from shortlist.selection.uninformative import uninformative_terms
+from shortlist.tables.cells import format_value
+
+
+def set_notes(candidates: Candidates) -> list[str]:
+    own = _search_notes if isinstance(candidates, Search) else _comparison_notes
+    return [
+        *_dispersion(candidates),
+        *own(candidates),  # type: ignore[arg-type]
+        *_global_model(candidates),
+        *_separation(candidates),
+        *_uninformative(candidates),
+    ]
+
+
+def centring_notes(centred: Design) -> list[str]:
+    means = centred.encoding.means
+    at = [
+        f"{name} = {format_value(mean[0])}" if len(mean) == 1 else name
+        for name, mean in means.items()
+    ]
+    if not at:
+        return []
+    return [
+        "A main effect inside an interaction is taken at the mean of its numeric partners "
+        f"({listing(at)})."
+    ]
+
+
+def _dispersion(candidates: Candidates) -> list[str]:
+    criterion, c_hat, notes = candidates.criterion, candidates.c_hat, []
+    if c_hat > 1:
+        ranked = f"models are ranked by {criterion.title} and " * criterion.quasi
+        notes.append(
+            f"The data are overdispersed (ĉ = {c_hat:.2f} in the global model), so {ranked}"
+            "intervals are widened."
+        )
+        mixed = isinstance(candidates, Comparison) and candidates.mixes_families
+        if criterion.penalty and not (criterion.quasi or mixed):
+            notes[0] += f' {criterion.title} ignores this and favours too many terms; use "qaicc".'
+    if criterion.quasi:
+        notes.append(
+            f"{criterion.title} uses ĉ = {candidates.yardstick.dispersion:.2f} for every model, "
+            "and counts it as one parameter beyond k."
+        )
+    if (cluster := candidates.design.origin.cluster) and criterion is not CV:
+        notes.append(
+            f"Intervals, validation and the noise baseline allow for {cluster}. {criterion.title} "
+            'treats rows as independent; the criterion "cv" does not.'
+        )
+    return notes
+
+
+def _search_notes(search: Search) -> list[str]:
+    notes, title = [], search.criterion.title
+    if search.plan.method != "exact":
+        notes.append(
+            "A stepwise search is not proven exact: a model that it did not try may be better."
+        )
+        best = search.best_score() if search.criterion.penalty else None
+        if best is not None and (lead := search.scores[0] - best) > 1e-6:
+            notes[0] += f" Here the exact search finds one that is better by {lead:.3g} in {title}."
+    elif not search.found.proven:
+        notes.append(
+            f"The time limit stopped the search, so the ranking is not proven exact.{_gap(search)}"
+        )
+    if not search.count.exact:
+        notes.append(
+            "The models are too entangled to count exactly, so their number is an estimate."
+        )
+    if search.criterion.penalty and not search.enumerated:
+        notes.append(
+            "There are too many models to enumerate, so the table's weights are relative to the "
+            f"models listed. Importance and averages are estimated by MCMC (seed {search.seed})."
+        )
+    allowed = np.isfinite(search.ranking.scale)
+    if not allowed[: search.largest_size + 1].all():
+        why = "would nearly saturate the rows" if search.size_cap else f"have no defined {title}"
+        most = counted(int(allowed.sum()) - 1, "coefficient")
+        notes.append(f"Models with more than {most} besides the intercept {why}, and are left out.")
+    if failures := search.failures:
+        notes.append(
+            f"{counted(failures, 'fit')} did not converge. Each is ranked by the likelihood that it "
+            "reached, which may be too low, and is marked in the table."
+        )
+    return notes
+
+
+def _gap(search: Search) -> str:
+    gap = search.gap
+    if not np.isfinite(gap):
+        return ""
+    if gap == 0:
+        return " The first model is proven to be the best; better runners-up may exist."
+    return f" No model can beat the first by more than {gap:.3g} in {search.criterion.title}."
+
+
+def _comparison_notes(comparison: Comparison) -> list[str]:
+    notes = [
+        note
+        for name, fit in zip(comparison.names, comparison.fits, strict=True)
+        for note in fit_notes(fit, f'"{name}"')
+    ]
+    unranked = [h.name for h in comparison.plan.hypotheses if h.name not in comparison.names]
+    if unranked:
+        notes.append(
+            f"{comparison.criterion.title} is undefined for {listing(unranked)}, with too few rows "
+            "for so many parameters, so the table leaves that out."
+        )
+    return notes
+
+
+def _global_model(candidates: Candidates) -> list[str]:
+    if candidates.global_fit:
+        return fit_notes(candidates.global_fit, "the global model")
+    design = candidates.design
+    return [
+        f"The global model cannot be fitted ({len(design.owner):,} coefficients, {design.n:,} "
+        "rows), so no interval exists that holds after the search. In its place, frequency shows "
+        "how often each term is chosen when the selection is redone on bootstrap draws."
+    ]
+
+
+def _separation(candidates: Candidates) -> list[str]:
+    separated = int((candidates.found.models.status == SEPARATED).sum())
+    if not (separated or (candidates.global_fit and candidates.global_fit.separation)):
+        return []
+    notes = []
+    if separated:
+        notes.append(
+            f"Separation occurs in {counted(separated, 'listed model')}, ranked by the limit of the likelihood."
+        )
+    if candidates.criterion.penalty:
+        shares, names = candidates.moments.infinite.sum(axis=0), np.array(candidates.design.columns)
+        if (ruined := shares > NEGLIGIBLE).any():
+            parts = (
+                f"{n} ({share:.1%})" for n, share in zip(names[ruined], shares[ruined], strict=True)
+            )
+            notes.append(
+                "No finite average exists where separated models hold a share of the weight: "
+                f"{listing(parts)}. Averaged predictions are not affected."
+            )
+        if (slight := (shares > 0) & ~ruined).any():
+            notes.append(
+                f"The full average of {listing(names[slight])} leaves out separated models, which "
+                f"hold under {NEGLIGIBLE:.1%} of the weight."
+            )
+    return notes
+
+
+def _uninformative(candidates: Candidates) -> list[str]:
+    terms = [candidates.design.terms[term] for term in uninformative_terms(candidates)]
+    if not terms:
+        return []
+    each = "It" if len(terms) == 1 else "Each"
+    return [
+        f"Uninformative: {listing(terms)}. {each} is in a near-best model only because a parameter "
+        f"costs so little {candidates.criterion.title}; it adds nothing to the same model without it."
+    ]

@@ -1,0 +1,229 @@
+"""The submodels of one formula."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from shortlist.arrays import Floats, Ints
+from shortlist.criteria import CV
+from shortlist.design.design import Design
+from shortlist.design.rows import Columns
+from shortlist.errors import ShortlistError
+from shortlist.kernels.subsets import Control, Engine, Found, Models, Moments, Ranking
+from shortlist.models.fitting import fit_design
+from shortlist.resampling.tuning import Curve, tuning_curve
+from shortlist.runtime.lazy import lazy
+from shortlist.runtime.workers import Workers
+from shortlist.selection.averaging import mixed_means
+from shortlist.selection.candidates import Candidates, Plan, in_order
+from shortlist.selection.constraints import Constraints
+from shortlist.selection.counting import Count
+from shortlist.selection.engines import Chosen, engine_for
+from shortlist.selection.listing import distinct, joined, rows_of
+from shortlist.selection.noise import noise_among_subsets
+from shortlist.selection.stepwise import Walk
+
+METHODS = ("exact", "forward", "backward", "both")
+ENUMERATE_WITHIN = 16  # times `top`: so few models are quicker visited once than bounded first
+NOISE_ROWS = 500  # enough of the best models to stand for the set in the noise baseline
+WIDE_EFFORT = 256  # times what can be enumerated: without a global fit, bounds prune little
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SearchPlan(Plan):
+    constraints: Constraints
+    method: str = "exact"
+    time_limit: float | None = None
+
+    def apply(self, design: Design, seed: int, workers: Workers, top: int = 1) -> "Search":
+        return Search(self, design, seed, workers, top)
+
+
+class Search(Candidates):
+    plan: SearchPlan
+
+    def __init__(
+        self, plan: SearchPlan, design: Design, seed: int, workers: Workers, top: int
+    ) -> None:
+        super().__init__(plan, design, seed, workers)
+        self.top, self.constraints = top, plan.constraints
+
+    @property
+    def count(self) -> Count:
+        return self.constraints.count
+
+    @lazy
+    def _chosen(self) -> Chosen:
+        widening = 1.0 if self.design.family.least_squares else self.widening
+        return engine_for(self.centred, self.constraints, widening)
+
+    @property
+    def engine(self) -> Engine:
+        return self._chosen.engine
+
+    @lazy
+    def _global(self) -> Models:
+        return self.engine.evaluate(np.ones((1, len(self.design.terms)), bool))
+
+    @lazy
+    def global_fits(self) -> bool:
+        return len(self.design.owner) < self.design.n or self.global_fit is not None
+
+    def global_dispersion(self) -> float:
+        if not (self.design.family.least_squares and self.global_fits):
+            return super().global_dispersion()
+        rank = self._global.size[0] + self.design.formula.intercept
+        return float(self._global.loss[0] / (self.design.n - rank))
+
+    @lazy
+    def size_cap(self) -> int | None:
+        """Near saturation any terms fit well, so wide data stop at half as many as rows."""
+        limited = self.constraints.space.max_terms < len(self.design.terms)
+        few = self.plan.method == "exact" and self.criterion is not CV
+        return None if self.global_fits or limited or few else self.design.n // 2
+
+    @lazy
+    def ranking(self) -> Ranking:
+        return self.yardstick.ranking(self.size_cap)
+
+    def control(self) -> Control:
+        limit = self.plan.time_limit
+        return Control(math.inf if limit is None else time.monotonic() + limit, self.workers)
+
+    def rank(self) -> tuple[Found, Floats, Curve | None]:
+        self._check_within_reach()
+        if self.criterion is CV:
+            return self._cross_validated()
+        found = self.best(self.top)
+        if not len(found.models.size):
+            raise self.undefined()
+        return found, self.yardstick.scores(found.models), None
+
+    def best(self, top: int) -> Found:
+        if self.plan.method != "exact":
+            return self._walk[1]
+        weighed = self.criterion.penalty and top == self.top > 1
+        if weighed and self.count.models <= min(ENUMERATE_WITHIN * top, self._chosen.enumerable):
+            return self._census[0]
+        return self.engine.best(self.ranking, top, self.control())
+
+    @lazy
+    def _walk(self) -> tuple[Walk, Found]:
+        walk = Walk(self.engine, self.constraints, self.ranking, self.top)
+        return walk, walk.run(self.plan.method, self.global_fits, self.control().deadline)
+
+    @lazy
+    def _by_size(self) -> Found:
+        if self.plan.method != "exact":
+            walk, found = self._walk
+            return found._replace(models=walk.by_size)
+        spare = self.design.n - self.design.formula.intercept - self.design.family.extra_parameters
+        largest = min(len(self.design.owner), self.size_cap or spare)
+        return self.engine.best_by_size(largest, self.control())
+
+    def by_size(self) -> Found:
+        return self._by_size
+
+    @lazy
+    def _census(self) -> tuple[Found, Moments | None]:
+        return self.engine.enumerate(self.ranking, self.top, self.control())
+
+    @property
+    def enumerated(self) -> bool:
+        """Whether weights and averages run over every admissible model."""
+        return self.count.models <= self._chosen.enumerable and self._census[1] is not None
+
+    def weigh(self) -> Moments:
+        if self.enumerated and (moments := self._census[1]):
+            return moments
+        start = self.found.models.inside[0]
+        return self.engine.sample(self.ranking, start, self.seed, self.control())
+
+    def best_score(self) -> float | None:
+        if not self.enumerated:
+            return None
+        return float(self.yardstick.scores(rows_of(self._census[0].models, slice(1)))[0])
+
+    @property
+    def failures(self) -> int:
+        """How many fits did not converge, among those that the table and its weights rest on."""
+        weighed = self.criterion.penalty and self.enumerated
+        return max(self.found.failures, self._census[0].failures if weighed else 0)
+
+    @property
+    def gap(self) -> float:
+        """By how much, in the criterion's units, an unlisted model may beat the first."""
+        if self.found.proven:
+            return 0.0
+        bound = self.found.bound
+        return math.inf if bound is None else self.yardstick.gap(self.found.models, float(bound[0]))
+
+    @property
+    def largest_size(self) -> int:
+        """No admissible model is larger."""
+        widths = np.sort(np.bincount(self.design.owner + 1)[1:])[::-1]
+        return min(int(widths[: self.constraints.space.max_terms].sum()), self.design.n)
+
+    def exact_and_longer(self, top: int) -> "Search":
+        plan = replace(self.plan, method="exact", time_limit=None)
+        return plan.apply(self.design, self.seed, self.workers, top)
+
+    def design_of(self, row: int, centred: bool = False) -> Design:
+        return (self.centred if centred else self.design).select(self.found.models.inside[row])
+
+    def predict_average(self, data: Columns) -> Floats:
+        encoding = self.centred.encoding
+        return mixed_means(
+            self.moments, self.design.family, encoding.encode(data), encoding.offset(data)
+        )
+
+    def noise(self, inflation: Floats) -> Floats:
+        listed = (self._census[0] if self.enumerated else self.found).models
+        if self.enumerated and self.top < min(NOISE_ROWS, self.count.models):
+            listed = self.engine.enumerate(self.ranking, NOISE_ROWS, self.control())[0].models
+        best = listed.inside[0]
+        if len(drops := np.flatnonzero(self.constraints.droppable(best))):
+            # Under max_terms, noise gets in only where another term has left.
+            listed = distinct(joined([listed, self.engine.neighbours(best, drops)]))
+        return noise_among_subsets(listed, self.yardstick, self.constraints.space, inflation)
+
+    def _check_within_reach(self) -> None:
+        if self.global_fits or self.plan.method != "exact" or self.plan.time_limit:
+            return
+        reach, terms = WIDE_EFFORT * self._chosen.enumerable, len(self.design.terms)
+        if self.count.models > reach:
+            most = next(
+                k for k in range(terms) if math.comb(terms, k + 1) > reach / 100 or 2 * k >= terms
+            )
+            raise ShortlistError(
+                f"There are more columns ({len(self.design.owner):,}) than {self.design.n:,} rows "
+                f"can fit, and too many models for an exact search. Set max_terms to {most} or "
+                'less, set a time_limit, use method="forward", or use shrink.'
+            )
+
+    def _cross_validated(self) -> tuple[Found, Floats, Curve]:
+        """Chooses a size. Each fold finds its own best model of each size."""
+        by_size = self.by_size()
+        loss = by_size.models.loss
+        models = rows_of(by_size.models, loss <= np.minimum.accumulate(loss))
+        predict = partial(_predict_each_size, self.plan, models.size)
+        curve = tuning_curve(predict, self.design, self.plan.folds, self.seed, self.workers)
+        order = in_order(curve, self.plan.rule)
+        found = by_size._replace(models=rows_of(models, order), bound=None)
+        return found, curve.error[order], Curve(curve.error[order], curve.std_error[order])
+
+
+def _predict_each_size(plan: SearchPlan, sizes: Ints, train: Design, test: Columns) -> Floats:
+    """For each size, the predictions of the best model that is no larger."""
+    search = plan.apply(train, 0, Workers())
+    models = search.by_size().models
+    predictions = np.full((len(sizes), len(test)), np.nan)
+    for place, size in enumerate(sizes):
+        losses = np.where(models.size <= size, models.loss, np.inf)
+        if np.isfinite(losses).any():
+            fit = fit_design(search.centred.select(models.inside[losses.argmin()]))
+            predictions[place] = fit.predict(test)
+    return predictions

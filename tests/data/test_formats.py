@@ -85,9 +85,10 @@ def test_a_stray_cell_is_named_by_its_row_in_the_sheet():
         as_source(frame).column("mass")
 
 
-def test_a_sheet_of_huge_extent_is_refused():
+@pytest.mark.parametrize("corner", ["XFD1048576", "T1048576"])
+def test_a_sheet_of_huge_extent_is_refused(corner):
     book = workbook(data=ROWS)
-    book["data"]["XFD1048576"] = 1
+    book["data"][corner] = 1
     with pytest.raises(ShortlistError, match="stray cell"):
         read(saved(book))
 

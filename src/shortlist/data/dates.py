@@ -39,7 +39,9 @@ _SPELLINGS = [
         rf"(?P<first>\d\d?)-(?P<middle>\d\d?)-{_YEAR}",
         rf"{_DAY}[-/ ]?{_MONTH}(?:[-/ ]|, )?{_YEAR}",
         rf"{_MONTH}[-/ ]{_DAY}(?:[-/ ]|, ?){_YEAR}",
-        rf"(?P<year>\d{{4}})[-/ ]{_MONTH}[-/ ]{_DAY}",
+        rf"(?P<year>\d{{4}})[-/ ]{_MONTH}(?:[-/ ]{_DAY})?",
+        rf"{_MONTH}[-/ ](?P<year>\d{{4}})",
+        r"(?P<year>(?:19|20)\d\d)-(?P<month>0[1-9]|1[0-2])",
     )
 ]
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?", re.ASCII)
@@ -121,7 +123,7 @@ def _iso(date: dict[str, str], order: str) -> str:
     if "first" in date:
         day, month = (date["first"], date["middle"])[:: 1 if order == DAY_FIRST else -1]
     else:
-        day, month = date["day"], str(_MONTHS.get(date["month"], date["month"]))
+        day, month = date.get("day") or "1", str(_MONTHS.get(date["month"], date["month"]))
     year = int(date["year"])
     if len(date["year"]) == 2:
         year += 2000 if year <= _LAST_SHORT_YEAR else 1900
@@ -147,6 +149,12 @@ def duration(cell: Cell) -> np.timedelta64 | None:
     clock = match.groupdict("")
     seconds = 3600 * _hour(clock) + 60 * int(clock["minute"]) + float(clock["second"] or 0)
     return np.timedelta64(round(seconds * (-1e6 if clock["sign"] else 1e6)), "us")
+
+
+def are_seasons(values: list[Cell]) -> bool:
+    """Whether cells that could be months are rather winters or school years: 2009-10, 2010-11."""
+    spans = [re.fullmatch(r"\d\d(\d\d)-(\d\d)", str(value).strip()) for value in values]
+    return any(spans) and all((int(span[1]) + 1) % 100 == int(span[2]) for span in spans if span)
 
 
 def are_ratios(values: list[Cell]) -> bool:

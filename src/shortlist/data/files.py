@@ -8,7 +8,7 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +60,11 @@ def _unpacked(data: bytes) -> bytes:
     if unpack is None:
         return data
     try:
-        _measure(unpack(io.BytesIO(data)), 0)
+        packed = io.BytesIO(data)
+        for size in _sizes(unpack(packed)):
+            # No real table packs a hundredfold for long, so such a start tells the whole size.
+            if size > max(limits.FILE_BYTES // 16, 100 * packed.tell()):
+                check_size(size * len(data) // packed.tell())
         return unpack(io.BytesIO(data)).read()
     except ShortlistError:
         raise
@@ -68,28 +72,31 @@ def _unpacked(data: bytes) -> bytes:
         raise _damaged(error) from error
 
 
-def check_archive(data: bytes) -> list[str]:
-    """The names in a zip archive, such as xlsx or ods, whose content is within the limit."""
+def archive_sizes(data: bytes) -> dict[str, int]:
+    """The unpacked size of each member of a zip archive, such as xlsx or ods."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_size(sum(member.file_size for member in archive.infolist()))
-            size = 0
+            sizes, total = {}, 0
             for member in archive.infolist():
                 member.file_size = sys.maxsize  # a stated size can be false
-                size = _measure(archive.open(member), size)
-            return archive.namelist()
+                sizes[member.filename] = max(_sizes(archive.open(member)), default=0)
+                total += sizes[member.filename]
+                check_size(total)
+            return sizes
     except ShortlistError:
         raise
     except (*_DAMAGE, zipfile.BadZipFile) as error:
         raise _damaged(error) from error
 
 
-def _measure(stream: Any, size: int) -> int:
-    """Keeps nothing, so that a file past the limit is refused in little memory."""
+def _sizes(stream: Any) -> Iterator[int]:
+    """The size so far. Nothing is kept, so a file past the limit is refused in little memory."""
+    size = 0
     while chunk := stream.read(_CHUNK):
         size += len(chunk)
         check_size(size)
-    return size
+        yield size
 
 
 def check_size(size: int) -> None:

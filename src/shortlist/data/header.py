@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from shortlist.data.cells import Cell, is_blank, quoted, text_of
+from shortlist.data.dates import date_parts
 from shortlist.data.kinds import looks_measured
 from shortlist.data.marks import is_number_mark
 from shortlist.data.options import spelled
@@ -150,13 +151,16 @@ def _is_remark(row: Row) -> bool:
 
 
 def _is_series(row: Row, measured: set[int]) -> bool:
-    """Whether the numbers of a row name columns, in even steps: 2019, 2020, 2021."""
+    """Whether the values of a row name columns: dates, rising years or even steps."""
     texts = [text_of(cell) for column, cell in row.items() if column in measured]
     numbers = [int(text) for text in texts if re.fullmatch("[0-9]{1,9}", text)]
     steps = {after - before for before, after in pairwise(numbers)}
     if len(numbers) < len(texts):
-        return not all(map(looks_measured, texts))
-    return len(steps) == 1 and min(steps) > 0 and (len(numbers) > 3 or numbers[0] > 1800)
+        return not all(map(looks_measured, texts)) or (
+            len(texts) > 1 and all(map(date_parts, texts))
+        )
+    are_years = all(1800 < number < 2200 for number in numbers)
+    return min(steps, default=0) > 0 and (are_years or (len(steps) == 1 and len(numbers) > 3))
 
 
 def _is_units(row: Row, names: Row, below: list[Row], measured: set[int]) -> bool:

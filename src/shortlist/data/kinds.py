@@ -112,6 +112,8 @@ def _are_doses(cells: Cells, numerals: list[Numeral], fits: Flags) -> bool:
 
 
 def _dates(cells: Cells, conventions: Conventions) -> Typed | None:
+    if dates.are_seasons(cells.values):
+        return None
     found = [dates.date_parts(value) for value in cells.values]
     if not all(found):
         if _prevail(cells, flags(found)):
@@ -150,7 +152,8 @@ def _stray(cells: Cells, fits: Flags, kind: str) -> Unreadable:
     others = f" (nor {'is' if strays == 2 else 'are'} {counted(strays - 1, 'other cell')})"
     error.problem = f"is not a {kind}{others if strays > 1 else ''}, in a column of {kind}s"
     error.fix = "Correct or empty that cell."
-    if len(mark := text_of(error.value)) <= 20 and mark.isprintable():
+    # Leaving out a bound such as <0.5 would bias the result, so that is not offered.
+    if re.fullmatch(r"\D{1,20}", mark := text_of(error.value)) and mark.isprintable():
         option = spelled("missing", ["NA", mark])
         error.fix += f" If it marks a missing value, read the file with {option}."
     return error

@@ -13,21 +13,25 @@ import numpy as np
 
 from shortlist import limits
 from shortlist.data.cells import RawColumn, as_cell, as_cells, quoted
-from shortlist.data.files import check_archive
+from shortlist.data.files import archive_sizes
 from shortlist.data.grid import Grid
 from shortlist.data.header import filled_cells, find_header, head_rows
 from shortlist.data.options import Options, spelled
 from shortlist.errors import ShortlistError, counted, listing, suggestion
 
-_MEMORY = 100 * limits.SHEET_CELLS  # bytes
+# Empty cells cost memory but take no room in the file, so a small file may span only so many.
+_FREE_CELLS = 3_000_000
+_CELL_BYTES = 128
 
 
 def read_workbook(data: bytes, options: Options) -> Grid:
+    size = len(data)
     if data.startswith(b"PK"):
-        members = check_archive(data)
+        members = archive_sizes(data)
+        size = sum(members.values())
         if not any(name.lower().startswith(("xl/", "content.xml")) for name in members):
             raise ShortlistError("It is a zip archive but no workbook. Unpack the table from it.")
-    sheet = _sheet(data, options.sheet)
+    sheet = _sheet(data, options.sheet, min(limits.SHEET_CELLS, _FREE_CELLS + size))
     if "name" not in sheet:
         wanted = str(options.sheet or "")
         raise ShortlistError(
@@ -46,10 +50,10 @@ def read_workbook(data: bytes, options: Options) -> Grid:
     return Grid(header, columns, np.fromiter(body, np.int64), _notes(sheet, options))
 
 
-def _sheet(data: bytes, wanted: str | int | None) -> dict[str, Any]:
+def _sheet(data: bytes, wanted: str | int | None, most_cells: int) -> dict[str, Any]:
     done = subprocess.run(
         [sys.executable, "-P", Path(__file__).with_name("sheets.py")],
-        input=pickle.dumps((data, wanted, limits.SHEET_CELLS, _MEMORY)),
+        input=pickle.dumps((data, wanted, most_cells, most_cells * _CELL_BYTES)),
         capture_output=True,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         check=False,
@@ -61,8 +65,8 @@ def _sheet(data: bytes, wanted: str | int | None) -> dict[str, Any]:
         "MemoryError|memory allocation|capacity overflow|too (many|large)|limit", complaint
     ):
         raise ShortlistError(
-            f"A sheet spans more than the limit of {limits.SHEET_CELLS:,} cells. Delete any stray "
-            "cell far below or beside the table, or save the table as CSV."
+            f"A sheet spans more than {most_cells:,} cells, the limit for a file of its size. "
+            "Delete any stray cell far below or beside the table, or save the table as CSV."
         )
     if "PasswordError" in complaint:
         raise ShortlistError("It is protected by a password. Save a copy without one.")

@@ -1,5 +1,7 @@
 """Arguments that are a number or a list of numbers."""
 
+from numbers import Real
+
 import numpy as np
 
 from shortlist.arrays import Floats
@@ -17,8 +19,7 @@ def numbers(option: str, value: object, low: float = -np.inf, high: float = np.i
     """From `low` to `high`, both included."""
     values = np.atleast_1d(np.asarray(value, dtype=object))
     for each in values.ravel() if values.size and values.ndim == 1 else [value]:
-        is_number = isinstance(each, int | float | np.integer | np.floating)
-        if isinstance(each, bool) or not is_number or not low <= each <= high:
+        if isinstance(each, bool) or not isinstance(each, Real) or not low <= float(each) <= high:
             bounds = f" from {low:g} to {high:g}" if low > -np.inf else ""
             raise ShortlistError(
                 f"{option} must be a number{bounds}, or a list of them, not {each!r:.60}."

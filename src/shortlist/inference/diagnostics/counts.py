@@ -49,7 +49,7 @@ def excess_zeros(residuals: Residuals, overdispersed: bool) -> Check | None:
     variance = chances @ (1 - chances) - (design.unequal_weights is None) * followed @ followed
     variance *= residuals.design_effect(zeros - chances, np.ones(design.n, bool))
     seen, expected = int(zeros.sum()), float(chances.sum())
-    p_value = float(ndtr((expected + 0.5 - seen) / np.sqrt(max(variance, 1.0))))
+    p_value = float(ndtr((expected + 0.5 - seen) / max(float(variance), 1.0) ** 0.5))
     findings = []
     if p_value < ALARM and seen - expected > EXCESS_ZEROS * design.n:
         response = design.formula.response.label

@@ -85,7 +85,7 @@ def _score_tests(residuals: Residuals, bends: list[Bend]) -> Floats:
         if (length := np.linalg.norm(new)) <= 1e-6 * lengths[place]:
             continue
         new /= length
-        score, df = new @ pearson, fit.df_residual - 1
+        score, df = new @ pearson, fit.df_residual - 1.0
         left = pearson - score * new
         parts = new * left / np.maximum(1 - residuals.leverage - new**2, 1e-7) ** 0.5
         if clusters is not None:

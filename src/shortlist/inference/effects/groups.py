@@ -20,7 +20,7 @@ class Groups(NamedTuple):
         return [f"{self.name}[{level}]" for level in self.levels[1:]]
 
     def totals(self, values: Floats) -> Floats:
-        return np.bincount(self.codes, values, len(self.levels))
+        return np.bincount(self.codes, values, len(self.levels)).astype(float)
 
     def table(self, comparisons: list[tuple[float, float, float]]) -> pd.DataFrame:
         """From each later level's estimate and limits."""

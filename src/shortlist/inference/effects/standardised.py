@@ -1,7 +1,5 @@
 """Coefficients in standard deviations."""
 
-from functools import reduce
-
 import numpy as np
 import pandas as pd
 
@@ -45,11 +43,13 @@ def _column_scales(design: Design) -> Floats:
         assert not isinstance(values, Labels)
         return _deviation(values, design) ** power
 
-    blocks = [
-        reduce(np.kron, [scale_of(place, node) for node in reversed(term.variables)])
-        for place, term in enumerate(formula.terms)
-    ]
-    return np.concatenate([np.ones(int(formula.intercept)), *blocks])
+    blocks = [np.ones(int(formula.intercept))]
+    for place, term in enumerate(formula.terms):
+        block = np.ones(1)
+        for node in term.variables:  # the first changes fastest
+            block = np.outer(scale_of(place, node), block).ravel()
+        blocks.append(block)
+    return np.concatenate(blocks)
 
 
 def _as_power(node: Node, design: Design) -> tuple[Node, float]:

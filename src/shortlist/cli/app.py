@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -24,7 +24,8 @@ app = App(
     help_format="plaintext",
     default_parameter=Parameter(negative=()),
 )
-for place, command in enumerate([demo, search, fit, compare, validate, shrink]):
+COMMANDS: list[Callable[..., None]] = [demo, search, fit, compare, validate, shrink]
+for place, command in enumerate(COMMANDS):
     app.command(command, sort_key=place)
 
 

@@ -59,10 +59,10 @@ def search(
     data = reading.read(file)
     options = choosing.options() | searching.options() | modelling.options()
     options |= {"folds": folds_option(folds), "level": level, "seed": seed}
+    if top is not None:
+        options["top"] = top
     with parallel.options() as workers:
-        models = sl.search(
-            formula, data, **options, **workers, **({} if top is None else {"top": top})
-        )
+        models = sl.search(formula, data, **options, **workers)
     document = models.summary(top, by_size or output.table == "by_size")
     show(_with_predictions(document, models, predict, reading, output), output)
 

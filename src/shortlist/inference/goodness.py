@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from shortlist.arrays import Floats
+from shortlist.arrays import Floats, Ints
 from shortlist.criteria import AIC, AICC, BIC
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError, choice
@@ -25,7 +25,7 @@ def total_squares(design: Design) -> float:
     return float(design.weights @ y**2)
 
 
-def adjusted_r2(r2: Floats, rank: Floats, design: Design) -> Floats:
+def adjusted_r2(r2: Floats, rank: Ints, design: Design) -> Floats:
     spare = design.n - rank
     return 1 - (1 - r2) * (design.n - design.formula.intercept) / np.where(spare > 0, spare, np.nan)
 

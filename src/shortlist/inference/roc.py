@@ -51,7 +51,7 @@ class Scored:
         return float(self.events @ self._placements[0] / self.events.sum())
 
     def auc_error(self, less: "Scored | None" = None) -> float:
-        """DeLong's standard error, of the AUC or of its difference from another on the same rows."""
+        """DeLong's standard error: of the AUC, or of its difference from a paired one."""
         parts = [placement - self.auc for placement in self._placements]
         if less is not None:
             parts = [

@@ -20,7 +20,7 @@ def critical_value(level: float, df: Floats | float = np.inf) -> Floats:
     return -special.stdtrit(df, (1 - level) / 2)
 
 
-def two_sided_p(statistic: Floats, df: Floats | float) -> Floats:
+def two_sided_p(statistic: Floats | float, df: Floats | float) -> Floats:
     return 2 * special.stdtr(df, -np.abs(statistic))
 
 

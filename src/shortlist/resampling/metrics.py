@@ -66,7 +66,7 @@ def _of_amounts(y: Floats, weights: Floats, mu: Floats) -> dict[str, Measure]:
 
 
 def _of_events(y: Floats, weights: Floats, mu: Floats, threshold: float) -> dict[str, Measure]:
-    events, others, called = weights * y, weights * (1 - y), 1.0 * (mu >= threshold)
+    events, others, called = weights * y, weights * (1 - y), (mu >= threshold).astype(float)
     above_others, below_events = placements(events, others, tied_when_equal(mu))
     of_events, of_others = _mean(above_others, events), _mean(below_events, others)
     accuracy = _mean(y * called + (1 - y) * (1 - called), weights)

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 MEANINGS = {
     "full": "A model without a term counts its effect as zero, so weak effects shrink.",
-    "conditional": "Each effect is averaged over the models that hold it, which overstates weak ones.",
+    "conditional": (
+        "Each effect is averaged over the models that hold it, which overstates weak ones."
+    ),
 }
 
 
@@ -51,7 +53,7 @@ class Average(Predictor):
     def predict(
         self, new: Any = None, interval: str | None = None, level: float | None = None
     ) -> pd.DataFrame:
-        """All models' predictions, averaged on the response scale. An interval is the global model's."""
+        """Averaged on the scale of the response. An interval is the global model's."""
         return with_global_interval(self._predictions(new), self.models, new, interval, level)
 
     def summary(self) -> Document:

@@ -132,7 +132,8 @@ class Bootstrap(Result):
         design, selects = self.design, self.procedure.selects
         unit = "rows" if design.clusters is None else f"clusters of {design.origin.cluster}"
         opening = (
-            f"Redid the {self.procedure.label} on {counted(self.replicates, 'draw')} of {unit} from "
+            f"Redid the {self.procedure.label} on {counted(self.replicates, 'draw')} of "
+            f"{unit} from "
             f"{rows_used(design)} (seed {self.seed}); {self.failed or 'none'} failed."
         )
         kind = {"bca": "BCa"}.get(interval, interval)
@@ -159,7 +160,10 @@ class Bootstrap(Result):
                 ),
             ]
         performance = self.performance()
-        caption = "Optimism is how much better a draw's model does on its own rows than on the original ones."
+        caption = (
+            "Optimism is how much better a draw's model does on its own rows than on the "
+            "original ones."
+        )
         titled = with_metric_titles(performance)
         blocks.append(
             Table(

@@ -57,7 +57,7 @@ class ChosenModel(Fitted):
 
     def summary(self) -> Document:
         glance = self.glance()
-        blocks = [
+        blocks: list[str | Table] = [
             fit_sentence(self.fit, glance),
             Table("coefficients", "Estimates", self.tidy()),
             glance_table(glance),

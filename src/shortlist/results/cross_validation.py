@@ -43,12 +43,14 @@ class CrossValidation(Result):
                 failed, (cause, _) = held.failures.total(), held.failures.most_common(1)[0]
                 folds = validation.rows.folds[-1] + 1
                 notes.append(
-                    f"The {entrant.name} failed in {failed} of {folds} folds, whose rows are not scored. {cause}"
+                    f"The {entrant.name} failed in {failed} of {folds} folds, whose rows are not "
+                    f"scored. {cause}"
                 )
             if held.separated:
                 notes.append(
                     f"The {entrant.name} separates in {counted(held.separated, 'fold')}. It then "
-                    "predicts with certainty, and each miss weighs heavily in log loss and deviance."
+                    "predicts with certainty, and each miss weighs heavily in log loss "
+                    "and deviance."
                 )
         if absent := {level: None for held in validation.held for level in held.absent_levels}:
             notes.append(
@@ -110,7 +112,8 @@ class CrossValidation(Result):
         several, design = len(self.procedures) > 1, self.validation.entrants[0].design
         table = self.tidy()
         caption = (
-            f"Estimate is pooled over the held-out rows, with a {percent(self.level)} interval. Apparent "
+            f"Estimate is pooled over the held-out rows, with a {percent(self.level)} "
+            "interval. Apparent "
             "is from the rows that trained the model, and Null from a model with no terms."
         )
         shown = table[table.metric.isin(HEADLINE)] if several else table
@@ -155,14 +158,11 @@ class CrossValidation(Result):
         )
         gains = self.validation.differences(None, self.level).set_index(["procedure", "metric"])
         gain = gains.loc[(name, self.main_metric)]
-        if gain.conf_high < 0:
-            verdict = "It predicts clearly better than the null model."
-        elif gain.estimate < 0:
-            verdict = "It is not clearly better than the null model."
-        else:
-            verdict = "It predicts no better than the null model."
+        how = "clearly" if gain.conf_high < 0 else "not clearly" if gain.estimate < 0 else "no"
+        verdict = f"Its {METRIC_TITLES[self.main_metric]} is {how} better than the null model's."
         return (
-            f"On unseen rows, {name} has an {METRIC_TITLES[metric]} of {estimate}, against an apparent "
+            f"On unseen rows, {name} has an {METRIC_TITLES[metric]} of {estimate}, against "
+            "an apparent "
             f"{apparent} and the null model's {null}. {verdict}"
         )
 

@@ -58,7 +58,7 @@ class ModelSet(Predictor):
         return self.candidates.gap if isinstance(self.candidates, Search) else 0.0
 
     @lazy
-    def outcome(self) -> Outcome:  # type: ignore[override]
+    def outcome(self) -> Outcome:
         return best_outcome(self.candidates)
 
     @property
@@ -84,7 +84,7 @@ class ModelSet(Predictor):
         """Of the global model, with main effects at the mean of their partners."""
         fit, candidates = self.candidates.global_fit, self.candidates
         c_hat = max(candidates.c_hat, candidates.widening)
-        return fit and Uncertainty(fit, robust=fit.family.least_squares, c_hat=c_hat)
+        return Uncertainty(fit, fit.family.least_squares, c_hat) if fit else None
 
     def table(self) -> pd.DataFrame:
         """The best models, with Δ, weights, and the evidence ratio of the first against each."""
@@ -119,7 +119,7 @@ class ModelSet(Predictor):
         return tabulation.ranked_table(candidates).head(int(count))
 
     def importance(self) -> pd.DataFrame:
-        """Each term's summed weight, beside the mean and the 95th percentile of what noise earns."""
+        """Each term's summed weight, beside the mean and 95th percentile of what noise earns."""
         return self._importance.copy()
 
     @lazy

@@ -41,7 +41,7 @@ class Roc(Result):
         return pd.DataFrame([row | self.scored.youden()])
 
     def tidy(self) -> pd.DataFrame:
-        """The curve: sensitivity and specificity when the event is called from each threshold up."""
+        """The curve: the two rates when the event is called from each threshold up."""
         return self.scored.curve()
 
     def test(self, other: "Roc") -> pd.DataFrame:
@@ -66,7 +66,7 @@ class Roc(Result):
         )
 
     def calibration(self) -> pd.DataFrame:
-        """The intercept (ideally 0) and the slope (ideally 1; below it, chances are too extreme)."""
+        """The intercept (ideally 0) and slope (ideally 1; below it, chances are too extreme)."""
         return calibration_line(self.scored, self.level)
 
     def calibration_curve(self, bins: int = BINS) -> pd.DataFrame:

@@ -49,7 +49,10 @@ def what_was_tried(models: "ModelSet") -> str:
     if not isinstance(candidates, Search):
         return f"Compared {counted(models.n_models, 'model')} {by}."
     if candidates.plan.method != "exact":
-        return f"Stepped ({candidates.plan.method}) among {count} models {by}; this is not proven exact."
+        return (
+            f"Stepped ({candidates.plan.method}) among {count} models {by}; this is not "
+            "proven exact."
+        )
     if not models.exact:
         return f"Searched among {count} models {by} until time ran out; this is not proven exact."
     if candidates.criterion is CV:

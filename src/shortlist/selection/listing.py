@@ -9,7 +9,7 @@ from shortlist.kernels.subsets import Models
 
 
 def rows_of(models: Models, rows: Ints | Flags | slice) -> Models:
-    return Models(*(field[rows] for field in models))  # type: ignore[index]
+    return Models._make(field[rows] for field in models)
 
 
 def joined(parts: Sequence[Models]) -> Models:

@@ -93,7 +93,8 @@ def _search_notes(search: Search) -> list[str]:
         notes.append(f"Models with more than {most} besides the intercept {why}, and are left out.")
     if failures := search.failures:
         notes.append(
-            f"{counted(failures, 'fit')} did not converge. Each is ranked by the likelihood that it "
+            f"{counted(failures, 'fit')} did not converge. Each is ranked by the "
+            "likelihood that it "
             "reached, which may be too low, and is marked in the table."
         )
     return notes
@@ -141,7 +142,8 @@ def _separation(candidates: Candidates) -> list[str]:
     notes = []
     if separated:
         notes.append(
-            f"Separation occurs in {counted(separated, 'listed model')}, ranked by the limit of the likelihood."
+            f"Separation occurs in {counted(separated, 'listed model')}, ranked by the limit of "
+            "the likelihood."
         )
     if candidates.criterion.penalty:
         shares, names = candidates.moments.infinite.sum(axis=0), np.array(candidates.design.columns)
@@ -168,5 +170,6 @@ def _uninformative(candidates: Candidates) -> list[str]:
     each = "It" if len(terms) == 1 else "Each"
     return [
         f"Uninformative: {listing(terms)}. {each} is in a near-best model only because a parameter "
-        f"costs so little {candidates.criterion.title}; it adds nothing to the same model without it."
+        f"costs so little {candidates.criterion.title}; it adds nothing to the same "
+        "model without it."
     ]

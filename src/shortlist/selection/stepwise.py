@@ -17,7 +17,7 @@ class Walk:
     """Each step takes the move that the criterion likes best.
 
     Forward and backward go on to the end, so that every size is seen. Both ways stops where no
-    move improves, as R's step does. Of all the models tried, it keeps the best and the best by size.
+    move improves, as R's step does. Of all models tried, it keeps the best and the best by size.
     """
 
     def __init__(
@@ -76,7 +76,8 @@ class Walk:
     def _record(self, tried: Models) -> None:
         self.failures += int((tried.status == NOT_CONVERGED).sum())
         allowed = tried.inside.sum(axis=1) <= self.constraints.space.max_terms
-        tried = rows_of(tried, allowed & ~tried.inside[:, self.pairs].all(axis=2).any(axis=1))
+        clashes = (tried.inside[:, self.pairs].sum(axis=2) == 2).sum(axis=1)
+        tried = rows_of(tried, allowed & (clashes == 0))
         new = best_rows(tried, ranked(self.ranking, tried), self.top)
         pool = distinct(joined([self.best, new]))
         self.best = best_rows(pool, ranked(self.ranking, pool), self.top)

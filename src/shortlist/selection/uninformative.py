@@ -9,7 +9,7 @@ SMALL_GAIN = 2.0  # of twice the log-likelihood, for each parameter: what AIC as
 
 
 def uninformative_terms(candidates: Candidates) -> list[int]:
-    """Terms whose every near-best model is a better model plus that term, and fits barely better."""
+    """Terms whose every near-best model is a better one plus that term, fitting barely better."""
     criterion, n = candidates.criterion, candidates.design.n
     if criterion.penalty is None:
         return []

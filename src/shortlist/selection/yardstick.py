@@ -37,7 +37,7 @@ class Yardstick:
         if self.criterion is CP:
             scores = models.loss / self.dispersion - design.n + 2 * ranks
         elif self.criterion is ADJ_R2:
-            scores = adjusted_r2(1 - models.loss / total_squares(design), ranks * 1.0, design)
+            scores = adjusted_r2(1 - models.loss / total_squares(design), ranks, design)
         else:
             k = self.parameters(models.size)
             scores = self.criterion.score(self.loglik(models), k, design.n, self.dispersion)
@@ -46,9 +46,11 @@ class Yardstick:
     def ranking(self, largest: int | None = None) -> Ranking:
         """Orders models as `scores` does, and bars the sizes where it is undefined."""
         design, sizes = self.design, np.arange(len(self.design.owner) + 1)
-        scale, shift, ranks = np.ones(len(sizes)), np.zeros(len(sizes)), self.ranks(sizes)
+        scale: Floats = np.ones(len(sizes))
+        shift: Floats = np.zeros(len(sizes))
+        ranks = self.ranks(sizes)
         if self.criterion is CP:
-            scale, shift = scale / self.dispersion, 2.0 * ranks
+            scale, shift = scale / self.dispersion, shift + 2 * ranks
         elif self.criterion is ADJ_R2:
             scale = (design.n - ranks[0]) / np.maximum(design.n - ranks, 1) / total_squares(design)
         elif design.family.least_squares:

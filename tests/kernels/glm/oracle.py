@@ -1,6 +1,6 @@
 """Fits each model on its own, with numpy and scipy alone, and separation by linear programming."""
 
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -72,7 +72,7 @@ def separated_rows(x, sides):
     return rows
 
 
-def scoring(name, x, y, weights, offset, theta=np.inf):
+def scoring(name, x, y, weights, offset, theta=np.inf, start=None):
     """Fisher scoring with step halving: coefficients, deviance, working weights and residuals."""
     family, link = name.split("/")
     mean, slope, forward = LINKS[link]
@@ -97,14 +97,14 @@ def scoring(name, x, y, weights, offset, theta=np.inf):
 
     level = (y.sum() + 0.5) / (len(y) + 1)
     aim = np.full(len(y), forward(level)) - (0 if link == "inverse" else offset)
-    beta = np.linalg.lstsq(x, aim)[0]
+    beta = np.linalg.lstsq(x, aim)[0] if start is None else start
     deviance, root, residual = at(beta)
     for _ in range(300):
         # The negative binomial's observed information, without which a small θ takes very long.
         ratio = np.sqrt((y + theta) / (mean(x @ beta + offset) + theta)) if theta < np.inf else 1
         step = np.linalg.lstsq(x * (root * ratio)[:, None], residual / ratio)[0]
         gain, length = residual @ (root * (x @ step)), 1.0
-        if gain < 1e-20:
+        if gain < (1e-20 if start is None else 1e-17):
             break
         while length > 1e-12:
             ahead = at(beta + length * step)
@@ -125,23 +125,27 @@ def negbin_loss(y, mu, weights, theta):
 
 
 def best_theta(x, y, weights, offset):
+    """The highest of the profile likelihood's peaks."""
+    last = [None]
+
+    def means(theta):
+        last[0] = scoring("negbin/log", x, y, weights, offset, theta, last[0])[0]
+        return np.exp(x @ last[0] + offset)
+
     def slope(log_theta):
         theta = np.exp(log_theta)
-        mu = np.exp(x @ scoring("negbin/log", x, y, weights, offset, theta)[0] + offset)
+        mu = means(theta)
         steps = np.r_[0, np.cumsum(1 / (theta + np.arange(y.max(initial=0))))]
         terms = steps[y.astype(int)] - np.log1p(mu / theta) + (mu - y) / (mu + theta)
-        return theta**2 * (weights @ terms)
+        return theta * (1 + theta) * (weights @ terms)
 
-    def loss(theta):
-        mu = np.exp(x @ scoring("negbin/log", x, y, weights, offset, theta)[0] + offset)
-        return negbin_loss(y, mu, weights, theta)
-
-    grid = np.log([0.003, 0.3, 3, 30, 1e4])
-    slopes, peaks = [*map(slope, grid)], [1e8] if y.any() else [1e-8]
-    for k in range(len(grid) - 1):
-        if slopes[k] > 0 >= slopes[k + 1]:
-            peaks.append(np.exp(optimize.brentq(slope, grid[k], grid[k + 1], xtol=1e-9)))
-    return min(peaks, key=loss)
+    if not y.any():
+        return 1e-8
+    grid, peaks = np.log([1e5, 1e3, 100, 20, 5, 1, 0.2, 0.003]), [1e8]
+    for (high, falling), (low, rising) in pairwise((at, slope(at)) for at in grid):
+        if rising > 0 >= falling:
+            peaks.append(np.exp(optimize.brentq(slope, low, high, xtol=1e-8)))
+    return min(peaks, key=lambda theta: negbin_loss(y, means(theta), weights, theta))
 
 
 @np.errstate(all="ignore")

@@ -4,24 +4,11 @@ import math
 
 from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import subroutine
+from shortlist.kernels.gaussian.vectors import dot
 
 BLOCK = 1024  # rows at a time, so that the columns stay in the processor's cache
 TILE = 3  # columns at a time: nine sums and their seven inputs fill the vector registers
 LEAST_PIVOT = 1e-14  # relative to its diagonal entry; a smaller one is rounding error
-
-
-@subroutine
-def dot(left: Floats, right: Floats, count: int) -> float:
-    total = 0.0
-    for i in range(count):
-        total += left[i] * right[i]
-    return total
-
-
-@subroutine
-def add_multiple(target: Floats, factor: float, source: Floats, count: int) -> None:
-    for i in range(count):
-        target[i] += factor * source[i]
 
 
 @subroutine

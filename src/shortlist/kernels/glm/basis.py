@@ -8,7 +8,7 @@ import numpy as np
 from shortlist.arrays import Flags, Floats
 from shortlist.kernels.compiling import kernel
 from shortlist.kernels.gaussian.problem import CENTRED_TOLERANCE, UNCENTRED_TOLERANCE
-from shortlist.kernels.glm.algebra import add_multiple, dot
+from shortlist.kernels.gaussian.vectors import add_multiple, dot
 
 
 class Basis(NamedTuple):

@@ -1,40 +1,25 @@
 """Branch and bound on the loss, which never falls when a term is dropped."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
-from shortlist.arrays import Floats
 from shortlist.kernels.glm.deadline import Deadline, OutOfTime
 from shortlist.kernels.glm.fitter import Fits, Fitter
+from shortlist.kernels.glm.nodes import Estimate, Node
 from shortlist.kernels.glm.pool import Pool, precedence
 from shortlist.kernels.glm.prepared import Prepared
+from shortlist.kernels.glm.screening import screen_for
 from shortlist.kernels.glm.terms import Terms, members
 from shortlist.kernels.subsets import NOT_CONVERGED
 from shortlist.runtime.progress import checkpoint
 
+# Up to this many models are simply fitted, as splitting their node would take as long. With few
+# rows, when Python's share of the time is greater, some more are.
+FEW_FITS, MORE_FITS, FEW_ROWS = 12, 50, 8_000
 OVERHEAD_COLUMNS = 4  # a fit costs about as much as the square of its columns plus these
-
-
-class Estimate(NamedTuple):
-    coefficients: Floats
-    variances: Floats
-    plain: bool  # whether it can start its submodels
-    full_rank: bool
-
-
-class Node(NamedTuple):
-    """The admissible models that hold all of `fixed` and nothing beyond `allowed`."""
-
-    fixed: int
-    allowed: int
-    smallest: int  # the size of `fixed`
-    largest: int  # no model here is larger
-    bound: float  # no model here has a lower loss
-    estimate: Estimate | None = None  # of the model `allowed`, if it was fitted
 
 
 class Explorer:
@@ -52,6 +37,7 @@ class Explorer:
         self.deadline, self.advance = deadline, advance
         self.fitter = Fitter(data, terms.base, self._pause)
         self.widest = max(terms.width, default=0) or 1
+        self.few = FEW_FITS + min(FEW_ROWS // data.rows, MORE_FITS)
         self.fitted = 0.0
         self.failed: set[int] = set()
         self.ranks = {0: 0}
@@ -79,7 +65,7 @@ class Explorer:
         while stack and self.fitted < budget:
             node = stack[-1]
             try:
-                children = self._bounded(self._split(node), node) if self.promising(node) else []
+                children = self._expand(node) if self.promising(node) else []
             except OutOfTime:
                 return
             stack[-1:] = children
@@ -117,15 +103,32 @@ class Explorer:
             return members(free)
         return self.terms.strongest_first(free, *node.estimate[:2])
 
-    def _split(self, node: Node) -> list[Node]:
-        """Each child drops one term and fixes all the stronger ones, so a large child is a poor one."""
+    def _expand(self, node: Node) -> list[Node]:
+        """Settle as much of the node as is cheap to. Returns the nodes that are left open."""
+        order = self._order(node)
+        if self.terms.max_terms - node.fixed.bit_count() <= 1 or 2 ** len(order) <= self.few:
+            self._fit_all(self.terms.between(node.fixed, node.allowed, order), node)
+            return []
+        screen = screen_for(node, order, self.terms, self.fitter, self.pool.limits)
+        if screen and (models := screen.survivors(node, self.few)) is not None:
+            self._fit_all(models, node)
+            return []
+        children, singles = [], []
+        for child in filter(self.promising, self._split(node, order)):
+            self._pause(0)
+            if screen and (models := screen.survivors(child, self.few // 2)) is not None:
+                singles += models
+            else:
+                children.append(child)
+        self._fit_all(singles, node)
+        return self._bounded(children, node)
+
+    def _split(self, node: Node, order: list[int]) -> list[Node]:
+        """Each child drops a term and fixes the stronger ones, so large children are poor ones."""
         terms, children = self.terms, []
         fixed, allowed, smallest = node.fixed, node.allowed, node.smallest
-        if terms.max_terms - fixed.bit_count() <= 1:
-            self._fit_all(node)
-            return []
         full_rank = node.estimate is not None and node.estimate.full_rank
-        for term in self._order(node):
+        for term in order:
             if not (allowed & ~fixed) >> term & 1:
                 continue
             children.append(self._child(node, fixed, allowed & ~terms.needed_by[term], smallest))
@@ -155,7 +158,6 @@ class Explorer:
 
     def _bounded(self, nodes: list[Node], parent: Node | None) -> list[Node]:
         """The nodes that are still open after their own fits."""
-        nodes = [node for node in nodes if self.promising(node)]
         places = [k for k, node in enumerate(nodes) if self._worth_fitting(node)]
         if not places:
             return nodes
@@ -167,15 +169,19 @@ class Explorer:
                 bound = max(bound, losses[row])
             full_rank = sizes[row] == self.terms.columns(allowed)
             estimate = Estimate(
-                fits.coefficients[row], fits.variances[row], fits.plain[row], full_rank
+                fits.coefficients[row],
+                fits.variances[row],
+                fits.misfit[row],
+                fits.plain[row],
+                full_rank,
             )
             largest = min(largest, sizes[row]) if fixed != allowed else -1  # a leaf is done
             nodes[k] = Node(fixed, allowed, smallest, largest, bound, estimate)
         return [node for node in nodes if self.promising(node)]
 
-    def _fit_all(self, node: Node) -> None:
-        models = self.terms.between(node.fixed, node.allowed, self._order(node))
-        while some := list(islice(models, self.data.models_per_call(node.largest + 1))):
+    def _fit_all(self, models: Iterable[int], node: Node) -> None:
+        unseen = (model for model in models if model not in self.pool.offered)
+        while some := list(islice(unseen, self.data.models_per_call(node.largest + 1))):
             self._fit(some, node)
 
     def _fit(self, models: list[int], parent: Node | None = None) -> Fits:
@@ -185,7 +191,7 @@ class Explorer:
             models, starts, first = [parent.allowed, *models], parent.estimate.coefficients[None], 1
         fits = self.fitter.fit(self.terms.held(models), starts)
         admissible = [k for k in range(first, len(models)) if self.terms.fits_limits(models[k])]
-        self.pool.offer_fits(models, fits, admissible)
+        self.pool.absorb(self.pool.contenders(models, fits, admissible))
         if not fits.plain.all():
             self.failed.update(models[k] for k in np.flatnonzero(fits.status == NOT_CONVERGED))
         return fits

@@ -10,10 +10,12 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats
 from shortlist.kernels.glm.basis import Basis, orthonormal_basis
-from shortlist.kernels.glm.newton import PRECISE, Batch, fit_batch, new_batch
+from shortlist.kernels.glm.newton import PRECISE, fit_batch
+from shortlist.kernels.glm.peaks import fit_highest
 from shortlist.kernels.glm.prepared import Prepared
 from shortlist.kernels.glm.rows import INFORMATION
 from shortlist.kernels.glm.separation import Separation, complete, no_separation
+from shortlist.kernels.glm.solver import Batch, new_batch
 from shortlist.kernels.subsets import CONVERGED, SEPARATED
 
 REMEMBERED = 16  # separations; those that need the fewest columns are kept
@@ -83,11 +85,16 @@ class CarefulFitter:
     def _newton(self, basis: Basis, separation: Separation, patient: bool) -> Batch:
         solver = self.data.basis_solver(self.table, basis.z, self._start(basis))
         batch = new_batch(np.ones((1, len(basis.z)), bool))
-        fit_batch(solver, batch, 1.0 - separation.rows[None], PRECISE, True, patient)
+        settings = 1.0 - separation.rows[None], PRECISE, True, patient
+        fit_highest(solver, batch, *settings)
+        if solver.profiled and batch.status[0] == CONVERGED:
+            fit_batch(solver, batch, *settings)  # leaves the table at the higher peak
         return batch
 
     def _start(self, basis: Basis) -> Floats:
         data, z, offset = self.data, basis.z, self.data.problem.offset
+        if data.profiled:  # a start that fits loosely, as peaks.py expects
+            return z.sum(axis=1) * data.level
         if not data.likelihood.positive:
             return z @ (data.likelihood.link(data.family.starting_means()) - offset)
         start = z.sum(axis=1) * data.level

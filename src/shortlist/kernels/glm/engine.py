@@ -14,7 +14,7 @@ from shortlist.kernels.glm.problem import Problem
 from shortlist.kernels.glm.sampling import sample_models
 from shortlist.kernels.glm.search import search
 from shortlist.kernels.glm.terms import Terms, as_sets
-from shortlist.kernels.subsets import Control, Found, Models, Moments, Ranking, Space
+from shortlist.kernels.subsets import BASE, Control, Found, Models, Moments, Ranking, Space
 from shortlist.runtime.progress import progress
 
 
@@ -28,7 +28,7 @@ class GlmEngine:
     def __init__(
         self, problem: Problem, space: Space, estimate_dispersion: bool, dispersion: float = 1.0
     ) -> None:
-        self.data = Prepared(problem)
+        self.data = Prepared(problem, BASE in space.owner[:1])
         self.terms = Terms(space, self.data.all_zero)
         self.dispersion = None if estimate_dispersion else dispersion
 

@@ -83,13 +83,14 @@ def _fit_part(task: Task) -> Part | None:
         _refine(fitter, fits, weights)
     except OutOfTime:
         return None
-    pool = task.pool.copy()
-    pool.offer_fits(task.models, fits, np.argsort(score).tolist())
+    last = np.sort(score)[: task.pool.top][-1]
+    leading = np.flatnonzero(score <= last + task.pool.slack(last))
+    entries = task.pool.contenders(task.models, fits, leading.tolist())
     sums = add_up(weights[:, None], fits.coefficients, weighing.variances(fits), fits.infinite)
     total, importance = weights.sum(), weights @ terms.inside(task.models)
     failures = int(np.count_nonzero(fits.status == NOT_CONVERGED))
     kept = for_prediction(weights, fits.coefficients)
-    return Part(pool.entries(), failures, len(score), least, total, importance, sums, *kept)
+    return Part(entries, failures, len(score), least, total, importance, sums, *kept)
 
 
 def _refine(fitter: Fitter, fits: Fits, weights: Floats) -> None:

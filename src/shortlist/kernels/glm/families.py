@@ -43,6 +43,10 @@ class Family:
         """-2 log-likelihood, which rises with the misfit."""
         return misfit - 2 * self.problem.constant
 
+    def misfit_rise(self, misfit: float, loss_rise: Floats) -> Floats:
+        """At most how far the misfit can rise, if the loss is to rise no further than this."""
+        return loss_rise
+
     def deviance(self, misfit: Floats, theta: Floats) -> Floats:
         return np.maximum(misfit, 0.0)
 
@@ -111,6 +115,11 @@ class Gamma(Family):
         dispersion = np.clip(misfit / self.total, LEAST_DISPERSION, 1 / LEAST_DISPERSION)
         loss = self.fixed_loss + self.total * (np.log(dispersion) + 2 * _stirling(1 / dispersion))
         return np.where(np.isfinite(misfit), loss, misfit)
+
+    def misfit_rise(self, misfit: float, loss_rise: Floats) -> Floats:
+        # The loss rises at least as fast as total * log(misfit).
+        with np.errstate(over="ignore"):
+            return max(misfit, LEAST_DISPERSION * self.total) * np.expm1(loss_rise / self.total)
 
 
 def _stirling(z: Floats | float) -> Floats:

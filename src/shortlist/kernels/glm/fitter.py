@@ -7,8 +7,10 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.glm.careful import CarefulFitter
-from shortlist.kernels.glm.newton import SHORT_STEP, Batch, Solver, fit_batch, new_batch
+from shortlist.kernels.glm.newton import SHORT_STEP
+from shortlist.kernels.glm.peaks import fit_highest
 from shortlist.kernels.glm.prepared import Prepared
+from shortlist.kernels.glm.solver import Batch, Solver, new_batch
 from shortlist.kernels.subsets import CONVERGED
 from shortlist.runtime.progress import checkpoint
 
@@ -16,7 +18,7 @@ NO_FREQUENCIES = np.zeros((0, 0))
 
 
 class Fits(NamedTuple):
-    """A row for each model. The first seven fields are a newton.Batch."""
+    """A row for each model. The first seven fields are a solver.Batch."""
 
     held: Flags
     coefficients: Floats
@@ -54,7 +56,7 @@ class Fitter:
         tolerance: float = SHORT_STEP,
         errors: bool = False,
     ) -> Fits:
-        """`starts` has coefficients for the first models. For the others, larger models go first."""
+        """The first models may have `starts`. Others start from an earlier one that holds them."""
         batch, size = new_batch(held), held.sum(axis=1)
         if starts is not None:
             batch.coefficients[: len(starts)] = starts
@@ -71,7 +73,7 @@ class Fitter:
             if self.careful.separations:
                 plain[part] &= ~self.careful.known_separated(held[part]).any(axis=1)
             if len(held) <= step and plain.all():
-                fit_batch(self.solver, batch, NO_FREQUENCIES, tolerance, errors, False)
+                fit_highest(self.solver, batch, NO_FREQUENCIES, tolerance, errors, False)
             else:
                 self._fit_some(batch, first + np.flatnonzero(plain[part]), tolerance, errors)
             plain[part] &= batch.status[part] == CONVERGED
@@ -86,6 +88,6 @@ class Fitter:
 
     def _fit_some(self, batch: Batch, chosen: Ints, tolerance: float, errors: bool) -> None:
         some = Batch(*(field[chosen] for field in batch))
-        fit_batch(self.solver, some, NO_FREQUENCIES, tolerance, errors, False)
+        fit_highest(self.solver, some, NO_FREQUENCIES, tolerance, errors, False)
         for field, results in zip(batch[1:], some[1:], strict=True):
             field[chosen] = results

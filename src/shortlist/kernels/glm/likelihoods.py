@@ -90,17 +90,20 @@ class Likelihood(NamedTuple):
     family: type[Family]
     link: Callable[[Floats], Floats]
     canonical: bool = False  # the observed information is the expected
+    one_peak: bool = False  # every row's curvature has a single peak in η, as floor.py needs
     positive: bool = False  # η must be above 0, and so has the units of 1 / y
 
 
 LIKELIHOODS = {
-    "binomial/logit": Likelihood(logit, Binomial, special.logit, canonical=True),
+    "binomial/logit": Likelihood(logit, Binomial, special.logit, canonical=True, one_peak=True),
     "binomial/probit": Likelihood(probit, Binomial, special.ndtri),
     "binomial/cloglog": Likelihood(cloglog, Binomial, lambda mean: np.log(-np.log1p(-mean))),
-    "poisson/log": Likelihood(poisson, Poisson, np.log, canonical=True),
+    "poisson/log": Likelihood(poisson, Poisson, np.log, canonical=True, one_peak=True),
     "negbin/log": Likelihood(negbin, NegativeBinomial, np.log),
-    "gamma/log": Likelihood(gamma_log, Gamma, np.log),
-    "gamma/inverse": Likelihood(gamma_inverse, Gamma, np.reciprocal, canonical=True, positive=True),
+    "gamma/log": Likelihood(gamma_log, Gamma, np.log, one_peak=True),
+    "gamma/inverse": Likelihood(
+        gamma_inverse, Gamma, np.reciprocal, canonical=True, one_peak=True, positive=True
+    ),
 }
 
 

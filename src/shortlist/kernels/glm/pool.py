@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from shortlist.arrays import Floats
 from shortlist.kernels.glm.fitter import Fits
-from shortlist.kernels.glm.terms import members
 from shortlist.kernels.subsets import Ranking
 
 TIE = 1e-10  # losses are equal if this close, relative to the loss plus the number of rows
 
-Precedence = tuple[int, list[int]]
+Precedence = tuple[int, str]
 
 
 class Entry(NamedTuple):
@@ -29,7 +28,7 @@ class Entry(NamedTuple):
 
 def precedence(model: int) -> Precedence:
     """Of tied models, the one with fewer terms goes first, and then the one with earlier terms."""
-    return model.bit_count(), members(model)
+    return model.bit_count(), bin(model)[:1:-1].replace("0", "_")  # "1" sorts before "_"
 
 
 class Pool:
@@ -60,30 +59,37 @@ class Pool:
     def slack(self, loss: float) -> float:
         return TIE * (abs(loss) + self.rows)
 
-    def offer_fits(self, models: Sequence[int], fits: Fits, chosen: Iterable[int]) -> None:
-        sizes, losses = fits.size.tolist(), fits.loss.tolist()
+    def contenders(self, models: Sequence[int], fits: Fits, chosen: Iterable[int]) -> list[Entry]:
+        """Those of the chosen fits that could join."""
+        sizes, losses, found = fits.size.tolist(), fits.loss.tolist(), []
         for k in chosen:
             model, size, loss = models[k], sizes[k], losses[k]
             if loss - self.slack(loss) <= self.limits[size]:  # never true of an infinite loss
                 score = self.scale[size] * loss + self.shift[size]
                 details = fits.misfit[k], fits.theta[k], fits.status[k]
-                self.offer(Entry(score, precedence(model), model, size, loss, *details))
-
-    def absorb(self, entries: Iterable[Entry]) -> None:
-        for entry in entries:
-            self.offer(entry)
+                found.append(Entry(score, precedence(model), model, size, loss, *details))
+        return found
 
     def least_unlisted(self, losses: Floats) -> float:
-        """The best score of a model that is not listed, if unseen ones have these losses by size."""
+        """The best score of an unlisted model, if unseen ones have these losses by size."""
         sizes = [size for size, limit in enumerate(self.limits) if limit > -math.inf]
         scores = [self.scale[size] * losses[size] + self.shift[size] for size in sizes]
         last = [entry.score for entry in self.shelves[0][self.top - 1 :]]
         return min(scores + last, default=math.inf)
 
-    def offer(self, entry: Entry) -> None:
-        if entry.model in self.offered:
-            return
-        self.offered.add(entry.model)
+    def absorb(self, entries: Iterable[Entry]) -> None:
+        changed = set()
+        for entry in sorted(entries):
+            if entry.model not in self.offered:
+                self.offered.add(entry.model)
+                self._insert(entry)
+                changed.add(entry.size)
+        for size in changed if self.by_size or not changed else range(len(self.limits)):
+            if len(shelf := self.shelf(size)) == self.top and self.limits[size] > -math.inf:
+                self.limits[size] = (shelf[-1].score - self.shift[size]) / self.scale[size]
+
+    def _insert(self, entry: Entry) -> None:
+        """A score within rounding of a neighbour's is made equal to it, so precedence decides."""
         shelf, slack = self.shelf(entry.size), self.scale[entry.size] * self.slack(entry.loss)
         place = bisect(shelf, entry)
         for other in shelf[max(place - 1, 0) : place + 1]:
@@ -93,8 +99,3 @@ class Pool:
                 break
         shelf.insert(place, entry)
         del shelf[self.top :]
-        if len(shelf) == self.top:
-            worst = shelf[-1].score
-            for size in [entry.size] if self.by_size else range(len(self.limits)):
-                if self.limits[size] > -math.inf:
-                    self.limits[size] = (worst - self.shift[size]) / self.scale[size]

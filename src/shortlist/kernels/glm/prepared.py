@@ -1,5 +1,6 @@
 """A problem made ready for fitting. Nothing here changes afterwards, so tasks can share it."""
 
+from ctypes import c_double
 from functools import cached_property
 
 import numpy as np
@@ -7,9 +8,10 @@ import numpy as np
 from shortlist.arrays import Flags, Floats
 from shortlist.kernels.glm.basis import orthonormal_basis
 from shortlist.kernels.glm.likelihoods import LIKELIHOODS, Likelihood, compiled_pass
-from shortlist.kernels.glm.newton import WELL_CONDITIONED, Solver, new_scratch
+from shortlist.kernels.glm.newton import WELL_CONDITIONED
 from shortlist.kernels.glm.problem import Problem
 from shortlist.kernels.glm.rows import ETA, without_shape
+from shortlist.kernels.glm.solver import Solver, new_scratch
 
 ANCESTOR_CELLS = 2**20  # the memory for the Hessians that warm starts come from
 CALL_WORK = 3e8  # between returns to Python: a few hundredths of a second
@@ -19,11 +21,11 @@ FAINT_SPREAD = 1e-7  # of a column, relative to its mean
 
 
 class Prepared:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, first_is_base: bool) -> None:
         self.problem, self.columns = problem, problem.x.T
         self.width, self.rows = self.columns.shape
         self.family = self.likelihood.family(problem)
-        self.intercept = bool(self.width and (self.columns[0] == 1).all())
+        self.intercept = first_is_base and bool((self.columns[0] == 1).all())
         # Centring keeps a column with a large mean from looking like the intercept.
         self.centre = self.columns.sum(axis=1) * (self.intercept / self.rows)
         self.centre[:1] = 0.0
@@ -44,13 +46,25 @@ class Prepared:
         return self.family.sides()
 
     @cached_property
+    def has_floor(self) -> bool:
+        """Whether floor.py's bound holds. For 0s and 1s it does under each binomial link."""
+        return self.likelihood.one_peak or (self.sides.all() and not self.profiled)
+
+    @property
+    def profiled(self) -> bool:
+        return self.likelihood.family.fit_shape is not without_shape
+
+    @cached_property
     def ceiling(self) -> float:
         """The misfit of a cold start. A warm start that is worse is abandoned."""
-        table, theta = self.family.table(), np.ones(1)
+        table = self.family.table()
         table[ETA] = self.problem.offset + self.level * self.intercept
+        return self.evaluate(table)
+
+    def evaluate(self, table: Floats) -> float:
+        """Run the likelihood's pass at the table's η, and return the misfit."""
         compiled = compiled_pass(self.problem.likelihood).ctypes
-        pointer = compiled.argtypes[0]._type_.from_buffer
-        return compiled(pointer(table), self.rows, pointer(theta))
+        return compiled(c_double.from_buffer(table), self.rows, c_double(1.0))
 
     def rank(self, held: Flags) -> int:
         if np.count_nonzero(held) < self.rows and _clearly_independent(self.x, held):
@@ -78,8 +92,8 @@ class Prepared:
         return Solver(*start, table, *self._traits(), *new_scratch(len(z), 0))
 
     def _traits(self) -> tuple[int, bool, bool]:
-        profiled = self.likelihood.family.fit_shape is not without_shape
-        return compiled_pass(self.problem.likelihood).address, self.likelihood.canonical, profiled
+        address = compiled_pass(self.problem.likelihood).address
+        return address, self.likelihood.canonical, self.profiled
 
     def _level(self) -> float:
         """A fair intercept for a model with nothing else."""

@@ -4,9 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shortlist.arrays import Floats, Ints
-from shortlist.kernels.glm.newton import PRECISE, fit_batch, new_batch
+from shortlist.kernels.glm.newton import PRECISE
+from shortlist.kernels.glm.peaks import fit_highest
 from shortlist.kernels.glm.prepared import Prepared
 from shortlist.kernels.glm.problem import Problem
+from shortlist.kernels.glm.solver import new_batch
 from shortlist.kernels.subsets import NOT_CONVERGED
 from shortlist.runtime.progress import checkpoint
 
@@ -19,7 +21,7 @@ def refit_draws(problem: Problem, start: Floats, counts: NDArray[np.number]) -> 
     The status is CONVERGED only for a well-conditioned, finite estimate. Any other draw has NaN
     coefficients, and is left for the caller to look into.
     """
-    data = Prepared(problem)
+    data = Prepared(problem, problem.x.size > 0)
     coefficients = np.full((len(counts), data.width), np.nan)
     status = np.full(len(counts), NOT_CONVERGED)
     solver = data.solver(data.family.table(), data.width, np.inf)
@@ -32,7 +34,7 @@ def refit_draws(problem: Problem, start: Floats, counts: NDArray[np.number]) -> 
         batch = new_batch(np.ones((len(frequencies), data.width), bool))
         if np.isfinite(start).all():
             batch.coefficients[:] = start
-        fit_batch(solver, batch, frequencies, tolerance, False, False)
+        fit_highest(solver, batch, frequencies, tolerance, False, False)
         coefficients[part], status[part] = batch.coefficients, batch.status
     coefficients[status == NOT_CONVERGED] = np.nan
     return coefficients, status

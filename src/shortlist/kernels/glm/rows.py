@@ -18,9 +18,9 @@ from shortlist.kernels.glm.elementary import SUMS, inlined
 # The lines of the table that a pass works on, each with an entry for every row of the data.
 Y, PRIOR_WEIGHT, OFFSET, SATURATED = 0, 1, 2, 3  # given; SATURATED is the least loss of a row
 WEIGHT, ETA = 4, 5  # set by the solver; a row of weight 0 is left out
-SCORE, CURVATURE, INFORMATION = 6, 7, 8  # set by the pass, and weighted
-FIRST_EQUAL, TALLY = 9, 10  # to sum over distinct values of y: the first row with the same y
-LINES = 11
+EXCESS, SCORE, CURVATURE, INFORMATION = 6, 7, 8, 9  # set by the pass, and weighted
+FIRST_EQUAL, TALLY = 10, 11  # to sum over distinct values of y: the first row with the same y
+LINES = 12
 
 # (y, eta, theta) -> minus the log-likelihood; the log-likelihood's derivative in eta; and minus
 # its second derivative, observed and expected.
@@ -47,7 +47,7 @@ def compile_pass(row: Row, fit_shape: Callable[[Floats, Floats], float]) -> Any:
         for i in range(count):
             weight = table[WEIGHT, i]
             loss, score, curvature, information = row(table[Y, i], table[ETA, i], theta)
-            excess = weight * (loss - table[SATURATED, i])
+            excess = table[EXCESS, i] = weight * (loss - table[SATURATED, i])
             total += excess if weight > 0 else 0.0
             table[SCORE, i] = weight * score
             table[CURVATURE, i] = weight * curvature

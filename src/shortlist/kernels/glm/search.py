@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.arrays import Floats
-from shortlist.kernels.glm.branching import Explorer, Node
+from shortlist.kernels.glm.branching import Explorer
 from shortlist.kernels.glm.deadline import Deadline
+from shortlist.kernels.glm.nodes import Node
 from shortlist.kernels.glm.pool import Entry, Pool
 from shortlist.kernels.glm.prepared import Prepared
 from shortlist.kernels.glm.terms import Terms

@@ -13,7 +13,7 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats
 from shortlist.kernels.compiling import kernel, subroutine
-from shortlist.kernels.glm.algebra import add_multiple, dot
+from shortlist.kernels.gaussian.vectors import add_multiple, dot
 from shortlist.kernels.glm.basis import Basis, orthonormal_basis
 
 BALANCED = 0.25  # a squared length of r that can only be on its way to 0
@@ -88,7 +88,7 @@ def _shortest_residual(
     width, rows = z.shape
     active, q, triangle = matrices[0], matrices[1], matrices[2]  # active = triangle @ q
     weights, proposed = vectors[0], vectors[1]
-    count = factored = 0
+    count = factored = np.int64(0)  # a plain 0 would have subroutines compiled twice
     for _ in range(EXCHANGES_PER_COLUMN * width):
         # Solve without bounds for the weights of the active rows.
         for j in range(factored, count):

@@ -9,7 +9,8 @@ from shortlist.kernels.subsets import BASE, Space
 
 
 def as_sets(flags: Flags) -> list[int]:
-    return [int.from_bytes(row, "little") for row in np.packbits(flags, axis=1, bitorder="little")]
+    packed = np.packbits(flags, axis=1, bitorder="little").tolist()
+    return [int.from_bytes(row, "little") for row in packed]
 
 
 def members(terms: int) -> list[int]:
@@ -25,8 +26,8 @@ class Terms:
     def __init__(self, space: Space, all_zero: Flags) -> None:
         self.count, self.max_terms, self.owner = len(space.keep), space.max_terms, space.owner
         self.needs, self.needed_by = as_sets(space.needs), as_sets(space.needs.T)
-        self.keep = as_sets(space.keep[None])[0]
-        self.clashes = as_sets(space.clashes) if space.clashes.any() else [0] * self.count
+        self.keep, self.clashes = as_sets(space.keep[None])[0], as_sets(space.clashes)
+        self.any_clash = any(self.clashes)
         # A column is held if its bit is set. Two bits beyond the terms stand for always and never.
         self.bit = np.where(all_zero, self.count + 1, space.owner % (self.count + 1))
         self.width = np.bincount(self.bit, minlength=self.count + 2)[: self.count].tolist()
@@ -36,12 +37,11 @@ class Terms:
         for term, needed in enumerate(self.needs):
             if needed & self.excludes[term] or (needed | self.keep).bit_count() > self.max_terms:
                 self.possible &= ~self.needed_by[term]
-        self.any_clash = any(self.clashes)
         self.uniform = all(width == 1 for width in self.width)
 
     def _excluded_by(self, terms: int) -> int:
         excluded = 0
-        for term in members(terms):
+        for term in members(terms) if self.any_clash else ():
             for rival in members(self.clashes[term]):
                 excluded |= self.needed_by[rival]
         return excluded

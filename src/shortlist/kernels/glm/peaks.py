@@ -1,0 +1,47 @@
+"""Fits a batch of models, taking care that a negative binomial's likelihood can have two peaks.
+
+With few rows, a model may fit the large counts closely with θ near infinity, or loosely with a
+small θ. Branch and bound needs the higher peak, so it is approached from the other side too.
+"""
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats
+from shortlist.kernels.glm.likelihoods import compiled_pass
+from shortlist.kernels.glm.newton import SHORT_STEP, fit_batch
+from shortlist.kernels.glm.solver import Batch, Solver, new_batch, new_scratch
+from shortlist.kernels.glm.theta import LOG_LIMIT
+from shortlist.kernels.subsets import CONVERGED
+
+LARGE_THETA = 10.0  # above which a second peak is looked for below
+NEARLY = 1.0  # a Poisson misfit this close to the best may have a higher peak beside it
+CLEARLY_BETTER = 1e-7  # in the misfit
+
+
+def fit_highest(
+    solver: Solver, batch: Batch, frequencies: Floats, tolerance: float, errors: bool, patient: bool
+) -> None:
+    """As `newton.fit_batch`."""
+    fit_batch(solver, batch, frequencies, tolerance, errors, patient)
+    if not solver.profiled:
+        return
+    # These fits have scratch space of their own, so that the solver keeps its ancestors.
+    spare = Solver(*solver[:9], *new_scratch(int(batch.held.sum(axis=1).max(initial=0)), 0))
+    poisson, converged = new_batch(batch.held), batch.status == CONVERGED
+    poisson.coefficients[:] = batch.coefficients
+    limit = spare._replace(address=compiled_pass("poisson/log").address, profiled=False)
+    fit_batch(limit._replace(ceiling=np.inf), poisson, frequencies, SHORT_STEP, False, patient)
+
+    def try_from(chosen: Flags, starts: Floats, theta: float) -> None:
+        if not len(places := np.flatnonzero(chosen & converged)):
+            return
+        rival = new_batch(batch.held[places])
+        rival.coefficients[:], rival.theta[:] = starts[places], theta
+        own = frequencies[places] if len(frequencies) else frequencies
+        fit_batch(spare, rival, own, tolerance, errors, patient)
+        better = rival.misfit < batch.misfit[places] - CLEARLY_BETTER
+        for field, results in zip(batch, rival, strict=True):
+            field[places[better]] = results[better]
+
+    try_from(batch.theta > LARGE_THETA, np.full(batch.held.shape, np.nan), 1.0)
+    try_from(poisson.misfit < batch.misfit + NEARLY, poisson.coefficients, np.exp(LOG_LIMIT))

@@ -1,0 +1,61 @@
+"""What the Newton kernel works on: the data, a batch of models, and scratch space."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats, Ints
+from shortlist.kernels.glm.algebra import TILE
+
+
+class Solver(NamedTuple):
+    """The data as the kernel reads them, with its scratch space. One thread uses it at a time."""
+
+    x: Floats  # columns by rows, less their centres
+    centre: Floats  # all 0 without an intercept
+    reach: Floats  # the most that a unit of each coefficient can move η
+    cold: Floats  # coefficients to start from when there are none better
+    ceiling: float  # their misfit
+    table: Floats  # see rows.py
+    address: int  # of the likelihood's pass
+    canonical: bool
+    profiled: bool  # whether a θ is refitted in each pass, which makes convergence only linear
+    columns: Ints  # of each ancestor, the newest last, ending with -1; then the current model's
+    hessians: Floats  # of the same models
+    betas: Floats
+    factor: Floats
+    step: Floats
+
+
+class Batch(NamedTuple):
+    """Models to fit, a row each, and the results, on the scale of the original columns."""
+
+    held: Flags  # models by columns
+    coefficients: Floats  # given: where to start, unless the first is NaN
+    variances: Floats  # at unit dispersion
+    misfit: Floats
+    pearson: Floats
+    theta: Floats  # given: where to start, unless NaN
+    status: Ints  # CONVERGED or NOT_CONVERGED
+
+
+def new_batch(held: Flags) -> Batch:
+    coefficients, numbers = np.empty(held.shape), np.empty((3, len(held)))
+    coefficients.fill(np.nan)
+    numbers.fill(np.nan)
+    status = np.empty(len(held), np.int64)
+    return Batch(
+        held, coefficients, np.zeros(held.shape), numbers[0], numbers[1], numbers[2], status
+    )
+
+
+def new_scratch(width: int, ancestors: int) -> tuple[Ints, Floats, Floats, Floats, Floats]:
+    """The solver's last five fields, for models of up to `width` columns."""
+    depth, room = ancestors + 1, width + TILE
+    return (
+        np.full((depth, room), -1),
+        np.zeros((depth, room, room)),
+        np.zeros((depth, room)),
+        np.zeros((room, room)),
+        np.zeros(room),
+    )

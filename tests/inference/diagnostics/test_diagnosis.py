@@ -52,6 +52,7 @@ FAULTS = [
     ("bent ~ `x (m)` + z", None, "curvature", "I(`x (m)`^2)"),
     ("bent ~ 0 + g + `x (m)` + offset(z / 9)", None, "curvature", "I(`x (m)`^2)"),
     ("bent ~ log(`x (m)`) * g", None, "curvature", "I(log(`x (m)`)^2)"),
+    ("clean ~ 0 + `x (m)` + z", None, "curvature", "Add an intercept"),
     ("wavy ~ `x (m)` + I(`x (m)`^2)", None, "curvature", "I(`x (m)`^3)"),
     ("`bent event` ~ `x (m)`", None, "curvature", "I(`x (m)`^2)"),
     ("grown ~ `x (m)`", None, "unequal variance", "log(grown)"),
@@ -109,6 +110,12 @@ def test_one_fault_is_not_blamed_on_other_things():
     assert checks_failed("clumped ~ `x (m)`", family="poisson") == {"overdispersion"}
     bends = sl.fit("bent ~ `x (m)` + twin", DATA).diagnose().tidy().check == "curvature"
     assert bends.sum() == 1
+
+
+def test_removing_the_factor_that_stands_in_for_an_intercept_restores_it():
+    data = DATA.assign(lone=np.where(np.arange(ROWS) == 0, "a", "b"))
+    findings = sl.fit("clean ~ 0 + lone + z", data).diagnose().findings
+    assert [finding.formula for finding in findings] == ["clean ~ z"]
 
 
 def test_no_logarithm_is_suggested_for_zeros():

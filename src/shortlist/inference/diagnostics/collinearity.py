@@ -69,7 +69,7 @@ class Collinearity:
             "collinearity",
             f"{shared} (VIF {vif:,.1f}), so their separate effects are poorly known.",
             f"Remove {term}, or keep whichever of them matters more to the question.",
-            without(self.design.formula, [place]),
+            without(self.design, [place]),
         )
 
     def _kin(self, place: int) -> tuple[Flags, Flags]:

@@ -36,20 +36,46 @@ def curvature(residuals: Residuals) -> Check | None:
     blocks = (bends[start : start + AT_ONCE] for start in range(0, len(bends), AT_ONCE))
     shares, p_values = np.hstack([_score_tests(residuals, block) for block in blocks])
     tries = np.array([len(columns) / ALARM_SHARES[bend.degree] for bend in bends])
-    suspects = np.flatnonzero((p_values * tries < ALARM) & (shares > MATTERS / 2))
-    # Each is confirmed given those before it, or a correlated predictor would be blamed too.
-    findings: dict[int, Finding] = {}
-    for place in suspects[np.argsort(-shares[suspects])][: 2 * MOST_FINDINGS]:
-        column, degree = bends[place]
-        powers = [_power(design, Bend(column, lower)) for lower in range(2, degree + 1)]
-        curved = fit_design(replace(design, x=np.column_stack([fit.design.x, *powers])))
-        share, p_value = _improvement(fit, curved)
-        if share > MATTERS and p_value * tries[place] < ALARM and len(findings) < MOST_FINDINGS:
-            if column not in findings or degree == 3:
-                findings[column] = _finding(design, bends[place], share)
-            fit = curved
-    p_value = min(float((p_values * tries).min()), 1.0)
-    return Check(NAME, "share a bend would explain", shares.max(), p_value, [*findings.values()])
+    adjusted = np.minimum(p_values * tries, 1.0)
+    suspect = (adjusted < ALARM) & (shares > MATTERS / 2)
+    findings = _missing_intercept(fit) if suspect.any() else []
+    if not findings:
+        strongest = dict.fromkeys(bends[k].column for k in np.argsort(-shares) if suspect[k])
+        findings = _confirmed(fit, list(strongest)[: 2 * MOST_FINDINGS], len(columns))
+    return Check(NAME, "share a bend would explain", shares.max(), adjusted.min(), findings)
+
+
+def _confirmed(fit: Fit, suspects: list[int], tried: int) -> list[Finding]:
+    """Each is refitted given those before it, or a correlated predictor would be blamed too."""
+    design, findings = fit.design, []
+    for column in suspects:
+        degrees, left = [], 1.0
+        for degree, alarm_share in ALARM_SHARES.items():
+            powers = [_power(design, Bend(column, lower)) for lower in range(2, degree + 1)]
+            curved = _with_columns(fit, powers)
+            share, p_value = _improvement(fit, curved)
+            if share > MATTERS and p_value * tried < ALARM * alarm_share:
+                fit, left = curved, left * (1 - share)
+                degrees.append(degree)
+        if degrees:
+            findings.append(_finding(design, Bend(column, degrees[-1]), 1 - left))
+    return findings[:MOST_FINDINGS]
+
+
+def _missing_intercept(fit: Fit) -> list[Finding]:
+    """A line forced through zero looks like a bend."""
+    formula = fit.design.formula
+    if formula.intercept:
+        return []
+    share, p_value = _improvement(fit, _with_columns(fit, [np.ones(fit.design.n)]))
+    if share <= MATTERS or p_value >= ALARM:
+        return []
+    message = "The model has no intercept, and the data do not pass through zero."
+    return [Finding(NAME, message, "Add an intercept.", str(replace(formula, intercept=True)))]
+
+
+def _with_columns(fit: Fit, columns: list[Floats]) -> Fit:
+    return fit_design(replace(fit.design, x=np.column_stack([fit.design.x, *columns])))
 
 
 def _straight_columns(design: Design) -> list[int]:

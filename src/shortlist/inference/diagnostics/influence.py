@@ -10,6 +10,7 @@ from shortlist.inference import goodness
 from shortlist.inference.diagnostics.findings import ALARM, MOST_FINDINGS, Check, Finding
 from shortlist.inference.diagnostics.residuals import Residuals, normal_score
 from shortlist.inference.uncertainty import two_sided_p
+from shortlist.tables.cells import format_value
 
 NAME = "influence"
 MATTERS = 1.0  # standard errors by which a row moves its own fitted value
@@ -47,7 +48,8 @@ def influence(residuals: Residuals) -> tuple[Check, Flags]:
         where = f"in row {fit.design.rows[first] + 1} " * several
         message = (
             f"The model does not account for {rows}: {where}the response is "
-            f"{fit.design.y[first]:.4g} and the fit {fit.fitted[first]:.4g} "
+            f"{format_value(fit.design.y[first], 'number')} and the fit "
+            f"{format_value(fit.fitted[first], 'number')} "
             f"(Cook's distance {cooks[first]:.2g}, leverage {leverage[first]:.2g})."
         )
         advice = (

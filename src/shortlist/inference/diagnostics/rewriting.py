@@ -3,14 +3,18 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from shortlist.design.design import Design
 from shortlist.design.formula import Formula
 
 
-def without(formula: Formula, places: Iterable[int]) -> str:
+def without(design: Design, places: Iterable[int]) -> str:
     """Without these terms, and those that need them."""
-    gone = set(places)
+    formula, gone = design.formula, set(places)
     kept = [gone.isdisjoint((place, *needed)) for place, needed in enumerate(formula.parents)]
-    return str(replace(formula.select(kept), intercept=formula.intercept or not any(kept)))
+    smaller, factors = formula.select(kept), design.encoding.layout.levels.keys()
+    # In "0 + g" the factor stands in for the intercept, which must not leave with it.
+    orphaned = factors.isdisjoint(smaller.labels) and not factors.isdisjoint(formula.labels)
+    return str(replace(smaller, intercept=formula.intercept or orphaned or not any(kept)))
 
 
 def with_terms(formula: Formula, labels: Iterable[str]) -> str:

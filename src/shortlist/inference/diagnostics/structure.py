@@ -22,13 +22,17 @@ def sample_size(fit: Fit) -> Check | None:
     findings = []
     if count < TOO_FEW * slopes:
         room = int(count // ENOUGH)
-        limit = f"Keep to about {counted(room, 'coefficient')}" if room else "Collect more data"
-        others = ", chosen beforehand or by search with max_terms, or use shrink" * (slopes > 1)
+        advice = "Collect more data, and until then treat the estimates as rough."
+        if slopes > 1:
+            advice = (
+                f"Keep to about {counted(max(room, 1), 'coefficient')}, chosen beforehand or by "
+                "search with max_terms, or use shrink."
+            )
         message = (
             f"The sample is too small for this many terms: {count:,.0f} {unit} for "
             f"{counted(slopes, 'coefficient')}, where {ENOUGH} for each is a usual minimum."
         )
-        findings.append(Finding(name, message, f"{limit}{others if room else ''}."))
+        findings.append(Finding(name, message, advice))
     return Check(name, f"{unit} per coefficient", count / slopes, findings=findings)
 
 
@@ -66,7 +70,7 @@ def redundancy(fit: Fit) -> Check:
                 places, advice = partners, f"Remove {design.terms[partners[0]]}, or else {terms}."
             else:
                 advice = f"Merge levels until every combination has rows, or remove {terms}."
-        findings.append(Finding(name, message, advice, without(design.formula, places)))
+        findings.append(Finding(name, message, advice, without(design, places)))
     return Check(name, "redundant coefficients", int(fit.redundant.sum()), findings=findings)
 
 
@@ -94,7 +98,7 @@ def rare_levels(fit: Fit) -> Check | None:
         else:
             holders = [place for place, term in enumerate(formula.terms) if label in term.key]
             advice = f"Remove {label}{', or merge its levels into a few' * (len(rows) > 2)}."
-            findings.append(Finding(name, message, advice, without(formula, holders)))
+            findings.append(Finding(name, message, advice, without(design, holders)))
     fewest = min(rows.min() for rows in counts.values())
     return Check(name, "rows in the rarest level", fewest, findings=findings[:MOST_FINDINGS])
 

@@ -107,15 +107,14 @@ def _deviance_df(fit: Fit) -> float:
     parts = design.weights * fit.family.unit_deviance(design.y, fit.fitted)
     if not parts.sum() > 0:
         return fit.df_residual
-    spread = parts / parts.sum() - 1 / design.n
-    if design.clusters is not None:
+    # A weighted binary row stands for that many observations.
+    copies = np.maximum(design.weights, 1) if design.response.classes else np.ones(design.n)
+    spread = parts / parts.sum() - copies / copies.sum()
+    if design.clusters is None:
+        spread /= np.sqrt(copies)
+    else:
         spread = np.bincount(design.clusters.codes, spread)
-    elif design.response.classes:  # a weighted row stands for that many observations
-        spread = (parts / parts.sum() - design.weights / design.weights.sum()) / np.sqrt(
-            np.maximum(design.weights, 1)
-        )
-        return 2 / max(float(spread @ spread), 2 / max(design.weights.sum(), design.n))
-    return 2 / max(float(spread @ spread), 2 / max(fit.df_residual, 1))
+    return 2 / max(float(spread @ spread), 2 / max(copies.sum() - fit.rank, 1))
 
 
 def _notes(table: pd.DataFrame, uncertainty: Uncertainty) -> list[str]:

@@ -10,8 +10,11 @@ from shortlist.arrays import Flags, Floats
 from shortlist.models.fit import Fit
 from shortlist.models.fitting import Fitter, likelihood_of
 from shortlist.models.least_squares import solve
-from shortlist.models.likelihood import NoValidFit
+from shortlist.models.likelihood import TOLERANCE, Likelihood, NoValidFit
 from shortlist.runtime.lazy import lazy
+
+CHEAP_STEPS = 30
+FAR = 10.0  # times the whole model's deviance, where its information is no guide
 
 
 class Addition(NamedTuple):
@@ -76,11 +79,39 @@ class TypeTwo:
         """At the whole model's θ, so that deviances can be compared."""
         fit = self.fit
         likelihood = replace(likelihood_of(self.design), family=fit.family)
+        if not (fit.separation or (columns & fit.redundant).any()):
+            nearby = _nearby_deviance(fit, likelihood, ~columns & ~fit.redundant)
+            if nearby is not None:
+                return nearby
         start = None if fit.separation else fit.solution[columns]
         try:
             return likelihood.part(np.ones(self.design.n, bool), columns).maximum(start).deviance
         except NoValidFit:
             return np.nan
+
+
+def _nearby_deviance(fit: Fit, likelihood: Likelihood, dropped: Flags) -> float | None:
+    """Scoring with the whole model's information, if that converges.
+
+    It does unless the dropped columns matter much, and a step needs no new decomposition.
+    """
+    fixed, triangle = np.linalg.qr(fit.root[dropped].T)
+    move = -fixed @ np.linalg.solve(triangle.T, fit.solution[dropped])
+    coefficients, promised = fit.solution, np.inf
+    for _ in range(CHEAP_STEPS):
+        coefficients = np.where(dropped, 0.0, coefficients + fit.root @ move)
+        point = likelihood.at(coefficients)
+        if not point.deviance < FAR * (fit.deviance + 1):
+            break
+        slopes = likelihood.working_residuals(point) * likelihood.information(point.eta)
+        move = slopes @ likelihood.x @ fit.root
+        move -= fixed @ (move @ fixed)
+        if move @ move < TOLERANCE * likelihood.scale(point):
+            return point.deviance
+        if not move @ move < promised / 2:
+            break
+        promised = move @ move
+    return None
 
 
 def _beyond(known: Floats, rows: Floats) -> Floats:

@@ -112,6 +112,11 @@ def test_one_fault_is_not_blamed_on_other_things():
     assert bends.sum() == 1
 
 
+def test_a_lone_outlier_without_leverage_is_named():
+    data = DATA[:100].assign(y=lambda rows: rows.clean + 7 * (rows.z.abs() == rows.z.abs().min()))
+    assert checks_failed("y ~ z + `x (m)`", data) == {"influence"}
+
+
 def test_removing_the_factor_that_stands_in_for_an_intercept_restores_it():
     data = DATA.assign(lone=np.where(np.arange(ROWS) == 0, "a", "b"))
     findings = sl.fit("clean ~ 0 + lone + z", data).diagnose().findings

@@ -41,7 +41,10 @@ def diagnose(fit: Fit) -> Diagnosis:
     ]
     if residuals.informative:
         outliers, flagged = influence(residuals)
-        tried += [*_residual_checks(residuals, flagged), outliers]
+        others = _residual_checks(residuals, flagged)
+        tried += [*others, outliers]
+        if flagged.any() and any(f.formula for check in others if check for f in check.findings):
+            notes.append("Change the model before doubting a row: a better one may account for it.")
     else:
         notes.append("The residuals were not checked: the model fits (nearly) every row exactly.")
     checks = [check for check in tried if check]

@@ -14,6 +14,7 @@ from shortlist.tables.cells import format_value
 
 NAME = "influence"
 MATTERS = 1.0  # standard errors by which a row moves its own fitted value
+DOMINANT = 0.05  # or the share of all the residual variation that is its own
 GROSS = 8.0  # a residual this large is worth a look, however many rows dilute it
 
 
@@ -39,7 +40,8 @@ def influence(residuals: Residuals) -> tuple[Check, Flags]:
     leverage = np.where(free, residuals.leverage, 0.0)
     p_values /= (1 / free.sum() + leverage / (leverage.sum() or 1.0)) / 2
     shifts = distances * np.sqrt(leverage / residuals.spare)
-    flagged = (p_values < ALARM) & ((shifts > MATTERS) | (distances > GROSS))
+    large = distances > min(GROSS, np.sqrt(DOMINANT * fit.df_residual))
+    flagged = (p_values < ALARM) & ((shifts > MATTERS) | large)
     cooks, findings = residuals.cooks_distance, []
     if flagged.any():
         worst = np.flatnonzero(flagged)[np.argsort(-cooks[flagged])]

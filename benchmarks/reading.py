@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from shortlist.data.reading import read_table
 from shortlist.data.source import as_source
 
 ROWS = 1_000_000
@@ -28,8 +29,8 @@ def clean_table() -> pd.DataFrame:
     )
 
 
-def read_and_type(path: Path) -> None:
-    source = as_source(path)
+def read_for_model(path: Path) -> None:
+    source = as_source(read_table(path))
     for name in source.names:
         source.column(name)
 
@@ -44,12 +45,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "clean.csv"
         clean_table().to_csv(path, index=False)
-        turns = [(seconds(read_and_type, path), seconds(pd.read_csv, path)) for _ in range(REPEATS)]
-    ours, theirs = np.min(turns, axis=0)
-    print(
-        f"Reading {ROWS:,} rows: {ours:.2f} s against {theirs:.2f} s for pandas.read_csv, "
-        f"a ratio of {ours / theirs:.2f} (target: 2 or less)"
-    )
+        readers = (pd.read_csv, read_table, read_for_model)
+        turns = [[seconds(read, path) for read in readers] for _ in range(REPEATS)]
+    peer, typed, ready = np.min(turns, axis=0)
+    print(f"A clean CSV of {ROWS:,} rows, which pandas.read_csv reads in {peer:.2f} s:")
+    print(f"  read_table, which types the columns: {typed / peer:.2f}× (target: 2×)")
+    print(f"  and then every column as a model takes it: {ready / peer:.2f}×")
 
 
 if __name__ == "__main__":

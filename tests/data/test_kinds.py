@@ -174,6 +174,7 @@ def test_two_readings_are_settled_by_the_option_that_the_refusal_names():
     with pytest.raises(ShortlistError, match=r'decimal="," \(--decimal ,\)'):
         table(content)
     assert table(content, decimal=",")["x"] == [1293, 2500]
+    assert table(content.replace(";", ","), decimal=",")["x"] == [1293, 2500]
     assert table(content, decimal=".")["x"] == [1.293, 2.5]
 
 

@@ -32,8 +32,11 @@ BIRDS = {
             HEADER
             + ROWS.replace("4\n", "4\nSubtotal,3.75,7\n")
             + "Subtotal,4.5,14\nGrand total,8.25,21\n",
-            "rows 4 and 7, which hold subtotals",
+            "totals in row 4 and 7",
         ),
+        (HEADER + "Total,8.25,21\n" + ROWS, "totals in row 2"),
+        (HEADER + ROWS + "All sites,8.25,21\n", "All sites"),
+        (HEADER + ",mg C/L,\n" + ROWS, "units"),
         (HEADER + ROWS + "Total,,\n", "totals"),
         (HEADER + ROWS + "Mean,2.06,5.25\nSD,1.48,2.2\nn,4,4\n", '"SD"'),
         (HEADER + ROWS + "Total,8.25,21\n\nSource: a survey\nKim\n", "remark"),
@@ -90,6 +93,14 @@ def test_a_row_of_data_is_never_left_out(row):
         assert len(frame) == 5
 
 
+def test_exact_sums_of_many_rows_are_totals_under_any_label():
+    assert len(read(HEADER + ROWS * 2 + "Yhteensä,16.5,42\n")) == 8
+
+
+def test_a_stray_cell_after_a_gap_makes_no_header():
+    assert list(read("site,mass\n\nbog,dead\nfen,2\nbog,3\n")) == ["site", "mass"]
+
+
 def test_a_level_called_total_is_data():
     assert len(read("knee,score\npartial,1\ntotal,2\npartial,1\ntotal,4\n")) == 4
 
@@ -132,6 +143,7 @@ def test_small_and_odd_tables(content, expected):
         (HEADER + ",,\n", "no rows"),
         ("a,b,a \n1,2,3\n", 'Columns A and C have the duplicate name "a"'),
         (ROWS, "no names"),
+        (HEADER + ROWS + "\na,b,c,d\n" + "1,2,3,4\n" * 9, "one table to a file"),
         (HEADER + ROWS + "Total,9.5,30\n", 'Row 6 is called "Total" but is not the sum'),
         (HEADER + ROWS * 100 + "fen,1,5,3\n", "Row 402 has 4 cells but the header has 3"),
         ("id,mass\n1,15,6\n2,14,1\n", "Row 2 has 3 cells"),

@@ -27,6 +27,7 @@ class Cells:
 
     codes: Ints  # places in `values`, or MISSING for an empty cell
     values: list[Cell]  # each is in use
+    strings: Any = None  # the same as a pandas array, if it came as one: remaking it is slow
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -71,7 +72,8 @@ def as_cells(values: Any) -> Cells:
     if not is_text:
         values = np.array([as_cell(value) for value in values], dtype=object)
     codes, distinct = pd.factorize(values)
-    cells = Cells(codes.astype(np.int64, copy=False), distinct.tolist())
+    strings = values if isinstance(values.dtype, pd.StringDtype) else None
+    cells = Cells(codes.astype(np.int64, copy=False), distinct.tolist(), strings)
     if is_text and all(map(str.strip, cells.values)):  # type: ignore[arg-type]
         return cells
     return cells.only(~flags(map(is_blank, cells.values)))

@@ -39,7 +39,7 @@ def read_delimited(data: bytes, options: Options) -> Grid:
     shown = marks_shown(field for record in body[:20] for field in record.fields[:50])
     mark = options.decimal or ("," if shown == {","} else ".")
     parser = RowParser(text, by_number[header.last_row], width, "." if mark == separator else mark)
-    columns = parser.columns(body, options.decimal is not None)
+    columns = parser.columns(body, options.decimal)
     marks = [parser.decimal] if any(map(has_fractions, columns.values())) else []
     notes += separator_notes + parser.notes
     if marks == [","]:

@@ -22,7 +22,7 @@ _TOTAL = re.compile(
 _MEAN = r"(?:overall |grand )?(?:means?|averages?|avg|mittelwert|moyenne|media|promedio)"
 _STATISTICS: dict[str, tuple[Callable[[Floats], Any], ...]] = {
     _TOTAL.pattern: (np.sum, np.mean),  # a row of totals often averages the columns of rates
-    f"{_MEAN}|all|overall": (np.mean, np.sum),
+    rf"{_MEAN}|all(?: \w+)?|overall|combined": (np.mean, np.sum),
     "median": (np.median,),
     r"s\.?d|st\.? ?dev|std(?:\.? ?dev)?|standard deviation": (np.std, lambda x: np.std(x, ddof=1)),
     r"s\.?e\.?m?|standard error": (lambda x: np.std(x, ddof=1) / np.sqrt(len(x)),),
@@ -65,7 +65,7 @@ def data_rows(columns: list[RawColumn], row_numbers: Ints) -> tuple[int, list[st
 
 
 def subtotal_rows(columns: list[RawColumn]) -> Ints:
-    """Rows called Total or Subtotal, if each is the sum of the rows since the one before."""
+    """Rows called Total or Subtotal, if each sums the rows since the last, or all below it."""
     for column in columns:
         if not isinstance(column, Cells) or len(column.values) > limits.LEVELS:
             continue
@@ -73,11 +73,18 @@ def subtotal_rows(columns: list[RawColumn]) -> Ints:
         if not called.any():
             continue
         rows = np.flatnonzero(column.spread(called, False))
+        if rows.tolist() == [0] and any(map(_starts_with_sum, columns)):
+            return rows
         starts = np.append(0, rows[:-1] + 1)
         rows, starts = rows[rows > starts], starts[rows > starts]  # not the grand total
         if len(rows) > 1 and any(_sums_blocks(other, starts, rows) for other in columns):
             return rows
     return np.empty(0, np.int64)
+
+
+def _starts_with_sum(column: RawColumn) -> bool:
+    ways = (way for way in _readings(column) if abs(way[0]) < _HUGE)
+    return _is_exact_sum([(float(way[0]), way[1:][np.abs(way[1:]) < _HUGE]) for way in ways])
 
 
 def _sums_blocks(column: RawColumn, starts: Ints, rows: Ints) -> bool:
@@ -93,7 +100,7 @@ def _sums_blocks(column: RawColumn, starts: Ints, rows: Ints) -> bool:
 def _readings(column: RawColumn) -> list[Floats]:
     """The column's numbers under each decimal mark."""
     if not isinstance(column, Cells):
-        return [column.astype(np.float64)]
+        return [column.astype(np.float64, copy=False)]
     found = [numeral(value) or (np.nan, np.nan) for value in column.values]
     return [column.spread(np.array([pair[mark] for pair in found]), np.nan) for mark in (0, 1)]
 
@@ -143,19 +150,22 @@ def _is_footer(columns: list[RawColumn], row: int, end: int, row_numbers: Ints) 
 
 
 def _is_bare_total(columns: list[RawColumn], row: int) -> bool:
-    """A row of sums with no label. Chance can make one sum, so that needs a gap beside it."""
+    """A row of exact sums with no telling label, and of too many terms to be chance."""
     cells = _cells(columns, row)
-    if row < 4 or not all(map(numeral, cells)):
+    if row < 3 or sum(not numeral(cell) for cell in cells) > 1:
         return False
-    pairs = _numbers_with_columns(columns, row, row)
+    pairs = []
+    for column in columns:  # one at a time, as most tables fail at the first
+        pairs += _numbers_with_columns([column], row, row)
+        if pairs and not _is_exact_sum(pairs[-1]):
+            return False
+    terms = sum(max(int(np.count_nonzero(above)) for _, above in readings) for readings in pairs)
+    if len(pairs) < len(cells):  # under a label that is not known to mean "total"
+        return len(pairs) > 1 and terms >= 10
     has_gap = any(
         cell_at(column, row) == "" and is_filled(column[:row]).all() for column in columns
     )
-    return (
-        len(pairs) == len(cells) >= (1 if has_gap else 2)
-        and all(any(abs(above.sum() - x) <= 1e-9 * abs(x) for x, above in r) for r in pairs)
-        and all(_is_sum(readings) for readings in pairs)
-    )
+    return terms >= 4 if has_gap else len(pairs) > 1 and terms >= 8
 
 
 Readings = list[tuple[float, Floats]]  # a cell and the numbers above it, under each decimal mark
@@ -182,6 +192,11 @@ def _equals(statistic: Callable[[Floats], Any], readings: Readings) -> bool:
     return False
 
 
+def _is_exact_sum(readings: Readings) -> bool:
+    exact = [(x, above) for x, above in readings if abs(above.sum() - x) <= 1e-9 * abs(x)]
+    return _is_sum(exact)
+
+
 def _is_sum(readings: Readings) -> bool:
     """A sum of zeros and one value equals that value by chance, so it shows nothing."""
     return _equals(
@@ -195,7 +210,11 @@ def _left_out(columns: list[RawColumn], row: int, row_numbers: Ints) -> str:
     if label and not label.is_total:
         what = f"a summary of the rows above ({quoted(label.text)})"
     else:
-        what = "totals" if label or numeral(first) else f"a remark ({quoted(first)})"
+        what = (
+            "totals"
+            if label or not _is_remark(columns, row, row_numbers)
+            else f"a remark ({quoted(first)})"
+        )
     return f"Left out row {row_numbers[row]}, which holds {what}."
 
 

@@ -37,6 +37,8 @@ def table_in(grid: Grid) -> RawTable:
     filled = np.zeros(len(numbers), dtype=bool)
     for column in columns.values():
         filled |= is_filled(column)
+        if filled.all():
+            break
     if not filled.any():
         raise no_rows()
     if not filled.all():
@@ -44,7 +46,7 @@ def table_in(grid: Grid) -> RawTable:
     subtotals = subtotal_rows(list(columns.values()))
     left_out = numbers[subtotals]
     if len(subtotals):
-        notes.append(f"Left out rows {listing(left_out, most=6)}, which hold subtotals.")
+        notes.append(f"Left out the totals in row {listing(left_out, most=6)}.")
         rest = ~np.isin(numbers, left_out)
         columns, numbers = _taken(columns, rest), numbers[rest]
     count, footer_notes = data_rows(list(columns.values()), numbers)

@@ -53,6 +53,8 @@ def find_header(rows: dict[int, Row], chosen: int | None) -> Header:
         )
     usual, measured = _column_kinds(list(rows.values()))
     number = chosen or _header_row(rows, usual, measured)
+    if chosen is None:
+        _refuse_table_above(rows, number)
     notes = []
     if above := [row for at, row in rows.items() if at < number]:
         title = quoted(next(iter(above[0].values())))
@@ -65,6 +67,17 @@ def find_header(rows: dict[int, Row], chosen: int | None) -> Header:
         notes.append(f"Left out row {below[0]}, which holds units and no data ({units}).")
         return Header(number, below[0], rows[number], notes)
     return Header(number, number, rows[number], notes)
+
+
+def _refuse_table_above(rows: dict[int, Row], header: int) -> None:
+    """Export details have a number or so each. More than that is data, which must not be lost."""
+    above = (row for number, row in rows.items() if number < header and not _is_remark(row))
+    numbers = [sum(map(looks_measured, row.values())) for row in above]
+    if sum(count > 1 for count in numbers) > 1 or sum(map(bool, numbers)) > 5:
+        raise ShortlistError(
+            f"Row {header} looks like the header, but there are rows of values above it. Keep one "
+            f"table to a file or sheet, or choose the header, as in {spelled('header', header)}."
+        )
 
 
 def _column_kinds(rows: list[Row]) -> tuple[set[int], set[int]]:
@@ -105,7 +118,9 @@ def _header_row(rows: dict[int, Row], usual: set[int], measured: set[int]) -> in
 
 
 def _best(rows: dict[int, Row], candidates: list[int], cover: dict[int, int]) -> int:
-    def merit(number: int) -> tuple[bool, int, bool, bool, bool, int]:
+    last = list(rows)[-_SAMPLE:]  # a value that recurs among these is no name
+
+    def merit(number: int) -> tuple[int, ...]:
         row = rows[number]
         is_units = 2 * sum(is_unit_heading(text_of(cell)) for cell in row.values()) > len(row)
         follows_names = number - 1 in candidates and 2 * cover[number - 1] > cover[number]
@@ -114,6 +129,9 @@ def _best(rows: dict[int, Row], candidates: list[int], cover: dict[int, int]) ->
             not (is_units and follows_names),
             cover[number],
             not _is_remark(row),
+            not any(
+                row.items() & rows[at].items() for at in last if at > number and rows[at] != row
+            ),
             number + 1 in rows or number == candidates[-1] or not cover[number],
             distinct or not _groups_next(row, rows.get(number + 1, {})),
             -number,

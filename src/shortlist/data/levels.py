@@ -56,6 +56,10 @@ def alphabetical(level: str) -> tuple[str, str, str]:
 def read_labels(cells: Cells, order: Callable[[str], Any]) -> tuple[Labels, list[str]]:
     """The column's levels, each under its commonest spelling, and the merges that took."""
     written = [value if isinstance(value, str) else text_of(value) for value in cells.values]
+    if len(set(map(level_key, written)) - {""}) == len(written) and written == [
+        *map(tidy, written)
+    ]:
+        return _in_order(cells, written, order), []
     rows: Counter[str] = Counter()
     for spelling, count in zip(written, cells.counts.tolist(), strict=True):
         rows[spelling] += count
@@ -66,14 +70,18 @@ def read_labels(cells: Cells, order: Callable[[str], Any]) -> tuple[Labels, list
         level = tidy(max(spellings, key=rows.__getitem__))
         level_of |= dict.fromkeys(spellings, level)
         merges += [f"{quoted(s)} as {quoted(level)}" for s in spellings if s != level]
-    levels = sorted(set(level_of.values()) - {""}, key=order)
-    place = {level: code for code, level in enumerate(levels)}
-    recode = np.array([place.get(level_of[spelling], MISSING) for spelling in written], np.int64)
     notes = [f"read {listing(merges, most=6)}."] if merges else []
     if kept_apart:
         apart = listing(map(quoted, kept_apart), most=6)
         notes.append(f"{apart} differ only in case, which seems to matter, so they stay apart.")
-    return Labels(cells.spread(recode, MISSING), tuple(levels)), notes
+    return _in_order(cells, [level_of[spelling] for spelling in written], order), notes
+
+
+def _in_order(cells: Cells, level_of_value: list[str], order: Callable[[str], Any]) -> Labels:
+    levels = sorted(set(level_of_value) - {""}, key=order)
+    place = {level: code for code, level in enumerate(levels)}
+    recode = np.array([place.get(level, MISSING) for level in level_of_value], np.int64)
+    return Labels(cells.spread(recode, MISSING), tuple(levels))
 
 
 def _same_levels(rows: Counter[str]) -> tuple[list[list[str]], list[str]]:

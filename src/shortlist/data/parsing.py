@@ -30,7 +30,7 @@ class RowParser:
         self.is_checked = False
         self.notes: list[str] = []
 
-    def columns(self, head: list[Record], is_mark_set: bool) -> dict[int, RawColumn]:
+    def columns(self, head: list[Record], decimal: str | None) -> dict[int, RawColumn]:
         """Each column as numbers or, where pandas' reading may have lost something, as text."""
         if any(len(record.fields) != self.width for record in head):
             self._check_rows()
@@ -40,7 +40,9 @@ class RowParser:
         as_text = {at for at in samples if at not in numeric and _has_gappy_booleans(samples[at])}
         arrays = self._parse(numeric, as_text)
         # Between commas, with no quoted number to say otherwise, a point is a decimal point.
-        is_mark_known = is_mark_set or (self.text.separator == "," and b'"' not in self.text.data)
+        is_mark_known = decimal is not None or (
+            self.text.separator == "," and b'"' not in self.text.data
+        )
         again = {
             at
             for at, values in arrays.items()
@@ -50,6 +52,8 @@ class RowParser:
                 values, is_mark_known or bool(marks_shown(samples.get(at, [])[:20]))
             )
         }
+        if decimal not in (None, self.decimal):  # pandas cannot take the separator for the mark
+            again |= {at for at, values in arrays.items() if values.dtype.kind == "f"}
         if again:
             numeric = {at: found for at, found in numeric.items() if at not in again}
             arrays = self._parse(numeric, as_text | again)

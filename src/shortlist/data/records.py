@@ -82,7 +82,7 @@ def check_rows(text: Text, after: int, width: int) -> tuple[int, list[int]]:
     # Among spaces, nothing shows which cell is absent. The last rows may be remarks.
     if text.separator == ALIGNED and short and short[0][0] < last_full:
         raise _out_of_shape(text, *short[0], width)
-    return widest, [number for number, _ in short]
+    return widest, [number for number, fields in short if len(fields) > 1]
 
 
 def _out_of_shape(text: Text, number: int, fields: list[str], width: int) -> ShortlistError:

@@ -88,6 +88,9 @@ def _array(column: Stored, conventions: Conventions, notes: list[str]) -> Any:
             return _as_written(column)
         typed = type_cells(column, conventions)
         notes += typed.notes
+        levels = typed.values.levels if isinstance(typed.values, Labels) else None
+        if levels and levels != LOGICAL_LEVELS and set(levels) == set(column.values):
+            return _as_written(column)
         column = typed.values
     if not isinstance(column, Labels):
         notes += code_notes(column) if column.dtype.kind in "fiu" else []
@@ -115,4 +118,6 @@ def _is_free_text(cells: Cells) -> bool:
 
 
 def _as_written(cells: Cells) -> Any:
+    if cells.strings is not None:
+        return cells.strings
     return pd.Series(cells.values).array.take(cells.codes, allow_fill=True)

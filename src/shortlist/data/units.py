@@ -26,4 +26,5 @@ def is_unit(text: str) -> bool:
 
 
 def is_unit_heading(text: str) -> bool:
-    return is_unit(text) or bool(_HEADING.fullmatch(text))
+    start = re.split("[ /]", text)[0]  # as in mg C/L
+    return (is_unit(start) and len(text) <= 20) or bool(_HEADING.fullmatch(text))

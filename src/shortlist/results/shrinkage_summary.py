@@ -132,7 +132,7 @@ def _tuning_notes(tuning: Tuning) -> list[str]:
         notes.append(f'{title} treats the rows as independent. criterion="cv" respects clusters.')
     if options.criterion == "cv" and (folds := tuning.validation.unconverged):
         notes.append(
-            f"Some fits did not converge in {counted(folds, 'fold')}, so the errors are approximate."
+            f"Some fits did not converge in {counted(folds, 'fold')}, so the errors are rough."
         )
     if options.criterion == "cv" and tuning.validation.closed_form:
         notes.append(

@@ -4,6 +4,7 @@ Each term is made orthonormal, after the intercept and its margins are taken out
 left of `x:f` beside `x` and `f` is the same whatever the reference level of f or the origin of x.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from scipy.linalg import blas
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.gaussian.reduce import triangular_factor
 from shortlist.models.least_squares import OF_WHOLE, solve
+from shortlist.shrinkage.gaps import Gap
 from shortlist.shrinkage.terms import Terms
 
 
@@ -32,6 +34,7 @@ class Basis:
     centres: Floats  # by standardised column
     scales: Floats  # by standardised column; 0 within a block
     blocks: list[Block]
+    gaps: list[Gap]
     spreads: Floats  # by column of the design: its standard deviation
     redundant: Flags  # by column of the design: constant, or a repeat within its term
     entangled: Flags  # redundant, or changed in meaning by a column that is
@@ -61,50 +64,57 @@ def standardise(x: Floats, owner: Ints, weights: Floats, terms: Terms) -> tuple[
 
     The intercept's column need not hold ones: rotated rows serve as well as real ones.
     """
-    z, centres = np.array(x, order="F"), np.zeros(x.shape[1])
-    if terms.intercept:
-        along = weights * x[:, 0]
-        for _ in range(2):  # the second round removes what rounding left of a large mean
-            means = along @ z
-            means[0] = 0.0
-            z = blas.dger(-1.0, x[:, 0], means, a=z, overwrite_a=True)
-            centres += means
-            spreads = _spreads(z, weights)
-            if (np.abs(centres) <= 1e3 * spreads).all():
-                break
-    else:
-        spreads = _spreads(z, weights)
+    z, centres, spreads = _centred(x, weights, terms.intercept)
     redundant = spreads <= OF_WHOLE * np.abs(centres)
+    entangled, scales = redundant.copy(), 1 / np.where(redundant, np.inf, spreads)
 
-    widths = np.bincount(owner + 1, minlength=len(terms.kept) + 1)[1:]
-    blocked = widths > 1
-    blocked[list(terms.margins)] = widths[list(terms.margins)] > 0
-    entangled, matrices = redundant.copy(), {}
-    for term in np.flatnonzero(blocked):
-        needed = np.zeros(len(widths) + 1, bool)
-        needed[[-1, term, *terms.margins.get(term, ())]] = True
-        sources = np.flatnonzero(needed[owner])
-        own, part = owner[sources] == term, x[:, sources]
-        solution = solve(triangular_factor(part, weights, weights), terms.intercept)
-        redundant[sources[own]] = ~solution.active[own]
-        entangled[sources] |= solution.entangled
+    matrices, gaps = {}, []
+    for term, sources in _compound_terms(owner, terms):
+        own, factor = owner[sources] == term, triangular_factor(x[:, sources], weights, weights)
+        solution = solve(factor, terms.intercept)
+        scales[sources[own]], redundant[sources[own]] = 0.0, ~solution.active[own]
         if solution.active[own].any():
             matrices[term] = sources, solution.root[:, solution.active[~own].sum() :]
+        if not solution.active.all():
+            entangled[sources] |= solution.entangled
+            gaps.append(Gap.of(sources, own, factor, solution))
 
-    with np.errstate(divide="ignore"):
-        scales = np.where(np.append(blocked, False)[owner] | redundant, 0.0, 1 / spreads)
     z *= scales
-    sources = np.flatnonzero(~redundant)
-    z, owner, blocks = z[:, sources] if redundant.any() else z, owner[sources], []
-    for term, (columns, matrix) in matrices.items():
+    left = np.flatnonzero(~redundant)
+    z, owner, blocks = z[:, left] if redundant.any() else z, owner[left], []
+    for term, (sources, matrix) in matrices.items():
         targets = slice(*np.searchsorted(owner, [term, term + 1]))
-        z[:, targets] = x[:, columns] @ matrix
-        blocks.append(Block(columns, targets, matrix))
-    centres, scales = centres[sources], scales[sources]
-    basis = Basis(
-        terms.intercept, owner, sources, centres, scales, blocks, spreads, redundant, entangled
-    )
-    return basis, z
+        z[:, targets] = x[:, sources] @ matrix
+        blocks.append(Block(sources, targets, matrix))
+    by_column = spreads, redundant, entangled
+    return Basis(
+        terms.intercept, owner, left, centres[left], scales[left], blocks, gaps, *by_column
+    ), z
+
+
+def _centred(x: Floats, weights: Floats, intercept: bool) -> tuple[Floats, Floats, Floats]:
+    """A centred copy, the means that it lost, and its columns' spreads."""
+    z, centres = np.array(x, order="F"), np.zeros(x.shape[1])
+    if not intercept:
+        return z, centres, _spreads(z, weights)
+    for _ in range(2):  # the second round removes what rounding left of a large mean
+        means = (weights * x[:, 0]) @ z
+        means[0] = 0.0
+        z = blas.dger(-1.0, x[:, 0], means, a=z, overwrite_a=True)
+        centres, spreads = centres + means, _spreads(z, weights)
+        if (np.abs(centres) <= 1e3 * spreads).all():
+            break
+    return z, centres, spreads
+
+
+def _compound_terms(owner: Ints, terms: Terms) -> Iterator[tuple[int, Ints]]:
+    """Those with margins or several columns, each with all the columns that it draws on."""
+    widths = np.bincount(owner + 1, minlength=len(terms.kept) + 1)[1:]
+    for term in sorted({*np.flatnonzero(widths > 1).tolist(), *terms.margins}):
+        if widths[term]:
+            needed = np.zeros(len(widths) + 1, bool)
+            needed[[-1, term, *terms.margins.get(term, ())]] = True
+            yield term, np.flatnonzero(needed[owner])
 
 
 def _spreads(z: Floats, weights: Floats) -> Floats:

@@ -23,7 +23,7 @@ def check_design(design: Design, terms: Terms, criterion: str, penalty: float | 
         )
     if criterion != "cv" and family.quasi:
         raise ShortlistError(
-            f'The {family.name} family has no likelihood, and so no {criterion}. Use criterion="cv".'
+            f'The {family.name} family has no likelihood for {criterion}. Use criterion="cv".'
         )
     if criterion == "bic" and penalty is None and len(design.owner) >= design.n:
         raise ShortlistError(

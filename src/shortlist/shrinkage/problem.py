@@ -53,7 +53,7 @@ class Standardised:
 
     def original(self, coefficients: Floats) -> Floats:
         original = self.basis.original(coefficients)
-        original[:, 0] += self.level
+        original[:, :1] += self.level
         return original
 
     @lazy
@@ -78,16 +78,11 @@ class Standardised:
 
     @lazy
     def gram(self) -> Floats:
-        return self.gram_of(slice(None))
+        return cross_products(self.z, self.y, self.weights)
 
-    def gram_of(self, rows: Ints | slice) -> Floats:
-        """The weighted cross-products of the columns and the response, in some rows."""
-        z, y, weights = self.z.T[:, rows], self.y[rows], self.weights[rows]
-        gram = np.zeros((len(z) + 1, len(z) + 1))
-        gram[-1, :-1] = gram[:-1, -1] = z @ (weights * y)
-        gram[-1, -1] = weights @ y**2
-        gram[:-1, :-1] = weighted_gram(z.T, weights)
-        return gram
+    def part(self, rows: Ints) -> tuple[Floats, Floats, Floats, Floats]:
+        """Some rows' columns, response, weights and offset."""
+        return self.z.T.take(rows, axis=1).T, self.y[rows], self.weights[rows], self.offset[rows]
 
     @lazy
     def compact(self) -> "Standardised":
@@ -123,7 +118,7 @@ class Standardised:
         if not self.penalised.any() and penalties[0] < BEYOND_ALL:
             return self.solve(np.full(len(penalties), BEYOND_ALL), 1.0, accuracy, advance)
         start, spread, rounding = self._start
-        tolerance = np.minimum(accuracy * spread, 1e-4 * penalties * (alpha or spread)) + rounding
+        tolerance = accuracy * np.minimum(spread, 1e4 * penalties * (alpha or spread)) + rounding
         schedule = Schedule(penalties * alpha, penalties * (1 - alpha), tolerance)
         if alpha > 0:
             problem = self._problem(self.z, self.edges, self.strengths)
@@ -179,6 +174,15 @@ def weighted_gram(z: Floats, weights: Floats) -> Floats:
         part = part if equal else part * np.sqrt(weights[start : start + rows, None])
         gram += part.T @ part
     return gram * weights[0] if equal else gram
+
+
+def cross_products(z: Floats, y: Floats, weights: Floats) -> Floats:
+    """Of the columns and the response, which comes last."""
+    gram = np.zeros((z.shape[1] + 1, z.shape[1] + 1))
+    gram[:-1, :-1] = weighted_gram(z, weights)
+    gram[-1, :-1] = gram[:-1, -1] = (weights * y) @ z
+    gram[-1, -1] = weights @ y**2
+    return gram
 
 
 def rows_with_gram(gram: Floats) -> tuple[Floats, Floats, Floats, Floats]:

@@ -1,20 +1,15 @@
 """Choosing the penalty, and the fit that results."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shortlist.arrays import Flags, Floats
+from shortlist.arrays import Floats
 from shortlist.criteria import CRITERIA
 from shortlist.design.design import Design
-from shortlist.design.encoding import Encoding
-from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
-from shortlist.families.links import Link
 from shortlist.resampling.folds import sample_of
-from shortlist.resampling.procedure import Outcome
 from shortlist.runtime.blas import single_threaded_blas
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.progress import progress
@@ -23,54 +18,13 @@ from shortlist.shrinkage.checks import check_design
 from shortlist.shrinkage.grid import penalty_grid
 from shortlist.shrinkage.path import Path
 from shortlist.shrinkage.problem import Standardised
+from shortlist.shrinkage.shrunk import Shrunk
 from shortlist.shrinkage.terms import Terms
 from shortlist.shrinkage.validation import Validation, ridge_leave_one_out, validate
 from shortlist.splits.leave_one_out import LeaveOneOut
 
 if TYPE_CHECKING:
     from shortlist.shrinkage.procedure import Shrink
-
-
-@dataclass(frozen=True, eq=False)
-class Shrunk:
-    """The fit at one penalty."""
-
-    path: Path  # of that penalty alone
-    gamma: float
-    place: int | None = None  # on the whole path, unless the penalty was given
-
-    @property
-    def penalty(self) -> float:
-        return float(self.path.penalties[0])
-
-    @property
-    def converged(self) -> bool:
-        return bool(self.path.converged[0])
-
-    @property
-    def coefficients(self) -> Floats:
-        return self.path.coefficients(self.gamma)[0]
-
-    @property
-    def included(self) -> Flags:
-        return self.path.included[0]
-
-    def outcome(self, blank_undetermined: bool = False) -> Outcome:
-        """In rows that lack a level, some coefficients say nothing, or mean something else."""
-        design, estimates = self.path.design, self.coefficients
-        predict = partial(_predict, design.encoding, design.family.link, estimates)
-        if blank_undetermined:
-            basis = self.path.rows.basis
-            blank = basis.redundant & design.columns_of(self.included)
-            for block in basis.blocks:
-                if blank[block.sources].any() and self.included[basis.owner[block.targets][0]]:
-                    blank[block.sources] |= basis.entangled[block.sources]
-            estimates = np.where(blank, np.nan, estimates)
-        return Outcome(estimates, self.included, predict)
-
-
-def _predict(encoding: Encoding, link: Link, coefficients: Floats, data: Columns) -> Floats:
-    return link.mean(encoding.encode(data) @ coefficients + encoding.offset(data))
 
 
 class Tuning:

@@ -1,7 +1,7 @@
 """The cross-validated error along a path, with everything learned afresh in each fold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,18 @@ from shortlist.resampling.tuning import Curve
 from shortlist.runtime.progress import Advance, checkpoint
 from shortlist.runtime.workers import Workers
 from shortlist.shrinkage.freedom import beyond_unpenalised, unpenalised_span
+from shortlist.shrinkage.gaps import filled
 from shortlist.shrinkage.path import Path, deviances, deviances_in
-from shortlist.shrinkage.problem import EXACT, Standardised, principal_axes, rows_with_gram
+from shortlist.shrinkage.problem import (
+    EXACT,
+    Standardised,
+    cross_products,
+    principal_axes,
+    rows_with_gram,
+)
 from shortlist.splits.scheme import Split
 
-IN_FOLDS = 1e-6  # the accuracy of a fold's fits, where more would take further passes
+IN_FOLDS = 1e-5  # the accuracy of a fold's fits, where more would take further passes
 MOST_STRETCH = 100.0  # past this, a fold has lost nearly all of a column, and its digits
 
 
@@ -67,6 +74,7 @@ class Folds:
             training.held_out(design, split.test),
         )
         path = Path.along(training, rows, whole.alpha, whole.penalties, self._accuracy)
+        test = replace(test, x=filled(test.x, rows.basis.gaps))
         errors = np.array([deviances_in(test, path.coefficients(gamma)) for gamma in self.gammas])
         return FoldErrors(errors / test.weights.sum(), bool(path.converged.all()))
 
@@ -74,15 +82,13 @@ class Folds:
         """The same, without building the columns again. None if the fold lacks part of a term."""
         whole, test = self.path.rows, split.test
         if by_subtraction := whole.reducible and split.only_train is None:
-            held_out = whole.gram_of(test)
+            held_out = cross_products(*whole.part(test)[:3])
             training = whole.gram - held_out
             if training[-1, -1] * MOST_STRETCH**2 < whole.gram[-1, -1]:
                 return None
             rows = whole.on_rows(*rows_with_gram(training / (1 - whole.weights[test].sum())))
         else:
-            train = split.train(len(whole.z))
-            z = whole.z.T.take(train, axis=1).T
-            rows = whole.on_rows(z, whole.y[train], whole.weights[train], whole.offset[train])
+            rows = whole.on_rows(*whole.part(split.train(len(whole.z))))
         if rows.basis.stretch > MOST_STRETCH:
             return None
         solved, converged = rows.solve(self.path.penalties, self.path.alpha, self._accuracy)

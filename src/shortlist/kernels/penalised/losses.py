@@ -2,7 +2,6 @@
 
 import math
 
-from shortlist.arrays import Floats
 from shortlist.kernels.compiling import subroutine
 
 LIKELIHOODS = (
@@ -47,17 +46,3 @@ def row_loss(likelihood: int, y: float, eta: float) -> tuple[float, float, float
     up = mean * math.exp(-mean) / chance
     loss = (1 - y) * mean - y * math.log(chance)
     return loss, y * up - (1 - y) * mean, y * up * (up + mean - 1) + (1 - y) * mean
-
-
-@subroutine
-def rows_loss(
-    likelihood: int, y: Floats, weights: Floats, scores: Floats, curvatures: Floats, count: int
-) -> float:
-    """The weighted loss. `scores` come in as linear predictors."""
-    total = 0.0
-    for i in range(count):
-        loss, score, curvature = row_loss(likelihood, y[i], scores[i])
-        total += weights[i] * loss
-        scores[i] = weights[i] * score
-        curvatures[i] = weights[i] * curvature
-    return total

@@ -10,6 +10,7 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats
 from shortlist.kernels.compiling import kernel
+from shortlist.kernels.penalised.hints import compile_small
 from shortlist.kernels.penalised.losses import GAUSSIAN
 from shortlist.kernels.penalised.quadratic import (
     follow,
@@ -27,6 +28,7 @@ from shortlist.runtime.progress import Advance, checkpoint
 BUDGET = 200_000_000  # multiplications between returns to Python, which Ctrl-C needs
 TRIES = 200  # Newton steps at one penalty
 ROUNDS = 300  # moves within one of them
+CUT_SHORT = 0.02  # what an unfinished one counts for
 HALVINGS = 60
 FIRST_ROOM = 512
 
@@ -47,16 +49,13 @@ def solve_path(
     `start` holds the unpenalised columns' first values; they must give a finite loss.
     """
     (width, n), fits = problem.columns.shape, len(schedule.lasso)
-    free = problem.strengths == 0
-    members, inside = np.zeros(width, np.int64), np.zeros(len(free), np.int64)
-    scores, curvatures, frozen = np.zeros((3, n))
-    urges, before = np.where(free, np.inf, 0.0), np.zeros(width)
-    rows = Pass(members, inside, urges, scores, curvatures, frozen, np.zeros(BLOCK), before)
+    members, inside = np.zeros(width, np.int64), np.zeros(len(problem.strengths), np.int64)
+    rows = Pass(members, inside, *np.zeros((3, n)), np.zeros(BLOCK), np.zeros(width))
     q = new_quadratic(min(width, len(start) + FIRST_ROOM))
     q.beta[: len(start)] = start
     coefficients, missed = np.zeros((fits, width)), np.zeros(fits)
     progress = np.zeros(1, PROGRESS)
-    progress["loss"] = np.nan
+    progress["budget"], progress["most_tries"] = BUDGET, TRIES
     now, done = progress[0], 0
     while done < fits:
         if now["full"]:
@@ -77,12 +76,14 @@ def _continue_path(
     coefficients: Floats,
     missed: Floats,
 ) -> None:
+    compile_small()
     now = progress[0]
     now.work = now.full = 0
-    if now.loss != now.loss and now.groups == 0:
-        admit(problem, q, rows, now, 0.0)
+    if not now.started:
+        now.started = 1
+        admit(problem, q, rows, now, 0.0)  # no slope is known yet, so only the unpenalised
         now.loss = evaluate(problem, q, rows, now)
-    while now.step < len(missed) and now.work < BUDGET and not now.full:
+    while now.step < len(missed) and now.work < now.budget and not now.full:
         if now.known < now.size:
             if now.known == 0:
                 for i in range(len(rows.frozen)):
@@ -92,7 +93,7 @@ def _continue_path(
         now.lasso, now.ridge = schedule.lasso[now.step], schedule.ridge[now.step]
         tolerance, worst = schedule.tolerance[now.step], violation(q, now)
 
-        if not worst > tolerance or now.tries >= TRIES:
+        if not worst > tolerance or now.tries >= now.most_tries:
             survey(problem, rows, now)
             if admit(problem, q, rows, now, now.lasso):
                 now.worst = np.inf
@@ -114,15 +115,13 @@ def _continue_path(
                 now.known = now.wasted = 0
                 now.worst = np.inf
                 continue
-        now.worst = worst
-        now.tries += 1
 
         # The step: to the least point of the penalised quadratic.
         objective = now.loss + penalty(q, now)
         for j in range(now.size):
-            rows.before[j] = q.beta[j]
+            rows.spare[j] = q.beta[j]
         aim = 0.1 * tolerance + (1e-3 * worst if curved else 0.0)
-        by_newton, limit = now.factored > 0, now.work + BUDGET
+        by_newton, limit = now.factored > 0, now.work + now.budget
         for _ in range(ROUNDS):
             if by_newton and follow(q, now, limit):
                 pull, by_newton = free_pull(q, now), newton_step(q, now)
@@ -136,11 +135,15 @@ def _continue_path(
                 if 12 * now.slow > now.factored:  # as much work as a new factor takes
                     forget_factor(q, now)
 
+        # A step that the budget cut short says nothing of the Hessian, and little of convergence.
+        now.worst = np.inf if now.work > limit else worst
+        now.tries += CUT_SHORT if now.work > limit else 1.0
+
         for _ in range(HALVINGS):
             reached = penalty(q, now)
             now.loss = evaluate(problem, q, rows, now)
             if now.loss + reached <= objective + 1e-12 * (abs(objective) + 1):
                 break
             for j in range(now.size):
-                q.beta[j] = 0.5 * (q.beta[j] + rows.before[j])
+                q.beta[j] = 0.5 * (q.beta[j] + rows.spare[j])
             violation(q, now)

@@ -7,8 +7,11 @@ follows the columns that come and go, and is made anew only once it has become a
 import math
 from typing import Any
 
+from numba import int64
+
 from shortlist.kernels.compiling import subroutine
-from shortlist.kernels.penalised.algebra import add_multiple, dot, remove_row, solve_lower
+from shortlist.kernels.penalised.algebra import add_each, add_multiple, dot, remove_row, solve_lower
+from shortlist.kernels.penalised.hints import compile_small
 from shortlist.kernels.penalised.state import Quadratic
 
 DAMPING = 1e-12  # lets collinear columns be factored; the step then runs until one of them leaves
@@ -17,6 +20,7 @@ DAMPING = 1e-12  # lets collinear columns be factored; the step then runs until 
 @subroutine
 def violation(q: Quadratic, now: Any) -> float:
     """The most by which a group misses its optimality condition. Sets `lengths` and `pull`."""
+    compile_small()
     edges, beta, slope, pull = q.edges, q.beta, q.slope, q.pull
     worst = 0.0
     for g in range(now.groups):
@@ -39,6 +43,7 @@ def violation(q: Quadratic, now: Any) -> float:
 @subroutine
 def penalty(q: Quadratic, now: Any) -> float:
     """Its value, by `lengths`."""
+    compile_small()
     total = 0.0
     for g in range(now.groups):
         if q.lengths[g] * q.strengths[g] > 0:
@@ -49,6 +54,7 @@ def penalty(q: Quadratic, now: Any) -> float:
 @subroutine
 def sweep(q: Quadratic, now: Any, tolerance: float) -> None:
     """One proximal step in each group. For a single column or orthonormal ones, it is exact."""
+    compile_small()
     edges, beta, hessian, aim = q.edges, q.beta, q.hessian, q.step
     for g in range(now.groups):
         curvature, squares = 1e-200, 0.0
@@ -76,6 +82,7 @@ def sweep(q: Quadratic, now: Any, tolerance: float) -> None:
 @subroutine
 def follow(q: Quadratic, now: Any, budget: int) -> bool:
     """Brings the factor in line with the columns that are free to move, if the budget allows."""
+    compile_small()
     order, group, factor = q.order, q.group, q.factor
     for i in range(now.factored - 1, -1, -1):
         g = group[order[i]]
@@ -111,19 +118,18 @@ def follow(q: Quadratic, now: Any, budget: int) -> bool:
 @subroutine
 def newton_step(q: Quadratic, now: Any) -> bool:
     """Moves the factor's columns, as far as no group passes zero. True if a column left."""
+    compile_small()
     edges, beta, step, spare, count = q.edges, q.beta, q.step, q.spare, now.factored
+    solved = q.solved
     for i in range(count):
-        spare[i] = q.pull[q.order[i]]
-    solve_lower(q.factor, spare, count)
+        solved[i] = q.pull[q.order[i]]
+    solve_lower(q.factor, solved, count)
     for j in range(now.size):
-        step[j] = 0.0
+        step[j] = spare[j] = 0.0
     for i in range(count - 1, -1, -1):
-        step[q.order[i]] = spare[i] / q.factor[i, i]
-        add_multiple(spare, -step[q.order[i]], q.factor[i], i)
-    for j in range(now.size):
-        spare[j] = 0.0
-    for i in range(count):
-        add_multiple(spare, step[q.order[i]], q.hessian[q.order[i]], now.size)
+        step[q.order[i]] = solved[i] = solved[i] / q.factor[i, i]
+        add_multiple(solved, -solved[i], q.factor[i], i)
+    add_each(spare, q.hessian, q.order, count, solved, int64(0), now.size)
     now.work += 2 * count * now.size
 
     reach, leaving = 1.0, -1
@@ -159,6 +165,7 @@ def newton_step(q: Quadratic, now: Any) -> bool:
 @subroutine
 def free_pull(q: Quadratic, now: Any) -> float:
     """The squared slope of the objective, in the factor's columns."""
+    compile_small()
     total = 0.0
     for i in range(now.factored):
         total += q.pull[q.order[i]] * q.pull[q.order[i]]
@@ -167,6 +174,7 @@ def free_pull(q: Quadratic, now: Any) -> float:
 
 @subroutine
 def forget_factor(q: Quadratic, now: Any) -> None:
+    compile_small()
     for i in range(now.factored):
         q.factored[q.order[i]] = 0
     now.factored = now.slow = 0

@@ -6,12 +6,15 @@ import numpy as np
 
 from shortlist.arrays import Floats, Ints
 
-BLOCK = 512  # rows that are worked on together, while they are in the cache
+BLOCK = 256  # rows that are worked on together, while they are in the cache
 
 PROGRESS = np.dtype(
     [
+        ("budget", np.int64),
+        ("most_tries", np.int64),
+        ("started", np.int64),
         ("step", np.int64),  # the penalties that are done
-        ("tries", np.int64),  # Newton steps at this penalty
+        ("tries", np.float64),  # Newton steps at this penalty
         ("groups", np.int64),  # in the working set
         ("size", np.int64),  # the working set's columns
         ("known", np.int64),  # those whose part of the Hessian is there
@@ -47,39 +50,25 @@ class Quadratic(NamedTuple):
     """The loss as a quadratic in the working set: the groups that have come near to entering."""
 
     edges: Ints
+    group: Ints  # by column
+    order: Ints  # the factor's columns
+    factored: Ints  # by column: whether it is among them
+    hessian: Floats
+    factor: Floats  # Cholesky's, of the objective's Hessian in the columns that are free to move
     strengths: Floats
     beta: Floats
     slope: Floats  # of the loss, downhill
-    hessian: Floats
-    factor: Floats  # Cholesky's, of the objective's Hessian in the columns that are free to move
-    order: Ints  # the factor's columns
-    factored: Ints  # by column: whether it is among them
-    group: Ints  # by column
     lengths: Floats  # by group: ‖β‖
     pull: Floats  # the objective's slope, downhill
     step: Floats
+    solved: Floats  # the step, in the factor's order
     spare: Floats
 
 
 def new_quadratic(room: int, old: Quadratic | None = None) -> Quadratic:
-    edges, order, factored, group = np.zeros((4, room + 1), np.int64)
-    strengths, beta, slope, lengths, pull, step, spare = np.zeros((7, room))
-    hessian, factor = np.empty((2, room, room))
-    new = Quadratic(
-        edges,
-        strengths,
-        beta,
-        slope,
-        hessian,
-        factor,
-        order,
-        factored,
-        group,
-        lengths,
-        pull,
-        step,
-        spare,
-    )
+    """With room for this many columns, and all that an old one holds."""
+    places = np.zeros((4, room + 1), np.int64)
+    new = Quadratic(*places, *np.empty((2, room, room)), *np.zeros((8, room)))
     for target, source in zip(new, old or (), strict=False):
         target[tuple(map(slice, source.shape))] = source
     return new

@@ -1,0 +1,43 @@
+"""Rows of a kind that a term never met in training, such as an empty cell of an interaction."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats, Ints
+from shortlist.models.least_squares import Solution
+
+MISMATCH = 1e-9  # as a share of a column's size
+
+
+class Gap(NamedTuple):
+    """A term whose columns, with those of its margins, are not of full rank."""
+
+    sources: Ints  # those columns
+    own: Flags  # by source
+    relations: Floats  # combinations of the sources that are zero in every training row
+    sizes: Floats  # of the columns that they make redundant
+    from_margins: Floats  # the regression of its own columns on the others
+
+    @classmethod
+    def of(cls, sources: Ints, own: Flags, factor: Floats, solution: Solution) -> "Gap":
+        r, root, spare = factor[:, :-1], solution.root, ~solution.active
+        shares, margins = (r @ root).T @ r, solution.active[~own].sum()
+        relations = (np.eye(len(sources)) - root @ shares)[:, spare]
+        from_margins = root[:, :margins] @ shares[:margins, own]
+        return cls(sources, own, relations, np.linalg.norm(r[:, spare], axis=0), from_margins)
+
+
+def filled(x: Floats, gaps: Iterable[Gap]) -> Floats:
+    """New rows, in which a term adds nothing to its margins where training could not tell.
+
+    Left alone, the prediction there would depend on which level is the reference.
+    """
+    for gap in gaps:
+        part = x[:, gap.sources]
+        unmet = (np.abs(part @ gap.relations) > MISMATCH * gap.sizes).any(axis=1)
+        if unmet.any():
+            x = x.copy()
+            x[np.ix_(unmet, gap.sources[gap.own])] = part[unmet] @ gap.from_margins
+    return x

@@ -76,7 +76,7 @@ def examine(problem: Problem, state: States) -> Root | Tangle:
     return Root(size, r[-1, -1] ** 2, owner, inverse @ r[:-1, -1], inverse @ inverse.T)
 
 
-def trusted_gram(problem: Problem) -> Floats | None:
+def trusted_gram(problem: Problem, max_condition: float = MAX_CONDITION) -> Floats | None:
     """The Gram matrix of x and y with the base swept in, or None if it is not accurate enough.
 
     Columns that are redundant in every model that holds them are set to 0.
@@ -87,7 +87,7 @@ def trusted_gram(problem: Problem) -> Floats | None:
     if (_always_redundant(problem, space.keep.astype(np.int8), unusable) != unusable).any():
         return None
     r = _factor(problem, base + np.flatnonzero(usable[base:]))
-    if min(lapack.dtrcon(r)[0], np.abs(r.diagonal()).min()) * MAX_CONDITION < 1:
+    if min(lapack.dtrcon(r)[0], np.abs(r.diagonal()).min()) * max_condition < 1:
         return None
     columns = problem.columns * usable[:, None]
     gram = columns[:, base:] @ columns[:, base:].T

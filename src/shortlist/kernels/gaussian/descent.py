@@ -9,10 +9,12 @@ from shortlist.kernels.compiling import kernel, subroutine
 from shortlist.kernels.gaussian.admissible import DROPPED, FIXED, FREE, States, room
 from shortlist.kernels.gaussian.branches import Branch, Root
 from shortlist.kernels.gaussian.nodes import (
+    NOW,
     B,
     D,
     Stack,
     U,
+    V,
     W,
     decide,
     empty_stack,
@@ -21,6 +23,9 @@ from shortlist.kernels.gaussian.nodes import (
 )
 from shortlist.kernels.gaussian.pool import SLACK, Pool, Tray, offer
 from shortlist.kernels.gaussian.relaxation import (
+    FIRST_PRICE,
+    SCALE,
+    SHIFT,
     SWEEPS,
     fill_knapsack,
     price_terms,
@@ -31,6 +36,7 @@ from shortlist.kernels.gaussian.relaxation import (
 
 NODE_WORK = 500  # of visiting a node, besides its columns squared; a unit is about a nanosecond
 STACK_ENTRIES = 2**25  # a search that needs more hands its open branches back
+OUT_FIRST = 0.3
 PRUNED = -1
 
 
@@ -67,7 +73,7 @@ def _tighten(
     for t in range(first, last + 1):
         rss = max(base + least[t], floor)
         if rss < limit[full - t]:
-            bound = min(bound, table[0, full - t] * rss + table[1, full - t])
+            bound = min(bound, table[SCALE, full - t] * rss + table[SHIFT, full - t])
             low, high = min(low, t), t
     if bound == np.inf:
         return PRUNED
@@ -149,20 +155,22 @@ def _explore(
         if m == 0:
             at -= 1
             continue
-        if m <= node.refresh_at:
-            refresh_diagonal(node, h, vectors[D], scratch)
+        if node.refresh_at == NOW:
+            refresh_diagonal(node, h, vectors, scratch)
         decided = 0
         splitting = tray.by_size and node.smallest < node.largest
         if not splitting:
             for _ in range(SWEEPS):
                 columns_out, terms_out = sweep(node, owner, h, vectors, terms.widths)
-                reprice(node, columns_out, terms_out, tray.limit)
+                reprice(node, columns_out, terms_out, tray.limit, table)
             base = price_terms(node, owner, vectors, terms.cost)
             # Perfect fits all tie, and there can be too many to list: the first ones found stand.
             tied = floor * (1 + 2 * SLACK)
             decided = _tighten(node, state, terms, base, tied, table, tray.limit, scratch)
         if decided == PRUNED:
             at -= 1
+        elif decided == 0 and m <= node.refresh_at:
+            node.refresh_at = NOW  # only now, since the old D is often enough
         elif decided == 0:
             push_copy(s, at)
             at += 1
@@ -170,11 +178,16 @@ def _explore(
             if splitting:
                 child.largest = child.smallest
                 node.smallest += 1
-                node.price = table[2, node.smallest]
+                node.price = table[FIRST_PRICE, node.smallest]
             else:
                 term = _branching_term(m, owner, h, vectors, terms.cost)
-                decide(node, state, terms.consequences[DROPPED - 1, term])
-                decide(child, s.state[at], terms.consequences[FIXED - 1, term])
+                first, second = (
+                    (FIXED, DROPPED)
+                    if terms.cost[term] > OUT_FIRST * node.price * terms.widths[term]
+                    else (DROPPED, FIXED)
+                )
+                decide(node, state, terms.consequences[second - 1, term])
+                decide(child, s.state[at], terms.consequences[first - 1, term])
     return at, budget
 
 
@@ -194,11 +207,15 @@ def descend(pool: Pool, branch: Branch, root: Root, budget: int) -> tuple[int, l
     table = np.array([*pool.ranking, _first_prices(root, len(pool.limit))])
     places = room(problem.space, branch.state)
     excess = np.count_nonzero(branch.state == FREE) - places
-    price = branch.price or table[2, branch.smallest if pool.top is None else root.size + m // 2]
+    price = (
+        branch.price
+        or table[FIRST_PRICE, branch.smallest if pool.top is None else root.size + m // 2]
+    )
     sizes = branch.smallest, branch.largest
-    node = root.rss, branch.bound, price, branch.toll, m, root.size, *sizes, places, excess, m
+    node = root.rss, branch.bound, price, branch.toll, m, root.size, *sizes, places, excess, NOW
     stack.node[0], stack.state[0], stack.owner[0] = node, branch.state, root.owner
     stack.h[0], stack.vectors[0, B], stack.vectors[0, W] = root.h, root.b, root.b
+    stack.vectors[0, V] = np.sin(1.0 + np.arange(m) ** 2) / np.sqrt(root.h.diagonal())
     tray, scratch, at = pool.tray(), np.empty((m + 3, m + 1)), 0
     while 0 <= at < depth - 1 and budget > 0:
         at, budget = _explore(stack, terms, tray, table, scratch, problem.floor, at, budget)

@@ -18,6 +18,7 @@ from shortlist.kernels.gaussian.sums import as_moments
 from shortlist.kernels.subsets import CONVERGED, Control, Found, Models, Moments, Ranking, Space
 
 FEW_MODELS = 4096  # are visited as fast as a branch and bound can start
+FEW_TERMS = 64  # so that listing models, to see whether the rules leave few, is quick
 FEW_PLACES = 2  # with room for no more terms, a bound costs more than the models it saves
 
 
@@ -86,9 +87,10 @@ class GaussianEngine:
         state = whole_space(space)
         if room(space, state) <= FEW_PLACES or at_most(space, state, FEW_MODELS):
             return True
-        constrained = self._problem.dependencies.size or space.clashes.any()
         terms = np.flatnonzero(state == FREE)
-        return bool(constrained) and list_models(space, terms, FEW_MODELS) is not None
+        if len(terms) > FEW_TERMS or not (self._problem.dependencies.size or space.clashes.any()):
+            return False
+        return list_models(space, terms, FEW_MODELS) is not None
 
     def _abandon(self, pool: Pool, control: Control) -> list[Branch]:
         """An unfinished enumeration proves only that no model fits better than the global one."""

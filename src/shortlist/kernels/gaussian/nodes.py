@@ -29,7 +29,9 @@ NODE = np.dtype(
         ("refresh_at", "i8"),  # D is rebuilt when this few columns are free
     ]
 )
-B, D, U, W = range(4)  # a node's vectors
+VECTORS = 5
+B, D, U, W, V = range(VECTORS)
+NOW = -1  # a value of refresh_at
 
 
 class Stack(NamedTuple):
@@ -48,7 +50,7 @@ def empty_stack(depth: int, terms: int, columns: int) -> Stack:
         state=np.empty((depth, terms), np.int8),
         owner=np.empty((depth, columns), np.int64),
         h=np.empty((depth, columns, columns)),
-        vectors=np.zeros((depth, 4, columns)),
+        vectors=np.zeros((depth, VECTORS, columns)),
     )
 
 
@@ -61,7 +63,7 @@ def push_copy(s: Stack, at: int) -> None:
     for j in range(m):
         s.owner[at + 1, j] = s.owner[at, j]
         copy(s.h[at + 1, j], s.h[at, j], m)
-    for vector in range(4):
+    for vector in range(VECTORS):
         copy(s.vectors[at + 1, vector], s.vectors[at, vector], m)
 
 
@@ -89,7 +91,7 @@ def remove_decided(
         copy(row, h[j], m + 1)
         copy(h[j], h[m], m + 1)
         row[j], owner[j] = row[m], owner[m]
-        for vector in range(4):
+        for vector in range(VECTORS):
             vectors[vector, j] = vectors[vector, m]
         for k in range(m):
             h[k, j] = h[k, m]

@@ -70,6 +70,11 @@ class Pool:
         self._held = [Candidates(np.empty((0, problem.terms), bool), np.empty(0, int), np.empty(0))]
         self._count = 0
 
+    @property
+    def largest(self) -> int:
+        """The greatest size that is not barred."""
+        return int(np.flatnonzero(self.allowed).max(initial=-1))
+
     def fork(self) -> "Pool":
         """A pool for another part of the space: the same standards, and no models yet."""
         other = Pool(self.problem, self.ranking, self.top)

@@ -40,7 +40,7 @@ class Problem:
         tolerance[tolerance > 0.5] = np.inf  # a constant column, however it was rounded
         tolerance[-1] = min(tolerance[-1], 1.0)
         space = Space(owner, space.needs, clashes, space.keep, min(space.max_terms, len(clashes)))
-        return cls(np.ascontiguousarray((r / units).T), units, tolerance, starts, rows, space)
+        return cls(np.ascontiguousarray((r / units).T), units, tolerance, starts, int(rows), space)
 
     @property
     def terms(self) -> int:

@@ -13,63 +13,71 @@ import numpy as np
 
 from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import subroutine
-from shortlist.kernels.gaussian.nodes import B, D, U, W
-from shortlist.kernels.gaussian.vectors import add_multiple, dot
+from shortlist.kernels.gaussian.nodes import B, D, U, V, W
+from shortlist.kernels.gaussian.pool import NO_LIMIT
+from shortlist.kernels.gaussian.vectors import add_multiple, copy, dot, least_of
 
 # These change the speed and never the answer.
-POWER_ITERATIONS = 10
+FIRST_POWER_ITERATIONS, POWER_ITERATIONS = 12, 4
+SETTLED_WEIGHT = 0.15  # of a column that is wholly in or out, where one half in has 1 more
 ALPHA_GROWTH = 1.05
-REFRESH_SHARE = 0.8  # D is rebuilt when this share of its columns is still free
+REFRESH_SHARE = 0.92  # D is rebuilt when this share of its columns is still free
 SWEEPS = 2
 GAIN, MAX_STEP = 0.5, 0.3  # of the steering of prices and tolls
 
+SCALE, SHIFT, FIRST_PRICE = range(3)  # the rows of a table by size
 LEAST_SPREAD = 1e-8  # keeps M definite where columns are orthogonal
 TINY = 1e-300  # keeps a divisor from being 0
 CANCELLATION = 1e-9  # of u'Mu, allowed for where it nearly cancels the costs
 
 
 @subroutine
-def _dominates(d: Floats, h: Floats, m: int, factor: Floats) -> bool:
-    """Whether D - H has a Cholesky factor."""
+def _dominates(d: Floats, h: Floats, m: int, work: Floats) -> bool:
+    """Whether D - H is positive definite: whether elimination meets only negative pivots in H - D."""
     for j in range(m):
-        row = factor[j]
-        for k in range(j):
-            row[k] = (-h[j, k] - dot(row, factor[k], k)) * factor[k, k]
-        pivot = d[j] - h[j, j] - dot(row, row, j)
-        if not pivot > 0:
+        copy(work[j], h[j], j + 1)
+        work[j, j] -= d[j]
+    for j in range(m - 1, -1, -1):
+        row = work[j]
+        if not row[j] < 0:
             return False
-        row[j] = 1 / np.sqrt(pivot)
+        factor = -1 / row[j]
+        for k in range(j):
+            add_multiple(work[k], factor * row[k], row, k + 1)
     return True
 
 
 @subroutine
-def refresh_diagonal(node: np.void, h: Floats, d: Floats, scratch: Floats) -> None:
-    """Set D_j = H_jj + alpha * spread_j, with nearly the least alpha that keeps M definite."""
-    m, spread, v, hv = node.free, scratch[0], scratch[1], scratch[2]
+def refresh_diagonal(node: np.void, h: Floats, vectors: Floats, scratch: Floats) -> None:
+    """Set D_j = H_jj + alpha * spread_j, with nearly the least alpha that keeps M definite.
+
+    A large D_j costs most where the relaxation has column j half in, so such columns get less.
+    """
+    m, d, v, spread, other = node.free, vectors[D], vectors[V], scratch[0], scratch[1]
     for j in range(m):
-        v[j] = 1 / h[j, j]
+        pull = abs(d[j] * vectors[U, j])
+        out = pull / (abs(vectors[W, j]) + pull + TINY)
+        other[j] = (SETTLED_WEIGHT + 4 * out * (1 - out)) / h[j, j]
     for j in range(m):
         row, squares = h[j], 0.0
         for k in range(m):
-            squares += row[k] * row[k] * v[k]
-        spread[j] = row[j] * np.sqrt(max(squares * v[j] - 1, LEAST_SPREAD))
-    for j in range(m):
-        v[j] = np.sin(1.0 + j * j) / np.sqrt(spread[j])  # any start without a pattern
+            squares += row[k] * row[k] * other[k]
+        spread[j] = row[j] * np.sqrt(max(squares / (other[j] * row[j] * row[j]) - 1, LEAST_SPREAD))
     alpha = 1.0
-    for _ in range(POWER_ITERATIONS):
+    for _ in range(POWER_ITERATIONS if d[0] else FIRST_POWER_ITERATIONS):
         above = below = 0.0
         for j in range(m):
-            hv[j] = dot(h[j], v, m) - h[j, j] * v[j]
-            above += v[j] * hv[j]
+            other[j] = dot(h[j], v, m) - h[j, j] * v[j]
+            above += v[j] * other[j]
             below += v[j] * v[j] * spread[j]
-        alpha = max(1.0, above / below)
-        for j in range(m):
-            v[j] = hv[j] / spread[j] + 0.5 * v[j]  # shifted, since some eigenvalues are negative
-    while alpha < 2 * m:  # Gershgorin's theorem shows that sqrt(m) is enough
+        alpha, shrink = max(1.0, above / (below + TINY)), 1 / np.sqrt(below + TINY)
+        for j in range(m):  # shifted, since some eigenvalues are negative
+            v[j] = shrink * (other[j] / spread[j] + 0.5 * v[j])
+    while alpha < 2 * m:  # sqrt(m) is enough, by diagonal dominance
         alpha *= ALPHA_GROWTH
         for j in range(m):
             d[j] = h[j, j] + alpha * spread[j]
-        if _dominates(d, h, m, scratch[3:]):
+        if _dominates(d, h, m, scratch[2:]):
             node.refresh_at = int(REFRESH_SHARE * m)
             return
     raise FloatingPointError("rounding has ruined the inverse Gram matrix")
@@ -81,26 +89,26 @@ def sweep(
 ) -> tuple[float, float]:
     """Improve u one coordinate at a time. Returns the columns and terms the relaxation drops."""
     m, d, u, w = node.free, vectors[D], vectors[U], vectors[W]
-    columns_out = terms_out = 0.0
+    price, toll, columns_out, terms_out = node.price, node.toll, 0.0, 0.0
     for j in range(m):
         width = widths[owner[j]]
         a = w[j] + h[j, j] * u[j]
-        worth = node.price * width + node.toll
-        if width == 1:
-            ratio = np.sqrt(worth * d[j]) / (abs(a) + TINY)
-        else:
+        enough = np.sqrt((price * width + toll) * d[j])  # an |a| that keeps the column wholly in
+        if width > 1:
             strength = TINY
             for k in range(m):
                 if owner[k] == owner[j]:
                     a_k = w[k] + h[k, k] * u[k]
                     strength += a_k * a_k / d[k]
-            ratio = np.sqrt(worth / strength)
+            enough *= abs(a) / np.sqrt(strength * d[j])
         gap = d[j] - h[j, j]
-        gain = max(0.0, min(1 / h[j, j], (ratio - 1) / gap))
-        if gain * a != u[j]:
-            add_multiple(w, u[j] - gain * a, h[j], m)
-            u[j] = gain * a
-        share = gain * d[j] / (1 + gain * gap)
+        # The reciprocals do not wait for `a`, so the processor works them out ahead.
+        length = max(0.0, min(abs(a) * (1 / h[j, j]), (enough - abs(a)) * (1 / gap)))
+        new = np.copysign(length, a)
+        if new != u[j]:
+            add_multiple(w, u[j] - new, h[j], m)
+            u[j] = new
+        share = length * d[j] / (abs(a) + length * gap + TINY)
         columns_out += share
         terms_out += share / width
     return columns_out, terms_out
@@ -112,14 +120,18 @@ def _steer(miss: float, free: int) -> float:
 
 
 @subroutine
-def reprice(node: np.void, columns_out: float, terms_out: float, limit: Floats) -> None:
+def reprice(
+    node: np.void, columns_out: float, terms_out: float, limit: Floats, table: Floats
+) -> None:
     """Move the price and the toll towards the values that give the best bound."""
     relaxed_size = node.size + node.free - columns_out
     if node.smallest == node.largest:
         node.price *= np.exp(_steer(relaxed_size - node.smallest, node.free))
     else:
         k = max(0, min(int(relaxed_size), node.largest - 1))
-        node.price = limit[k] - max(limit[k + 1], 0.0)
+        rss = limit[k] if limit[k] < NO_LIMIT else node.rss
+        score = table[SCALE, k] * rss + table[SHIFT, k]
+        node.price = rss - max(0.0, (score - table[SHIFT, k + 1]) / table[SCALE, k + 1])
     node.price = min(1.0, node.price) if node.price > 1e-12 * node.rss else 1e-12 * node.rss
     if node.excess > 0:
         step = _steer(node.excess - terms_out, node.free)
@@ -152,10 +164,6 @@ def fill_knapsack(
     old[0], reach = 0.0, 0
     for k in range(len(terms)):
         width, its_cost = widths[terms[k]], cost[terms[k]]
-        for t in range(width):
-            new[t] = old[t]
-        kept, out = old[width:], new[width:]
-        for t in range(reach + 1):
-            dropped = old[t] + its_cost
-            out[t] = dropped if dropped < kept[t] else kept[t]
+        copy(new, old, width)
+        least_of(new[width:], old[width:], old, its_cost, reach + 1)
         old, new, reach = new, old, reach + width

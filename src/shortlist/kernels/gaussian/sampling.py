@@ -40,7 +40,7 @@ def sample_moments(
 ) -> Moments:
     gram, links = trusted_gram(problem), links_of(problem)
     data = Data(
-        rows=int(problem.rows),
+        rows=problem.rows,
         floor=problem.floor,
         scale=scale,
         starts=problem.starts,

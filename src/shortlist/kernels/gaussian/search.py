@@ -34,8 +34,7 @@ class Slice(NamedTuple):
 
 def branch_and_bound(pool: Pool, control: Control) -> list[Branch]:
     """Fill the pool. Returns the branches that were still open at the deadline."""
-    largest = int(np.flatnonzero(pool.allowed).max(initial=0))
-    everything = Branch(whole_space(pool.problem.space), -np.inf, 0, largest)
+    everything = Branch(whole_space(pool.problem.space), -np.inf, 0, max(pool.largest, 0))
     left = _search(Slice(pool, [everything], FIRST_WORK))
     if not left:
         return []

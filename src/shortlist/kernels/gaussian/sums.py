@@ -42,7 +42,7 @@ def from_tallies(best: float, weight: float, by_term: Floats, by_column: Floats)
 
 
 def merged(parts: list[Sums], rows: int) -> Sums:
-    """The sums over the union of disjoint sets, at least one of which has a model."""
+    """The sums over the union of disjoint sets."""
     parts = [part for part in parts if part.weight > 0] or parts[:1]
     if len(parts) == 1:
         return parts[0]
@@ -54,7 +54,7 @@ def pooled(stacked: Sums, rows: int) -> Sums:
     """The same, for sums whose fields have a row for each set."""
     best = np.min(stacked.best)
     weights = stacked.weight * (best / stacked.best) ** (rows / 2)
-    shares = (weights / weights.sum())[:, None]
+    shares = (weights / (weights.sum() or 1.0))[:, None]
     mean = (shares * stacked.mean).sum(axis=0)
     variance = (shares * (stacked.variance + (stacked.mean - mean) ** 2)).sum(axis=0)
     return Sums(best, weights.sum(), (shares * stacked.importance).sum(axis=0), mean, variance)

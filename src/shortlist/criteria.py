@@ -32,6 +32,10 @@ class Criterion:
     quasi: bool = False  # divides the log-likelihood by ĉ, which then counts as a parameter
     higher_is_better: bool = False
 
+    def __reduce__(self) -> str:
+        """By its name in this module, so that another process sees the same object."""
+        return self.name.upper()
+
     def price(self, k: Ints | int, n: int) -> Floats:
         assert self.penalty is not None
         return self.penalty(np.asarray(k, float) + self.quasi, n)

@@ -37,6 +37,8 @@ class Node:
                 return quoted(self.value)
             case "number":
                 return f"{float(self.value):.15g}"
+            case "text" if self.value in ("TRUE", "FALSE"):
+                return self.value
             case "text":
                 return f"'{self.value}'" if '"' in self.value else f'"{self.value}"'
             case "dot":

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
-from shortlist.kernels.subsets import Engine
+from shortlist.kernels.subsets import Engine, Space
 from shortlist.resampling.refit import glm_problem
 from shortlist.selection import plain
 from shortlist.selection.constraints import Constraints
@@ -20,16 +20,8 @@ class Chosen(NamedTuple):
 def engine_for(design: Design, constraints: Constraints, c_hat: float) -> Chosen:
     space, family = constraints.space, design.family
     leaning = {t: on for t, on in design.encoding.layout.leans_on.items() if not space.keep[on]}
-    if family.least_squares and not leaning:
-        from shortlist.kernels.gaussian.engine import GaussianEngine
-
-        y = design.y - design.offset if design.formula.offsets else design.y
-        return Chosen(GaussianEngine(design.x, y, design.unequal_weights, space), MOST_LINEAR)
-    if not leaning and (problem := glm_problem(design)):
-        from shortlist.kernels.glm.engine import GlmEngine
-
-        engine = GlmEngine(problem, space, family.estimates_dispersion, c_hat)
-        return Chosen(engine, MOST_GENERALISED)
+    if not leaning and (compiled := compiled_engine(design, space, c_hat)):
+        return compiled
     if constraints.count.models <= plain.MOST_MODELS:
         return Chosen(plain.PlainEngine(design, constraints, c_hat), plain.MOST_MODELS)
     cause = f"The {family.name} family has no compiled search."
@@ -39,3 +31,17 @@ def engine_for(design: Design, constraints: Constraints, c_hat: float) -> Chosen
             "the model. Add the intercept or the margin that they share, or keep the latter."
         )
     raise ShortlistError(f"Only {plain.MOST_MODELS:,} such models can be searched. {cause}")
+
+
+def compiled_engine(design: Design, space: Space, c_hat: float) -> Chosen | None:
+    if design.family.least_squares:
+        from shortlist.kernels.gaussian.engine import GaussianEngine
+
+        y = design.y - design.offset if design.formula.offsets else design.y
+        return Chosen(GaussianEngine(design.x, y, design.unequal_weights, space), MOST_LINEAR)
+    from shortlist.kernels.glm.engine import GlmEngine
+
+    problem, own_dispersion = glm_problem(design), design.family.estimates_dispersion
+    if problem is None:
+        return None
+    return Chosen(GlmEngine(problem, space, own_dispersion, c_hat), MOST_GENERALISED)

@@ -19,6 +19,7 @@ from shortlist.selection.yardstick import Yardstick
 DRAWS = 400
 CHANCES = (np.arange(DRAWS) + 0.5) / DRAWS
 MOST_MODELS = 1000
+MINOR = 0.01  # of the weight
 
 
 def noise_among_subsets(
@@ -29,7 +30,7 @@ def noise_among_subsets(
     best = np.argsort(scores)[: min(MOST_MODELS, int(np.isfinite(scores).sum()))]
     inside, sizes = models.inside[best], models.size[best]
     log_weights = -scores[best] / 2 - logsumexp(-scores[best] / 2)
-    room = space.max_terms - inside.sum(axis=1)
+    room, held = space.max_terms - inside.sum(axis=1), np.exp(log_weights) @ inside
     widths = np.bincount(space.owner + 1, minlength=len(space.keep) + 1)[1:]
     draws, known = np.full((len(widths), DRAWS), np.nan), {}
     related = (space.needs.sum(axis=0) + space.needs.sum(axis=1) > 2) | space.clashes.any(axis=0)
@@ -42,13 +43,16 @@ def noise_among_subsets(
         return np.where(able & (room >= places), odds, -np.inf)
 
     for term in np.flatnonzero(~space.keep).tolist():
-        kind = term if related[term] else (widths[term], inflation[term])
+        # Where places are few, the twin must not compete with the term whose place it takes.
+        rival = room.min() == 0 and MINOR < held[term] < 1 - MINOR
+        kind = term if related[term] or rival else (widths[term], inflation[term])
         if kind not in known:
             odds, rng = log_odds(term, term, 1, CHANCES), np.random.default_rng(0)
             dependants = np.flatnonzero(space.needs[:, term])
             for other in dependants[space.needs[dependants][:, dependants].sum(axis=1) == 2]:
                 odds += np.logaddexp(0, log_odds(other, term, 2, rng.permutation(CHANCES)))
-            total = np.logaddexp.reduce(odds + log_weights, axis=1)
+            counted = np.where(inside[:, term] & rival, -np.inf, log_weights)
+            total = np.logaddexp.reduce(odds + counted, axis=1) - logsumexp(counted)
             known[kind] = np.exp(total - np.logaddexp(0, total))
         draws[term] = known[kind]
     return draws

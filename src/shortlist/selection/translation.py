@@ -52,5 +52,5 @@ def _mapping(part: Design, whole: Design) -> Floats:
         wanted = part.x[:, unmatched]
         shares = np.linalg.lstsq(whole.x[:, usable] / lengths, wanted)[0]
         shares[np.abs(shares) < 1e-10 * np.linalg.norm(wanted, axis=0)] = 0.0
-        mapping[np.ix_(np.flatnonzero(usable), unmatched)] = shares / lengths[:, None]
+        mapping[np.ix_(np.flatnonzero(usable), np.array(unmatched))] = shares / lengths[:, None]
     return mapping

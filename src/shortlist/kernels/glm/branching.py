@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -12,8 +14,9 @@ from shortlist.kernels.glm.nodes import Estimate, Node
 from shortlist.kernels.glm.pool import Pool, precedence
 from shortlist.kernels.glm.prepared import Prepared
 from shortlist.kernels.glm.screening import screen_for
+from shortlist.kernels.glm.seeding import local_search, strongest_terms
 from shortlist.kernels.glm.terms import Terms, members
-from shortlist.kernels.subsets import NOT_CONVERGED
+from shortlist.kernels.subsets import CONVERGED, NOT_CONVERGED
 from shortlist.runtime.progress import checkpoint
 
 # Up to this many models are simply fitted, as splitting their node would take as long. With few
@@ -22,47 +25,52 @@ FEW_FITS, MORE_FITS, FEW_ROWS = 12, 50, 8_000
 OVERHEAD_COLUMNS = 4  # a fit costs about as much as the square of its columns plus these
 
 
+@dataclass
+class Clock:
+    """Counts a search's fits, and stops it at the deadline once it has a model to report."""
+
+    pool: Pool
+    deadline: Deadline
+    advance: Callable[[float], None] = checkpoint
+    fitted: float = 0
+
+    def pause(self, models: float) -> None:
+        self.fitted += models
+        self.advance(models)
+        if self.expired():
+            raise OutOfTime
+
+    def expired(self) -> bool:
+        return self.deadline.passed() and any(self.pool.shelves)
+
+
 class Explorer:
     """Works through a stack of nodes, depth first."""
 
-    def __init__(
-        self,
-        data: Prepared,
-        terms: Terms,
-        pool: Pool,
-        deadline: Deadline,
-        advance: Callable[[float], None] = checkpoint,
-    ) -> None:
-        self.data, self.terms, self.pool = data, terms, pool
-        self.deadline, self.advance = deadline, advance
-        self.fitter = Fitter(data, terms.base, self._pause)
+    def __init__(self, data: Prepared, terms: Terms, pool: Pool, clock: Clock) -> None:
+        self.data, self.terms, self.pool, self.clock = data, terms, pool, clock
+        self.fitter = Fitter(data, terms.base, clock.pause)
         self.widest = max(terms.width, default=0) or 1
         self.few = FEW_FITS + min(FEW_ROWS // data.rows, MORE_FITS)
-        self.fitted = 0.0
         self.failed: set[int] = set()
         self.ranks = {0: 0}
 
     def begin(self, root: Node) -> list[Node]:
-        """Fit the root, and fill the pool with a first guess: its terms, strongest first."""
-        try:
-            if self.deadline.at < math.inf:
+        """Fit the root, and fill the pool with first guesses. Returns the nodes left open."""
+        nodes = [root]
+        with suppress(OutOfTime):
+            if self.clock.deadline.at < math.inf:
                 self._fit([root.fixed])  # the quickest model, so that there is one to report
-            nodes = self._bounded([root], None)
-            for root in nodes:
-                guesses, model, allowed = [root.fixed], root.fixed, root.allowed
-                for term in self._order(root) if root.estimate else ():
-                    wider = model | self.terms.needs[term]
-                    if allowed >> term & 1 and wider.bit_count() <= self.terms.max_terms:
-                        model, allowed = wider, allowed & ~self.terms.excludes[term]
-                        guesses.append(model)
-                self._fit([guess for guess in reversed(guesses) if guess not in self.pool.offered])
-        except OutOfTime:
-            return [root]
+            nodes = self._bounded(nodes, None)
+            if nodes and nodes[0].estimate:
+                self._fit_all(strongest_terms(self.terms, self._order(nodes[0])), nodes[0])
+                for models in local_search(self.terms, self.pool):
+                    self._fit_all(models, nodes[0])
         return nodes
 
     def explore(self, stack: list[Node], budget: float) -> None:
         """Stops after `budget` fits or at the deadline, and leaves the open nodes on the stack."""
-        while stack and self.fitted < budget:
+        while stack and self.clock.fitted < budget:
             node = stack[-1]
             try:
                 children = self._expand(node) if self.promising(node) else []
@@ -71,37 +79,35 @@ class Explorer:
             stack[-1:] = children
 
     def promising(self, node: Node) -> bool:
-        pool, sizes = self.pool, range(node.smallest, node.largest + 1)
-        limit = max(pool.limits[sizes.start : sizes.stop], default=-math.inf)
-        slack = pool.slack(node.bound)
-        if abs(node.bound - limit) > slack:
+        limit = max(self.pool.limits[node.smallest : node.largest + 1], default=-math.inf)
+        if abs(node.bound - limit) > self.pool.slack(node.bound):
             return node.bound < limit
-        # Separation can tie millions of models, so ties are pruned too, by their precedence.
-        free = members(node.allowed & ~node.fixed)
-        for size in sizes:
-            if node.bound - slack <= pool.limits[size]:
-                fewest = math.ceil((size - node.smallest) / self.widest)
-                earliest = node.fixed + sum(1 << term for term in free[:fewest])
-                if precedence(earliest) < pool.shelf(size)[-1].precedence:
-                    return True
-        return False
+        return bool(self._earliest_ties(node))
 
     def size(self, model: int) -> int:
         if model not in self.ranks:
             self.ranks[model] = self.data.rank(self.terms.held([model])[0]) - self.terms.base
         return self.ranks[model]
 
-    def _pause(self, models: float) -> None:
-        self.fitted += models
-        self.advance(models)
-        if self.deadline.passed() and any(self.pool.shelves):
-            raise OutOfTime
+    def _earliest_ties(self, node: Node) -> list[int]:
+        """For each size where the node's bound ties, its earliest terms, if they would win the tie.
+
+        Separation can tie millions of models, so ties must be pruned too.
+        """
+        pool, free, models = self.pool, members(node.allowed & ~node.fixed), []
+        for size in range(node.smallest, node.largest + 1):
+            if abs(node.bound - pool.limits[size]) <= pool.slack(node.bound):
+                fewest = math.ceil((size - node.smallest) / self.widest)
+                earliest = node.fixed + sum(1 << term for term in free[:fewest])
+                if precedence(earliest) < pool.shelf(size)[-1].precedence:
+                    models.append(earliest)
+        return models
 
     def _order(self, node: Node) -> list[int]:
         free = node.allowed & ~node.fixed
         if node.estimate is None:
             return members(free)
-        return self.terms.strongest_first(free, *node.estimate[:2])
+        return self.terms.strongest_first(free, self.fitter.strengths(*node.estimate[:2]))
 
     def _expand(self, node: Node) -> list[Node]:
         """Settle as much of the node as is cheap to. Returns the nodes that are left open."""
@@ -109,13 +115,17 @@ class Explorer:
         if self.terms.max_terms - node.fixed.bit_count() <= 1 or 2 ** len(order) <= self.few:
             self._fit_all(self.terms.between(node.fixed, node.allowed, order), node)
             return []
+        if ties := self._earliest_ties(node):
+            self._fit_all(
+                (m for m in ties if self.terms.can_switch(node.fixed, m ^ node.fixed)), node
+            )
         screen = screen_for(node, order, self.terms, self.fitter, self.pool.limits)
         if screen and (models := screen.survivors(node, self.few)) is not None:
             self._fit_all(models, node)
             return []
         children, singles = [], []
         for child in filter(self.promising, self._split(node, order)):
-            self._pause(0)
+            self.clock.pause(0)
             if screen and (models := screen.survivors(child, self.few // 2)) is not None:
                 singles += models
             else:
@@ -168,13 +178,8 @@ class Explorer:
             if status[row] != NOT_CONVERGED:
                 bound = max(bound, losses[row])
             full_rank = sizes[row] == self.terms.columns(allowed)
-            estimate = Estimate(
-                fits.coefficients[row],
-                fits.variances[row],
-                fits.misfit[row],
-                fits.plain[row],
-                full_rank,
-            )
+            numbers = fits.coefficients[row], fits.variances[row], fits.misfit[row]
+            estimate = Estimate(*numbers, fits.quick[row], full_rank, status[row] == CONVERGED)
             largest = min(largest, sizes[row]) if fixed != allowed else -1  # a leaf is done
             nodes[k] = Node(fixed, allowed, smallest, largest, bound, estimate)
         return [node for node in nodes if self.promising(node)]
@@ -187,11 +192,11 @@ class Explorer:
     def _fit(self, models: list[int], parent: Node | None = None) -> Fits:
         """Fit and offer the models. The parent may be refitted before them, to give them starts."""
         starts, first = None, 0
-        if parent is not None and parent.estimate is not None and parent.estimate.plain:
+        if parent is not None and parent.estimate is not None and parent.estimate.quick:
             models, starts, first = [parent.allowed, *models], parent.estimate.coefficients[None], 1
         fits = self.fitter.fit(self.terms.held(models), starts)
         admissible = [k for k in range(first, len(models)) if self.terms.fits_limits(models[k])]
         self.pool.absorb(self.pool.contenders(models, fits, admissible))
-        if not fits.plain.all():
+        if not fits.quick.all():
             self.failed.update(models[k] for k in np.flatnonzero(fits.status == NOT_CONVERGED))
         return fits

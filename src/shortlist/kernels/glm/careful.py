@@ -4,12 +4,14 @@ It works in an orthonormal basis, and leaves out the separated rows, which add n
 misfit in the limit. What remains has a finite estimate.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shortlist.arrays import Flags, Floats
 from shortlist.kernels.glm.basis import Basis, orthonormal_basis
+from shortlist.kernels.glm.defects import Defect, Defects
 from shortlist.kernels.glm.newton import PRECISE, fit_batch
 from shortlist.kernels.glm.peaks import fit_highest
 from shortlist.kernels.glm.prepared import Prepared
@@ -18,9 +20,8 @@ from shortlist.kernels.glm.separation import Separation, complete, no_separation
 from shortlist.kernels.glm.solver import Batch, new_batch
 from shortlist.kernels.subsets import CONVERGED, SEPARATED
 
-REMEMBERED = 16  # separations; those that need the fewest columns are kept
-INVOLVED = 1e-8  # the share of a combination of columns below which one takes no part in it
-CERTAIN_ETA = 36.0  # past ± this, a mean is at its limit to rounding
+# The shares of a combination of columns above which a column may, and must, be a true part of it.
+POSSIBLY, SURELY = 1e-13, 1e-8
 
 
 class CarefulFit(NamedTuple):
@@ -35,52 +36,68 @@ class CarefulFit(NamedTuple):
 
 
 class CarefulFitter:
-    """Remembers separations: any model with the columns that cause one is separated too."""
-
-    def __init__(self, data: Prepared, table: Floats) -> None:
-        self.data, self.table = data, table
-        self.causes = np.zeros((0, data.width), bool)
-        self.separations: list[Separation] = []
-
-    def known_separated(self, held: Flags) -> Flags:
-        """Models by remembered separations: whether the model has all of the cause."""
-        return ~(~held @ self.causes.T)
+    def __init__(self, data: Prepared, table: Floats, defects: Defects) -> None:
+        self.data, self.table, self.defects = data, table, defects
 
     def fit(self, held: Flags) -> CarefulFit:
-        data = self.data
+        data, separation = self.data, self.defects.separation_in(held)
         whole = orthonormal_basis(data.copy_columns(held), data.intercept)
-        used = held.copy()
-        used[held] = whole.independent
-        columns, known = data.copy_columns(used), self._recall(held)
-        whole = rest = whole._replace(transform=whole.transform[:, whole.independent])
-        if known.rows.any():
-            rest = orthonormal_basis(columns * ~known.rows, data.intercept)
-        fit, separation = self._newton(rest, known, patient=False), known
+        used = self._by_column(held, whole.independent)
+        columns = data.copy_columns(used)
+        rest = whole._replace(transform=whole.transform[:, whole.independent])
+        if separation.rows.any():
+            rest = orthonormal_basis(columns * ~separation.rows, data.intercept)
+        fit = self._newton(rest, separation, patient=False)
         if fit.status[0] != CONVERGED:
-            separation, rest = complete(known, rest, columns, data.intercept, data.sides)
+            separation, rest = complete(separation, rest, columns, data.intercept, data.sides)
             fit = self._newton(rest, separation, patient=True)
 
-        coefficients, variances, infinite = np.zeros((3, data.width))
-        coefficients[used] = fit.coefficients[0] @ rest.transform
-        status, rows = int(fit.status[0]), separation.rows
+        coefficients = self._by_column(used, fit.coefficients[0] @ rest.transform)
+        variances, status = np.zeros(data.width), int(fit.status[0])
         if status == CONVERGED:
             weighted = orthonormal_basis(rest.z * np.sqrt(self.table[INFORMATION]), False, 0.0)
             variances[used] = ((weighted.transform @ rest.transform) ** 2).sum(axis=0)
-        if rows.any():
+        defect = self._defect(held, whole, rest, separation)
+        if defect.spare.any() and status == CONVERGED:
+            self.defects.remember(defect)
+        if separation.rows.any():
+            coefficients = defect.send_far(data, coefficients)
+            variances[defect.infinite != 0] = 0.0
             status = SEPARATED if status == CONVERGED else status
-            direction = whole.z @ separation.push @ whole.transform
-            lengths = np.sqrt(np.einsum("ij,ij->i", columns, columns))
-            undetermined = _involved(rest.null, lengths).any(axis=0)
-            infinite[used] = np.where(direction < 0, -1, 1) * undetermined
-            direction *= undetermined
-            eta = (coefficients[used] @ columns + data.problem.offset)[rows]
-            far = np.max((CERTAIN_ETA * data.sides[rows] - eta) / separation.push[rows], initial=0)
-            coefficients[used] += far * direction
-            if separation is not known:
-                used[used] = _involved(direction, lengths)
-                self._remember(used, separation)
         numbers = fit.misfit[0], fit.pearson[0], fit.theta[0]
-        return CarefulFit(coefficients, variances, infinite, len(columns), *numbers, status)
+        return CarefulFit(coefficients, variances, defect.infinite, len(columns), *numbers, status)
+
+    def _defect(self, held: Flags, whole: Basis, rest: Basis, separation: Separation) -> Defect:
+        """From the model's basis on all the rows, and on those that are not separated."""
+        used = self._by_column(held, whole.independent)
+        cause, spare = self._involved(whole.null, held, POSSIBLY), held & ~used
+        infinite, direction = np.zeros((2, self.data.width))
+        if separation.rows.any():
+            # A coefficient is infinite if the other rows do not determine it.
+            undetermined = self._involved(rest.null, used, SURELY)
+            separation = separation._replace(push=separation.push / abs(separation.push).max())
+            direction[held] = whole.z @ separation.push @ whole.transform * undetermined[held]
+            infinite = np.where(direction < 0, -1.0, 1.0) * undetermined
+            cause |= self._involved(rest.null, used, POSSIBLY)
+            spare[used] = ~rest.independent
+        return Defect(cause, spare, infinite, direction, separation, len(whole.null))
+
+    def _involved(self, combinations: Floats, columns: Flags, share: float) -> Flags:
+        """The columns that make up more than this share of any of the combinations."""
+        if not len(combinations):
+            return np.zeros_like(columns)
+        data = self.data
+        parts = abs(combinations) * data.spreads[columns]
+        involved = parts > share * parts[:, data.intercept :].max(axis=1, keepdims=True, initial=0)
+        if data.intercept:  # it offsets the others' means, so it is measured against those too
+            means = abs(combinations) @ abs(data.centre[columns])
+            involved[:, 0] &= parts[:, 0] > share * means
+        return self._by_column(columns, involved.any(axis=0))
+
+    def _by_column(self, chosen: Flags, values: NDArray[Any]) -> NDArray[Any]:
+        spread = np.zeros(self.data.width, values.dtype)
+        spread[chosen] = values
+        return spread
 
     def _newton(self, basis: Basis, separation: Separation, patient: bool) -> Batch:
         solver = self.data.basis_solver(self.table, basis.z, self._start(basis))
@@ -104,22 +121,3 @@ class CarefulFitter:
         unit = basis._replace(transform=np.eye(len(z)))
         rows, push = complete(no_separation(data.rows), unit, z, False, np.ones(data.rows))[0]
         return z @ push * np.max((data.eta_unit - offset[rows]) / push[rows], initial=0)
-
-    def _recall(self, held: Flags) -> Separation:
-        rows, push = no_separation(self.data.rows)
-        for k in np.flatnonzero(self.known_separated(held)):
-            rows |= self.separations[k].rows
-            push += self.separations[k].push
-        return Separation(rows, push)
-
-    def _remember(self, cause: Flags, separation: Separation) -> None:
-        push = separation.push / abs(separation.push).max()
-        causes = np.vstack([cause, self.causes])
-        separations = [Separation(separation.rows, push), *self.separations]
-        kept = np.argsort(causes.sum(axis=1), kind="stable")[:REMEMBERED]
-        self.causes, self.separations = causes[kept], [separations[k] for k in kept]
-
-
-def _involved(combinations: Floats, lengths: Floats) -> Flags:
-    parts = abs(combinations) * lengths
-    return parts > INVOLVED * parts.max(axis=-1, keepdims=True)

@@ -11,7 +11,7 @@ from shortlist.kernels.glm.moments import Sums, Weighing, add_up, combine, for_p
 from shortlist.kernels.glm.newton import PRECISE
 from shortlist.kernels.glm.pool import Entry, Pool
 from shortlist.kernels.glm.terms import members
-from shortlist.kernels.subsets import CONVERGED, NOT_CONVERGED, Control, Moments
+from shortlist.kernels.subsets import NOT_CONVERGED, Control, Moments
 from shortlist.runtime.progress import progress
 
 CALLS_PER_TASK, MOST_MODELS_PER_TASK = 16, 4096
@@ -66,10 +66,12 @@ def enumerate_models(
 def _order(weighing: Weighing) -> list[int]:
     """The weakest terms last: they change most often, and move the other coefficients least."""
     terms = weighing.terms
-    fits = weighing.fit_global(Fitter(weighing.data, terms.base))
-    if fits is None:
+    fitter = Fitter(weighing.data, terms.base)
+    if (fits := weighing.fit_global(fitter)) is None:
         return members(terms.possible)
-    return terms.strongest_first(terms.possible, fits.coefficients[0], fits.variances[0])
+    return terms.strongest_first(
+        terms.possible, fitter.strengths(fits.coefficients, fits.variances)[0]
+    )
 
 
 def _fit_part(task: Task) -> Part | None:
@@ -99,10 +101,10 @@ def _refine(fitter: Fitter, fits: Fits, weights: Floats) -> None:
     shares = weights * (fits.held / np.where(behind > 0, behind, np.inf)).max(axis=1, initial=0)
     order = np.argsort(shares)
     chosen = np.sort(order[np.cumsum(shares[order]) > ROUGH_SHARE])
-    chosen = chosen[fits.plain[chosen]]
+    chosen = chosen[fits.quick[chosen]]
     fine = fitter.fit(fits.held[chosen], fits.coefficients[chosen], PRECISE, errors=True)
-    done = fine.status == CONVERGED
-    for name in ("coefficients", "variances", "pearson"):
+    done = fine.status == fits.status[chosen]
+    for name in ("coefficients", "variances", "pearson", "infinite"):
         getattr(fits, name)[chosen[done]] = getattr(fine, name)[done]
 
 

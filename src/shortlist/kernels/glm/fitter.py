@@ -7,13 +7,17 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.glm.careful import CarefulFitter
+from shortlist.kernels.glm.defects import NONE, Defects
 from shortlist.kernels.glm.newton import SHORT_STEP
 from shortlist.kernels.glm.peaks import fit_highest
 from shortlist.kernels.glm.prepared import Prepared
-from shortlist.kernels.glm.solver import Batch, Solver, new_batch
-from shortlist.kernels.subsets import CONVERGED
+from shortlist.kernels.glm.rows import PRIOR_WEIGHT
+from shortlist.kernels.glm.solver import Batch, new_batch
+from shortlist.kernels.subsets import CONVERGED, NOT_CONVERGED, SEPARATED
 from shortlist.runtime.progress import checkpoint
 
+LEADING = 1e9  # above any Wald statistic that matters
+FIRST_BATCH = 32  # batches start small, so that defects are learned before many models meet them
 NO_FREQUENCIES = np.zeros((0, 0))
 
 
@@ -30,7 +34,7 @@ class Fits(NamedTuple):
     size: Ints
     loss: Floats
     infinite: Floats  # models by columns: the sign of an infinite coefficient, and otherwise 0
-    plain: Flags  # whether plain Newton steps succeeded
+    quick: Flags  # whether the careful path was not needed
 
 
 class Fitter:
@@ -45,9 +49,10 @@ class Fitter:
     ) -> None:
         self.data, self.base, self.pause = data, base, pause
         self.table = data.family.table()
-        self.careful = CarefulFitter(data, self.table)
-        self.solver: Solver | None = None
-        self.width = -1
+        self.defects = Defects(data)
+        self.careful = CarefulFitter(data, self.table, self.defects)
+        self.solver = data.solver(self.table, 0, data.ceiling)
+        self.width = 0  # that the solver has room for
 
     def fit(
         self,
@@ -57,37 +62,66 @@ class Fitter:
         errors: bool = False,
     ) -> Fits:
         """The first models may have `starts`. Others start from an earlier one that holds them."""
-        batch, size = new_batch(held), held.sum(axis=1)
+        size, count = held.sum(axis=1), len(held)
+        fits = Fits(
+            *new_batch(held), size, np.empty(count), np.zeros(held.shape), size <= self.data.rows
+        )
         if starts is not None:
-            batch.coefficients[: len(starts)] = starts
+            fits.coefficients[: len(starts)] = starts
         widest = min(int(size.max(initial=0)), self.data.rows)
-        if self.solver is None or widest > self.width:
-            self.solver, self.width = (
-                self.data.solver(self.table, widest, self.data.ceiling),
-                widest,
-            )
-        infinite, plain = np.zeros(held.shape), size <= widest
-        step = self.data.models_per_call(widest)
-        for first in range(0, len(held), step):
-            part = slice(first, first + step)
-            if self.careful.separations:
-                plain[part] &= ~self.careful.known_separated(held[part]).any(axis=1)
-            if len(held) <= step and plain.all():
-                fit_highest(self.solver, batch, NO_FREQUENCIES, tolerance, errors, False)
-            else:
-                self._fit_some(batch, first + np.flatnonzero(plain[part]), tolerance, errors)
-            plain[part] &= batch.status[part] == CONVERGED
-            hard = (~plain[part]).nonzero()[0]
-            for k in hard + first if len(hard) else ():
-                fit = self.careful.fit(held[k])
-                batch.coefficients[k], batch.variances[k], infinite[k], size[k] = fit[:4]
-                batch.misfit[k], batch.pearson[k], batch.theta[k], batch.status[k] = fit[4:]
-                self.pause(1)
-            self.pause(min(step, len(held) - first) - len(hard))
-        return Fits(*batch, size - self.base, self.data.family.loss(batch.misfit), infinite, plain)
+        if widest > self.width:
+            self.solver = self.data.solver(self.table, widest, self.data.ceiling)
+            self.width = widest
+        first, step = 0, min(FIRST_BATCH, self.data.models_per_call(widest))
+        while first < count:
+            whole = first == 0 and count <= step  # spares a small search the slicing
+            part = fits if whole else Fits(*(field[first : first + step] for field in fits))
+            self._fit_part(part, tolerance, errors)
+            first, step = first + step, min(2 * step, self.data.models_per_call(widest))
+        fits.loss[:] = self.data.family.loss(fits.misfit)
+        fits.size[:] -= self.base
+        return fits
 
-    def _fit_some(self, batch: Batch, chosen: Ints, tolerance: float, errors: bool) -> None:
-        some = Batch(*(field[chosen] for field in batch))
-        fit_highest(self.solver, some, NO_FREQUENCIES, tolerance, errors, False)
-        for field, results in zip(batch[1:], some[1:], strict=True):
+    def strengths(self, coefficients: Floats, variances: Floats) -> Floats:
+        """Wald statistics. An infinite coefficient has none: it leads, by how far it moves η."""
+        leading = LEADING * abs(coefficients) * self.data.reach
+        return np.divide(coefficients**2, variances, out=leading, where=variances > 0)
+
+    def _fit_part(self, fits: Fits, tolerance: float, errors: bool) -> None:
+        if not self.defects.known and fits.quick.all():
+            fit_highest(self.solver, Batch(*fits[:7]), NO_FREQUENCIES, tolerance, errors, False)
+        else:
+            places = self.defects.in_models(fits.held)
+            for place in np.unique(places).tolist():
+                chosen = np.flatnonzero((places == place) & fits.quick)
+                self._fit_alike(fits, chosen, place, tolerance, errors)
+        fits.quick[fits.status == NOT_CONVERGED] = False
+        hard = (~fits.quick).nonzero()[0].tolist()
+        for k in hard:
+            fit = self.careful.fit(fits.held[k])
+            fits.coefficients[k], fits.variances[k], fits.infinite[k], fits.size[k] = fit[:4]
+            fits.misfit[k], fits.pearson[k], fits.theta[k], fits.status[k] = fit[4:]
+            self.pause(1)
+        self.pause(len(fits.held) - len(hard))
+
+    def _fit_alike(
+        self, fits: Fits, chosen: Ints, place: int, tolerance: float, errors: bool
+    ) -> None:
+        """Fit models that share one known defect, or have none."""
+        batch = Batch(*(field[chosen] for field in fits[:7]))
+        if place == NONE:
+            fit_highest(self.solver, batch, NO_FREQUENCIES, tolerance, errors, False)
+        else:
+            defect, weights = self.defects.known[place], self.data.problem.weights
+            batch.held[:, defect.spare] = False
+            self.table[PRIOR_WEIGHT] = weights * ~defect.separation.rows
+            fit_highest(self.solver, batch, NO_FREQUENCIES, tolerance, errors, False)
+            self.table[PRIOR_WEIGHT] = weights
+            fits.size[chosen] -= defect.lost_rank
+            if defect.infinite.any():
+                done = batch.status == CONVERGED
+                batch.coefficients[done] = defect.send_far(self.data, batch.coefficients[done])
+                batch.variances[:, defect.infinite != 0] = 0.0
+                batch.status[done], fits.infinite[chosen] = SEPARATED, defect.infinite
+        for field, results in zip(fits[1:7], batch[1:], strict=True):
             field[chosen] = results

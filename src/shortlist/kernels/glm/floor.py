@@ -34,17 +34,17 @@ def quadratic_floor(
     data: Prepared, table: Floats, held: Flags, coefficients: Floats, rise: float
 ) -> Floor | None:
     """For the held columns of a well-conditioned fit, aiming to prove rises of up to `rise`."""
-    x, beta = data.x[held], coefficients[held]
+    z, beta = data.x[held], coefficients[held]
     beta[0] += coefficients @ data.centre
-    eta = table[ETA] = beta @ x + data.problem.offset
+    eta = table[ETA] = beta @ z + data.problem.offset
     table[WEIGHT] = data.problem.weights
     data.evaluate(table)
     excess, score, curvature = table[[EXCESS, SCORE, CURVATURE]]
-    factor, failed = lapack.dpotrf((x * curvature) @ x.T, lower=True)
+    factor, failed = lapack.dpotrf(_cross_products(z, curvature), lower=True)
     if failed:
         return None
     whiten = lapack.dtrtri(factor, lower=True)[0]
-    z = whiten @ x  # in these coordinates H is the identity
+    z = whiten @ z  # in these coordinates H is the identity
     spread = np.sqrt(np.einsum("ij,ij->j", z, z))
     radius = min(np.sqrt(STRETCH * rise), WIDEST_SWING * data.eta_unit / spread.mean())
     swing = np.maximum(radius * spread, LEAST_SWING * data.eta_unit)
@@ -52,7 +52,7 @@ def quadratic_floor(
         table[ETA] = eta + change
         data.evaluate(table)
         curvature = np.minimum(curvature, 2 * (table[EXCESS] - excess + score * change) / swing**2)
-    values, vectors, failed = lapack.dsyevd((z * curvature) @ z.T)
+    values, vectors, failed = lapack.dsyevd(_cross_products(z, curvature.clip(0)))
     if failed or not values[0] > 0:
         return None
     root = vectors / np.sqrt(values)
@@ -60,3 +60,8 @@ def quadratic_floor(
     # The fit's slope is not quite 0, so the quadratic's lowest point is a little to one side.
     boundary = (np.sqrt(values[0]) * radius - np.sqrt(slope @ slope)).clip(0) ** 2
     return Floor(beta + root @ slope, root @ root.T, boundary, slope @ slope)
+
+
+def _cross_products(z: Floats, weights: Floats) -> Floats:
+    weighted = z * np.sqrt(weights)
+    return weighted @ weighted.T

@@ -9,8 +9,9 @@ class Estimate(NamedTuple):
     coefficients: Floats
     variances: Floats
     misfit: float
-    plain: bool  # whether it can start its submodels
+    quick: bool  # whether refitting it to start its submodels is cheap
     full_rank: bool
+    finite: bool
 
 
 class Node(NamedTuple):

@@ -17,7 +17,7 @@ ANCESTOR_CELLS = 2**20  # the memory for the Hessians that warm starts come from
 CALL_WORK = 3e8  # between returns to Python: a few hundredths of a second
 ROW_WORK = 100  # a row's likelihood, in multiplications
 USUAL_ITERATIONS = 4
-FAINT_SPREAD = 1e-7  # of a column, relative to its mean
+FAINT_SPREAD, LEAST_SPREAD = 1e-7, 1e-5  # of a column, relative to its mean
 
 
 class Prepared:
@@ -44,6 +44,12 @@ class Prepared:
     @cached_property
     def sides(self) -> Floats:
         return self.family.sides()
+
+    @cached_property
+    def spreads(self) -> Floats:
+        """Each column's root mean square about its centre; never far below the centre's rounding."""
+        squares = np.einsum("ij,ij->i", self.x, self.x) / self.rows
+        return np.maximum(np.sqrt(squares), LEAST_SPREAD * abs(self.centre))
 
     @cached_property
     def has_floor(self) -> bool:

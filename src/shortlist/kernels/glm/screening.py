@@ -72,7 +72,9 @@ def screen_for(
 ) -> Screen | None:
     """For the node and its children, if it has a floor. `limits` are the pool's."""
     data, estimate, free = fitter.data, node.estimate, terms.columns(node.allowed & ~node.fixed)
-    if not (estimate and estimate.plain and data.has_floor):
+    if not (
+        estimate and estimate.quick and estimate.full_rank and estimate.finite and data.has_floor
+    ):
         return None
     if len(order) > MOST_TERMS or free > MOST_COLUMNS:
         return None

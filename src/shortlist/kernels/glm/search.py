@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.arrays import Floats
-from shortlist.kernels.glm.branching import Explorer
+from shortlist.kernels.glm.branching import Clock, Explorer
 from shortlist.kernels.glm.deadline import Deadline
 from shortlist.kernels.glm.nodes import Node
 from shortlist.kernels.glm.pool import Entry, Pool
@@ -40,16 +40,16 @@ def search(data: Prepared, terms: Terms, pool: Pool, control: Control) -> tuple[
 
     In place of None, an incomplete search gives the least loss that each size may still have.
     """
-    deadline = Deadline.of(control)
     budget = min(CALLS_PER_TASK * data.models_per_call(data.width), MOST_FITS_PER_TASK)
     with progress("Searching", unit="models") as advance:
-        explorer = Explorer(data, terms, pool, deadline, advance)
-        stack = explorer.begin(root_node(data, terms, explorer.size(terms.keep)))
+        clock = Clock(pool, Deadline.of(control), advance)
+        explorer = Explorer(data, terms, pool, clock)
+        stack = explorer.begin(_root(data, terms, explorer.size(terms.keep)))
         explorer.explore(stack, budget)
-        while stack and not (deadline.passed() and any(pool.shelves)):
+        while stack and not clock.expired():
             # The pools of one round's tasks are copied now, before any of them reports.
             tasks = [
-                Task(data, terms, pool.copy(), deadline, stack[k::TASKS_PER_ROUND], budget)
+                Task(data, terms, pool.copy(), clock.deadline, stack[k::TASKS_PER_ROUND], budget)
                 for k in range(min(TASKS_PER_ROUND, len(stack)))
             ]
             stack = []
@@ -69,13 +69,13 @@ def search(data: Prepared, terms: Terms, pool: Pool, control: Control) -> tuple[
     return least, len(explorer.failed)
 
 
-def root_node(data: Prepared, terms: Terms, smallest: int) -> Node:
+def _root(data: Prepared, terms: Terms, smallest: int) -> Node:
     largest = min(terms.most_columns(), data.rows - terms.base)
     saturated = float(data.family.loss(np.zeros(1))[0])
     return Node(terms.keep, terms.possible, smallest, largest, saturated)
 
 
 def _explore(task: Task) -> Outcome:
-    explorer = Explorer(task.data, task.terms, task.pool, task.deadline)
+    explorer = Explorer(task.data, task.terms, task.pool, Clock(task.pool, task.deadline))
     explorer.explore(task.stack, task.budget)
-    return Outcome(task.pool.entries(), task.stack, explorer.failed, explorer.fitted)
+    return Outcome(task.pool.entries(), task.stack, explorer.failed, explorer.clock.fitted)

@@ -110,13 +110,9 @@ class Terms:
             if fixed.bit_count() <= self.max_terms:
                 yield fixed
 
-    def strongest_first(self, terms: int, coefficients: Floats, variances: Floats) -> list[int]:
-        """By Wald statistics. A term is as strong as any that needs it, and comes before those."""
-        wald = np.divide(
-            coefficients**2, variances, out=np.zeros(len(self.bit)), where=variances > 0
-        )
-        wald[(variances == 0) & (coefficients != 0)] = np.inf
-        strength = np.bincount(self.bit, wald, self.count).tolist()
+    def strongest_first(self, terms: int, strengths: Floats) -> list[int]:
+        """By the sum of their columns' strengths. What a term needs comes before it."""
+        strength = np.bincount(self.bit, strengths, self.count).tolist()
         order = members(terms)
         for term in reversed(order):
             if self.needs[term] != 1 << term:

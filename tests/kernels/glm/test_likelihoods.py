@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import special
+
+from shortlist.kernels.glm.floor import quadratic_floor
+from shortlist.kernels.glm.prepared import Prepared
+from shortlist.kernels.glm.rows import CURVATURE, ETA, EXCESS, SCORE
+from tests.kernels.glm import oracle
+from tests.kernels.glm.cases import NAMES, make_problem, numeric_case
+
+LOSSES = {  # of a row, above its least
+    ("binomial/logit", 0): lambda eta: -special.log_expit(-eta),
+    ("binomial/logit", 1): lambda eta: -special.log_expit(eta),
+    ("binomial/probit", 0): lambda eta: -special.log_ndtr(-eta),
+    ("binomial/probit", 1): lambda eta: -special.log_ndtr(eta),
+    ("binomial/cloglog", 0): np.exp,
+    ("binomial/cloglog", 1): lambda eta: -np.log(-np.expm1(-np.exp(eta))),
+    ("poisson/log", 3): lambda eta: special.kl_div(3, np.exp(eta)),
+    ("gamma/log", 1): lambda eta: np.expm1(-eta) + eta,
+    ("gamma/inverse", 1): lambda eta: eta - 1 - np.log(eta),
+}
+
+
+def table_at(name, y, eta):
+    data = Prepared(make_problem(name, np.ones((len(eta), 1)), np.full(len(eta), y)), True)
+    table = data.family.table()
+    table[ETA] = eta
+    data.evaluate(table)
+    return table
+
+
+@pytest.mark.parametrize(("name", "y"), LOSSES)
+def test_a_row_function_is_right_far_into_the_tails(name, y):
+    eta, h = np.linspace(0.3 if "inverse" in name else -60, 60, 2401), 1e-5
+    below, table, above = (table_at(name, y, eta + shift) for shift in (-h, 0, h))
+    assert_allclose(table[EXCESS], LOSSES[name, y](eta), 1e-13, 1e-14)
+    assert_allclose(table[SCORE], (below[EXCESS] - above[EXCESS]) / (2 * h), 1e-6, 1e-9)
+    assert_allclose(table[CURVATURE], (below[SCORE] - above[SCORE]) / (2 * h), 1e-6, 1e-9)
+
+
+@pytest.mark.parametrize(("name", "y"), LOSSES)
+def test_a_curvature_has_one_peak_as_the_floor_assumes(name, y):
+    changes = np.diff(
+        table_at(name, y, np.linspace(0.3 if "inverse" in name else -30, 30, 601))[CURVATURE]
+    )
+    assert (np.diff(np.sign(changes[abs(changes) > 1e-12])) <= 0).all()
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "negbin/log"])
+def test_the_floor_lies_below_every_submodel_and_close_to_it(name):
+    problem, space = numeric_case(name, 400, 4, signal=0.15)
+    data, whole = Prepared(problem, True), oracle.fit(problem, space, np.ones(4, bool))
+    floor = quadratic_floor(data, data.family.table(), np.ones(5, bool), whole.coefficients, 10.0)
+    for inside in list(oracle.admissible(space))[1:]:
+        out = np.r_[False, ~inside]
+        bound = floor.b[out] @ np.linalg.solve(floor.v[out][:, out], floor.b[out])
+        rise = oracle.fit(problem, space, inside).deviance - whole.deviance
+        assert 0.4 * min(rise, 10) < min(bound, floor.rise) - floor.dip <= rise

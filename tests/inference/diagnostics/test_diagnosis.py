@@ -61,6 +61,7 @@ FAULTS = [
     ("heavy ~ `x (m)`", None, "residual shape", "bootstrap"),
     ("slip ~ z", None, "influence", "Look at row 17 "),
     ("`count slip` ~ `x (m)`", "poisson", "influence", "Look at row 17 "),
+    ("`count slip` ~ `x (m)`", "quasipoisson", "influence", "Look at row 17 "),
     ("`count slip` ~ `x (m)`", "negbin", "influence", "Look at row 17 "),
     ("clean ~ `x (m)` + twin * g + z", None, "collinearity", "same information"),
     ("clean ~ `x (m)` + z + I(2 * z + `x (m)`)", None, "redundant terms", "Remove I(2"),

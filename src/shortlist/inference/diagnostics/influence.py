@@ -15,6 +15,7 @@ from shortlist.tables.cells import format_value
 NAME = "influence"
 MATTERS = 1.0  # standard errors by which a row moves its own fitted value
 DOMINANT = 0.05  # or the share of all the residual variation that is its own
+QUASI_TAILS = 1.2  # a quasi family says nothing of its tails, so allow them to be this much longer
 GROSS = 8.0  # a residual this large is worth a look, however many rows dilute it
 
 
@@ -78,5 +79,7 @@ def _surprise(residuals: Residuals) -> tuple[Floats, Floats]:
         return distances, 2 * ndtr(-distances)
     squares = residuals.normal**2
     others = np.maximum(np.nansum(squares * residuals.spare) - squares, 1e-12) / (df - 1)
-    distances = np.sqrt(squares / (np.maximum(others, 1.0) if fit.family.quasi else others))
+    if fit.family.quasi:
+        others = np.maximum(others, 1.0) * QUASI_TAILS**2
+    distances = np.sqrt(squares / others)
     return distances, two_sided_p(distances, df - 1)

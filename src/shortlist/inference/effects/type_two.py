@@ -110,7 +110,7 @@ def _nearby_deviance(fit: Fit, likelihood: Likelihood, dropped: Flags) -> float 
             return point.deviance
         if not move @ move < promised / 2:
             break
-        promised = move @ move
+        promised = float(move @ move)
     return None
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from shortlist.api.evidence import posterior_probability as posterior_probability
     from shortlist.api.fitting import anova as anova
     from shortlist.api.fitting import fit as fit
+    from shortlist.api.reporting import report as report
     from shortlist.api.searching import compare as compare
     from shortlist.api.searching import search as search
     from shortlist.api.shrinking import shrink as shrink
@@ -52,6 +53,7 @@ _EXPORTS = {
         "posterior_probability",
     ),
     "api.fitting": ("anova", "fit"),
+    "api.reporting": ("report",),
     "api.shrinking": ("shrink",),
     "api.searching": ("compare", "search"),
     "api.validating": ("bootstrap", "cross_validate", "roc"),

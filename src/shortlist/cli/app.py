@@ -10,6 +10,7 @@ from cyclopts import App, CycloptsError, Parameter
 from shortlist import __version__
 from shortlist.cli.demo import demo
 from shortlist.cli.fit import fit
+from shortlist.cli.report import report
 from shortlist.cli.search import compare, search
 from shortlist.cli.shrink import shrink
 from shortlist.cli.validate import validate
@@ -24,7 +25,7 @@ app = App(
     help_format="plaintext",
     default_parameter=Parameter(negative=()),
 )
-COMMANDS: list[Callable[..., None]] = [demo, search, fit, compare, validate, shrink]
+COMMANDS: list[Callable[..., None]] = [demo, report, search, fit, compare, validate, shrink]
 for place, command in enumerate(COMMANDS):
     app.command(command, sort_key=place)
 

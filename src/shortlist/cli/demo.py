@@ -1,19 +1,47 @@
 """`shortlist demo`."""
 
+import sys
 from dataclasses import replace
 
 import shortlist as sl
 from shortlist.cli.options import Output
-from shortlist.cli.output import show
+from shortlist.cli.output import show, warn
+from shortlist.cli.plotting import Plot, PlotFile, SetPlot
+from shortlist.errors import ShortlistError
+from shortlist.reports.saving import REPORT_FORMATS, Destination
 
 FORMULA = (
     "body_mass_g ~ species * sex + flipper_length_mm + bill_length_mm + bill_depth_mm + island"
 )
+USUAL_OUT = "shortlist-demo.html"
 
 
-def demo(*, output: Output = Output()) -> None:
-    """Ask what explains the body mass of the Palmer penguins."""
+def demo(
+    *,
+    out: str | None = None,
+    plot: Plot = None,
+    plot_kind: SetPlot = None,
+    output: Output = Output(),
+) -> None:
+    """Ask what explains the body mass of the Palmer penguins, and write a report.
+
+    Args:
+        out: The report's file, .html or .docx. By default shortlist-demo.html, in this folder.
+    """
     from shortlist.api.datasets import PENGUINS_CREDIT
 
-    document = sl.search(FORMULA, sl.penguins()).summary()
+    picture = PlotFile(plot, plot_kind)
+    if out is not None:
+        Destination(out, REPORT_FORMATS)
+    models = sl.search(FORMULA, sl.penguins())
+    document = models.summary()
     show(replace(document, notes=[*document.notes, PENGUINS_CREDIT]), output)
+    sys.stdout.flush()  # there is something to read while the report is made
+    picture.save(models)
+    try:
+        path = Destination(out or USUAL_OUT, REPORT_FORMATS).path
+    except ShortlistError as error:
+        warn(f"No report was written. {error} Name one with --out.")
+        return
+    sl.report(FORMULA, sl.penguins()).save(out or USUAL_OUT)
+    warn(f"Wrote the report to {path}")

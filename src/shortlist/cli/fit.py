@@ -5,6 +5,7 @@ from typing import Literal
 import shortlist as sl
 from shortlist.cli.options import File, Formula, Level, Modelling, Output, Predict, Reading
 from shortlist.cli.output import show, with_predictions
+from shortlist.cli.plotting import FitPlot, Plot, PlotFile
 
 
 def fit(
@@ -18,6 +19,8 @@ def fit(
     threshold: float = 0.5,
     predict: Predict = None,
     interval: Literal["confidence", "prediction"] = "confidence",
+    plot: Plot = None,
+    plot_kind: FitPlot = None,
     modelling: Modelling = Modelling(),
     reading: Reading = Reading(),
     output: Output = Output(),
@@ -30,7 +33,7 @@ def fit(
         threshold: The chance from which a binary model predicts the event.
         interval: For --predict: of the mean, or of a new observation.
     """
-    data = reading.read(file)
+    picture, data = PlotFile(plot, plot_kind, file, predict), reading.read(file)
     model = sl.fit(formula, data, robust=robust, firth=firth, level=level, **modelling.options())
     document = model.summary(threshold)
     if predict:
@@ -38,3 +41,4 @@ def fit(
         caption = f"On the scale of the response, with {level:.0%} {interval} intervals."
         document = with_predictions(document, predictions, caption, output)
     show(document, output)
+    picture.save(model)

@@ -83,8 +83,8 @@ class Choosing:
 @Parameter(name="*", group="The search")
 @dataclass(frozen=True)
 class Searching:
-    method: Literal["exact", "forward", "backward", "both"] = "exact"
-    """All but the first are stepwise, and prove nothing."""
+    method: Literal["exact", "forward", "backward", "both"] | None = None
+    """Exact by default. The others are stepwise, and prove nothing."""
     keep: list[str] | None = None
     """A term that every model holds. Repeat it for several."""
     max_terms: int | None = None
@@ -95,7 +95,7 @@ class Searching:
     """Seconds after which the best so far is shown, marked as not proven."""
 
     def options(self) -> dict[str, Any]:
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if value is not None}
 
 
 def folds_option(text: str | None) -> int | str | None:

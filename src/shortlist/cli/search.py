@@ -21,6 +21,7 @@ from shortlist.cli.options import (
     folds_option,
 )
 from shortlist.cli.output import show, with_predictions
+from shortlist.cli.plotting import Plot, PlotFile, SetPlot
 from shortlist.errors import ShortlistError
 
 if TYPE_CHECKING:
@@ -43,6 +44,8 @@ def search(
     level: Level = 0.95,
     predict: Predict = None,
     seed: Seed = 0,
+    plot: Plot = None,
+    plot_kind: SetPlot = None,
     choosing: Choosing = Choosing(),
     searching: Searching = Searching(),
     modelling: Modelling = Modelling(),
@@ -56,7 +59,7 @@ def search(
         top: How many models to list. By default 1,000 are found, and text shows 10.
         by_size: Add the best model of each size.
     """
-    data = reading.read(file)
+    picture, data = PlotFile(plot, plot_kind, file, predict), reading.read(file)
     options = choosing.options() | searching.options() | modelling.options()
     options |= {"folds": folds_option(folds), "level": level, "seed": seed}
     if top is not None:
@@ -65,6 +68,7 @@ def search(
         models = sl.search(formula, data, **options, **workers)
     document = models.summary(top, by_size or output.table == "by_size")
     show(_with_predictions(document, models, predict, reading, output), output)
+    picture.save(models)
 
 
 def compare(
@@ -75,6 +79,8 @@ def compare(
     level: Level = 0.95,
     predict: Predict = None,
     seed: Seed = 0,
+    plot: Plot = None,
+    plot_kind: SetPlot = None,
     choosing: Choosing = Choosing(),
     modelling: Modelling = Modelling(),
     reading: Reading = Reading(),
@@ -88,6 +94,7 @@ def compare(
     """
     if len(formulas) < 2:
         raise ShortlistError("compare needs two or more formulas. For one, use fit or search.")
+    picture = PlotFile(plot, plot_kind, file, predict)
     options = choosing.options() | modelling.options()
     options |= {"folds": folds_option(folds), "level": level, "seed": seed}
     if "," in (modelling.family or ""):
@@ -95,6 +102,7 @@ def compare(
     with parallel.options() as workers:
         models = sl.compare(_by_name(formulas), reading.read(file), **options, **workers)
     show(_with_predictions(models.summary(), models, predict, reading, output), output)
+    picture.save(models)
 
 
 def _by_name(formulas: tuple[str, ...]) -> dict[str, str] | list[str]:

@@ -4,8 +4,19 @@ from dataclasses import replace
 from typing import Literal
 
 import shortlist as sl
-from shortlist.cli.options import File, Formula, Modelling, Output, Parallel, Predict, Reading, Seed
+from shortlist.cli.options import (
+    File,
+    Formula,
+    Modelling,
+    Output,
+    Parallel,
+    Predict,
+    Reading,
+    Seed,
+    folds_option,
+)
 from shortlist.cli.output import show, with_predictions
+from shortlist.cli.plotting import Plot, PlotFile, ShrinkPlot
 
 
 def shrink(
@@ -24,6 +35,8 @@ def shrink(
     n_penalties: int = 100,
     seed: Seed = 0,
     predict: Predict = None,
+    plot: Plot = None,
+    plot_kind: ShrinkPlot = None,
     modelling: Modelling = Modelling(),
     reading: Reading = Reading(),
     parallel: Parallel = Parallel(),
@@ -44,14 +57,14 @@ def shrink(
     """
     from shortlist.results.shrinkage_summary import path_coefficients
 
-    data = reading.read(file)
+    picture, data = PlotFile(plot, plot_kind, file, predict), reading.read(file)
     with parallel.options() as workers:
         result = sl.shrink(
             formula,
             data,
             alpha=alpha,
             penalty=penalty,
-            folds=int(folds) if folds and folds.removeprefix("-").isdecimal() else folds,
+            folds=folds_option(folds),
             keep=keep or (),
             criterion=criterion,
             rule=rule,
@@ -69,3 +82,4 @@ def shrink(
         predictions = result.predict(reading.read_another(predict))
         document = with_predictions(document, predictions, "On the scale of the response.", output)
     show(document, output)
+    picture.save(result)

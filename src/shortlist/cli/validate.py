@@ -20,6 +20,7 @@ from shortlist.cli.options import (
     folds_option,
 )
 from shortlist.cli.output import show
+from shortlist.cli.plotting import BOOTSTRAP_PLOTS, Plot, PlotFile, ValidatePlot
 from shortlist.errors import ShortlistError, listing
 
 if TYPE_CHECKING:
@@ -74,6 +75,8 @@ def validate(
     threshold: float = 0.5,
     level: Level = 0.95,
     seed: Seed = 0,
+    plot: Plot = None,
+    plot_kind: ValidatePlot = None,
     splitting: Splitting = Splitting(),
     choosing: Choosing = Choosing(),
     searching: Searching = Searching(),
@@ -94,6 +97,9 @@ def validate(
     """
     from shortlist.resampling.metrics import counts_events
 
+    picture = PlotFile(plot, plot_kind, file, splitting.test)
+    if plot_kind in BOOTSTRAP_PLOTS and replicates is None:
+        raise ShortlistError(f'The plot "{plot_kind}" shows a bootstrap. Add --replicates.')
     data, scheme = reading.read(file), splitting.scheme()
     test = None if splitting.test is None else reading.read_another(splitting.test)
     with parallel.options() as workers:
@@ -113,10 +119,10 @@ def validate(
         if counts_events(result.design.response):
             documents.append(sl.roc(validated, level=level).summary())
         if replicates is not None:
-            documents.append(
-                sl.bootstrap(result, replicates, level=level, **shared).summary(interval)
-            )
+            draws = sl.bootstrap(result, replicates, level=level, **shared)
+            documents.append(draws.summary(interval))
     show(_joined(documents), output)
+    picture.save(draws if plot_kind in BOOTSTRAP_PLOTS else validated)
 
 
 def _result(

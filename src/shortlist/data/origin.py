@@ -14,6 +14,7 @@ class Origin:
     path: str | None = None
     notes: list[str] = field(default_factory=list)  # on the file as a whole
     column_notes: dict[str, list[str]] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)  # those that read_table was given
     separator: str | None = None
     decimal: str | None = None
     missing: list[str] | None = None

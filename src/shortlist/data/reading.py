@@ -73,6 +73,7 @@ def read_table(
 def _read(data: bytes, path: Path | None, options: Options) -> pd.DataFrame:
     origin = Origin(
         path=None if path is None else str(path.absolute()),
+        options={name: value for name, value in vars(options).items() if value is not None},
         decimal=options.decimal,
         missing=None if options.missing is None else list(options.missing),
     )

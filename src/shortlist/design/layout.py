@@ -61,7 +61,7 @@ class Layout:
         """0 if the term has a column for every level, and 1 if the first is the reference."""
         return int((place, factor) not in self._coding[0] and len(self.levels[factor]) > 1)
 
-    def _suffixes(self, place: int, label: str) -> list[str]:
+    def suffixes(self, place: int, label: str) -> list[str]:
         if label in self.levels:
             return [f"[{level}]" for level in self.levels[label][self.first_level(place, label) :]]
         width = self.widths.get(label, 1)
@@ -95,7 +95,7 @@ class Layout:
         names = [INTERCEPT] * self.formula.intercept
         for place, term in enumerate(self.formula.terms):
             labels = [node.label for node in reversed(term.variables)]
-            parts = ([label + end for end in self._suffixes(place, label)] for label in labels)
+            parts = ([label + end for end in self.suffixes(place, label)] for label in labels)
             names += (":".join(reversed(chosen)) for chosen in product(*parts))
         return tuple(names)
 

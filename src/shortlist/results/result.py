@@ -1,16 +1,23 @@
 """What every result can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from shortlist.data.source import Source
 from shortlist.design.design import Design
 from shortlist.design.new_rows import for_each_new_row
+from shortlist.errors import choice
 from shortlist.resampling.procedure import Outcome, Procedure
 from shortlist.tables.document import Document
 from shortlist.tables.formats import render
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Plots = dict[str, Callable[[], "Figure"]]  # by kind, with the default first
 
 
 class Result(ABC):
@@ -26,6 +33,20 @@ class Result(ABC):
     def render(self, format: str = "text") -> str:
         """The summary as text, json, csv, markdown, latex or html."""
         return render(self.summary(), format)
+
+    def plot(self, kind: str | None = None) -> "Figure":
+        """A matplotlib figure: of one of `plot_kinds`, and by default the first."""
+        plots = self._plots()
+        return plots[next(iter(plots)) if kind is None else choice("kind of plot", kind, plots)]()
+
+    @property
+    def plot_kinds(self) -> list[str]:
+        return list(self._plots())
+
+    def _plots(self) -> Plots:
+        from shortlist.results.figures.catalogue import plots_of
+
+        return plots_of(self)
 
     def __repr__(self) -> str:
         return self.render()

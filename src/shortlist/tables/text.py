@@ -11,8 +11,10 @@ from shortlist.tables.layout import GAP, Panel, panels, wrap
 WIDTH = 100
 
 _LINE_BREAK = re.compile(r"\r\n?|[\u2028\u2029]")
-# Controls, the marks that reorder text, and the surrogates that no encoding can write.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Controls, the marks that reorder text, and the code points that an encoding or XML cannot hold.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 def printable(text: str) -> str:

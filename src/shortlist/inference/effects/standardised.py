@@ -18,9 +18,7 @@ RESCALED = ("estimate", "std_error", "conf_low", "conf_high", "averaged")
 def standardised_coefficients(fit: Fit, table: pd.DataFrame) -> pd.DataFrame:
     """A table of `fit`'s coefficients, rescaled, less the intercept. Notes are in `.attrs`."""
     design = fit.design
-    scales = _column_scales(design)
-    if fit.family.least_squares:
-        scales /= _deviation(design.y - design.offset, design)[0] or np.nan
+    scales = standard_scales(design)
     effects = table[table.term != INTERCEPT].reset_index(drop=True)
     by_row = effects.term.map(dict(zip(design.columns, scales, strict=True))).astype(float)
     rescaled = effects.assign(
@@ -28,6 +26,14 @@ def standardised_coefficients(fit: Fit, table: pd.DataFrame) -> pd.DataFrame:
     )
     rescaled.attrs = {"notes": _notes(fit)}
     return rescaled
+
+
+def standard_scales(design: Design) -> Floats:
+    """For each column, the factor that standardises its coefficient."""
+    scales = _column_scales(design)
+    if design.family.least_squares:
+        scales /= _deviation(design.y - design.offset, design)[0] or np.nan
+    return scales
 
 
 def _column_scales(design: Design) -> Floats:

@@ -1,0 +1,59 @@
+"""`shortlist report`."""
+
+import shortlist as sl
+from shortlist.cli.options import (
+    Choosing,
+    File,
+    Formula,
+    Level,
+    Modelling,
+    Output,
+    Parallel,
+    Reading,
+    Searching,
+    Seed,
+    folds_option,
+)
+from shortlist.cli.output import show, warn
+from shortlist.cli.plotting import Plot, PlotFile, ReportPlot
+from shortlist.reports.saving import REPORT_FORMATS, Destination
+
+
+def report(
+    file: File,
+    formula: Formula,
+    /,
+    *,
+    out: str = "report.html",
+    top: int = 1000,
+    folds: str | None = None,
+    replicates: int | None = None,
+    level: Level = 0.95,
+    seed: Seed = 0,
+    plot: Plot = None,
+    plot_kind: ReportPlot = None,
+    choosing: Choosing = Choosing(),
+    searching: Searching = Searching(),
+    modelling: Modelling = Modelling(),
+    reading: Reading = Reading(),
+    parallel: Parallel = Parallel(),
+    output: Output = Output(),
+) -> None:
+    """Write a full report, and print its conclusion.
+
+    Args:
+        out: The file to write: .html or .docx.
+        top: How many models to find.
+        folds: A count, loo, or a column of fold labels. 10 by default; fewer for a large problem.
+        replicates: The number of bootstrap draws. 500 by default; fewer for a large problem.
+    """
+    Destination(out, REPORT_FORMATS, [file])
+    picture, data = PlotFile(plot, plot_kind, file), reading.read(file)
+    options = choosing.options() | searching.options() | modelling.options()
+    options |= {"top": top, "folds": folds_option(folds), "replicates": replicates}
+    with parallel.options() as workers:
+        result = sl.report(formula, data, level=level, seed=seed, **options, **workers)
+    result.save(out)
+    warn(f"Wrote the report to {out}")
+    show(result.summary(output.format in ("json", "csv") or output.table is not None), output)
+    picture.save(result)

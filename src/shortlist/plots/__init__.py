@@ -1,0 +1,1 @@
+"""Pictures from finished numbers. Nothing here computes a statistic."""

@@ -1,0 +1,66 @@
+"""Users' names, made to fit."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from matplotlib.axes import Axes
+
+from shortlist.tables.layout import wrap
+from shortlist.tables.text import one_line
+
+ROW_LABEL = 32  # characters in a line
+LEVEL_LABEL = 14
+
+
+def shortened(name: str, most: int = ROW_LABEL) -> str:
+    """Cut in the middle, since levels and powers differ at the end."""
+    text = one_line(name)
+    return text if len(text) <= most else f"{text[: (most - 1) // 2]}…{text[-(most // 2) :]}"
+
+
+def folded(name: str, width: int = ROW_LABEL) -> str:
+    """On one or two lines."""
+    text = shortened(name, 2 * width)
+    lines = wrap(text, width)
+    return "\n".join(lines if len(lines) <= 2 else [text[:width], text[width:]])
+
+
+def told_apart(names: Sequence[str], most: int) -> list[str]:
+    """Shortened. Those that would then be alike are shown from where they differ."""
+    short = [shortened(name, most) for name in names]
+    for label in set(short):
+        alike = [place for place, own in enumerate(short) if own == label]
+        letters = zip(*(names[place] for place in alike), strict=False)
+        start = len(list(takewhile(lambda same: len(set(same)) == 1, letters)))
+        for place in alike if len(alike) > 1 and start > 3 else ():
+            short[place] = "…" + one_line(names[place][start - 3 :])[: most - 1]
+    return short
+
+
+def row_labels(names: Sequence[str]) -> list[str]:
+    return [folded(name) for name in told_apart(names, 2 * ROW_LABEL)]
+
+
+def rows_height(labels: Sequence[str]) -> float:
+    """In inches."""
+    return len(labels) * (0.34 if any("\n" in label for label in labels) else 0.23)
+
+
+def name_rows(axes: Axes, labels: Sequence[str]) -> None:
+    """From the top down."""
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(labels) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+
+
+def name_levels(axes: Axes, levels: Sequence[str], room: int) -> None:
+    """Along the bottom of a panel that is `room` characters wide."""
+    labels = told_apart(levels, max(LEVEL_LABEL, room // len(levels) - 1))
+    if max(map(len, labels)) * len(labels) <= room:
+        axes.set_xticks(range(len(labels)), labels)
+    else:
+        angle = 35 if 3 * len(labels) <= room else 70
+        axes.set_xticks(
+            range(len(labels)), labels, rotation=angle, ha="right", rotation_mode="anchor", size=8
+        )
+    axes.set_xlim(-0.6, len(labels) - 0.4)

@@ -1,0 +1,91 @@
+"""Predictions along each predictor."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from shortlist.arrays import Floats
+from shortlist.plots.canvas import (
+    COLOURS,
+    DASHES,
+    GREY,
+    MARKERS,
+    add_legend,
+    drawing,
+    grid_shape,
+    panels,
+)
+from shortlist.plots.dots import Series
+from shortlist.plots.labels import folded, name_levels, shortened, told_apart
+
+FAR = 2  # times the range of the predictions: a band that reaches further is cut off
+_SMALL_LEGEND = {
+    **dict.fromkeys(("fontsize", "title_fontsize"), 8),
+    **dict.fromkeys(("labelspacing", "borderaxespad", "borderpad", "handletextpad"), 0.2),
+    "columnspacing": 0.6,
+}
+
+
+class Profile(NamedTuple):
+    name: str
+    x: Floats
+    levels: Sequence[str]  # if it is a factor
+    rug: Floats  # where the data lie
+    partner: str  # the predictor that it interacts with, and whose values name the lines
+    lines: Sequence[Series]
+
+
+def profile_plot(profiles: Sequence[Profile], response: str, title: str) -> Figure:
+    rows, columns = grid_shape(len(profiles))
+    with drawing(0.7 + 2.1 * rows + 0.5 * any(profile.partner for profile in profiles)) as figure:
+        grid = panels(figure, len(profiles), share_y=True)
+        for axes, profile in zip(grid, profiles, strict=True):
+            _panel(axes, profile, 72 // columns)
+        _cut_off_far_bands(grid[0], profiles)
+        figure.supylabel(folded(response, 16 + 18 * rows))
+        if title:
+            figure.suptitle(title)
+    return figure
+
+
+def _panel(axes: Axes, profile: Profile, room: int) -> None:
+    handles = [_line(axes, profile, k) for k in range(len(profile.lines))]
+    if profile.levels:
+        name_levels(axes, profile.levels, room)
+    else:
+        floor = np.full(len(profile.rug), 0.015)
+        axes.plot(
+            profile.rug, floor, "|", color=GREY, mew=0.6, transform=axes.get_xaxis_transform()
+        )
+    axes.set_xlabel(folded(profile.name, room))
+    if profile.partner:
+        names = told_apart([line.name for line in profile.lines], room - 10)
+        title, entries = shortened(profile.partner, room - 4), zip(handles, names, strict=True)
+        across = min(max((room + 6) // (max(map(len, names)) + 5), 1), len(names))
+        # Above the panel, where its marks cannot be taken for predictions.
+        place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": across}
+        add_legend(axes, list(entries), title=title, **place, **_SMALL_LEGEND)
+
+
+def _line(axes: Axes, profile: Profile, k: int) -> Any:
+    series, colour = profile.lines[k], COLOURS[k]
+    if profile.levels:
+        x = profile.x + 0.16 * (k - (len(profile.lines) - 1) / 2)
+        if series.low is not None and series.high is not None:
+            axes.vlines(x, series.low, series.high, color=colour, lw=1.2)
+        face = "white" if k % 2 else colour
+        return axes.plot(x, series.values, MARKERS[k], color=colour, mfc=face, ms=4.5)[0]
+    if series.low is not None and series.high is not None:
+        axes.fill_between(profile.x, series.low, series.high, color=colour, alpha=0.17, lw=0)
+    return axes.plot(profile.x, series.values, color=colour, ls=DASHES[k])[0]
+
+
+def _cut_off_far_bands(axes: Axes, profiles: Sequence[Profile]) -> None:
+    values = np.concatenate([line.values for profile in profiles for line in profile.lines])
+    values = values[np.isfinite(values)]
+    if len(values) and (reach := FAR * np.ptp(values)) > 0:
+        low, high = axes.get_ylim()
+        axes.set_ylim(max(low, values.min() - reach), min(high, values.max() + reach))

@@ -1,0 +1,138 @@
+"""The computations behind a report. Each runs once, and may fail without harm to the others."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import pandas as pd
+
+from shortlist.errors import ShortlistError
+from shortlist.inference.effects.standardised import standardised_coefficients
+from shortlist.reports.call import Call
+from shortlist.reports.effort import Effort
+from shortlist.resampling.bootstrap import draw_and_redo
+from shortlist.resampling.folds import scheme_for
+from shortlist.resampling.loop import generator
+from shortlist.resampling.validation import Entrant, on_folds
+from shortlist.results.bootstrap import Bootstrap
+from shortlist.results.cross_validation import CrossValidation
+from shortlist.results.diagnostics import Diagnostics
+from shortlist.results.model_set import ModelSet
+from shortlist.results.result import Predictor
+from shortlist.results.rivals import rivals_of
+from shortlist.results.shrinkage import Shrinkage
+from shortlist.runtime.lazy import lazy
+from shortlist.runtime.workers import Workers
+from shortlist.selection.search import SearchPlan
+from shortlist.shrinkage.procedure import Shrink
+from shortlist.shrinkage.tuning import Tuning
+from shortlist.splits.scheme import Scheme
+
+Value = TypeVar("Value")
+
+
+class Attempt(Generic[Value]):
+    """A value, or else the error that stood in its way."""
+
+    def __init__(self, compute: Callable[[], Value]) -> None:
+        self.value: Value | None = None
+        self.error: Exception | None = None
+        try:
+            self.value = compute()
+        except Exception as error:
+            self.error = error
+
+    def get(self) -> Value:
+        if self.value is None:
+            assert self.error is not None
+            raise self.error
+        return self.value
+
+
+@dataclass(eq=False)
+class Analysis:
+    models: ModelSet
+    plan: SearchPlan
+    call: Call
+    effort: Effort
+    folds: Scheme | None  # these two are the user's, in place of the rule's
+    replicates: int | None
+    choices: list[str]  # how the search was made feasible, in words
+    credit: str
+    workers: Workers
+
+    @property
+    def seed(self) -> int:
+        return self.models.candidates.seed
+
+    @property
+    def weighed(self) -> bool:
+        """Whether the criterion gives weights."""
+        return self.models.candidates.criterion.penalty is not None
+
+    @lazy
+    def table(self) -> pd.DataFrame:
+        return self.models.table()
+
+    @lazy
+    def standardised(self) -> pd.DataFrame:
+        assert self.models.uncertainty is not None
+        return standardised_coefficients(self.models.uncertainty.fit, self.models.tidy())
+
+    @lazy
+    def diagnostics(self) -> Attempt[Diagnostics]:
+        return Attempt(lambda: self.models.global_model.diagnose())
+
+    @lazy
+    def bootstrap(self) -> Attempt[Bootstrap]:
+        models, count = self.models, self.replicates or self.effort.draws
+
+        def redone() -> Bootstrap:
+            draws = draw_and_redo(models.procedure, models.design, count, self.seed, self.workers)
+            return Bootstrap(models, draws, self.seed, models.level, Workers(self.workers.count))
+
+        return Attempt(redone)
+
+    @lazy
+    def lasso(self) -> Attempt[Shrinkage]:
+        return Attempt(lambda: self._shrunk(1.0))
+
+    @lazy
+    def validation(self) -> Attempt[CrossValidation]:
+        return Attempt(self._validated)
+
+    def _shrunk(self, alpha: float) -> Shrinkage:
+        options = Shrink(alpha, self.plan.constraints.kept, folds=self.effort.folds)
+        tuning = Tuning(options, self.models.design, generator(self.seed), self.workers)
+        return Shrinkage(tuning, self.models.source)
+
+    def _validated(self) -> CrossValidation:
+        """As `cross_validate` with `against`, but from the fits that the report already has."""
+        models, design = self.models, self.models.design
+        scheme = self.folds or scheme_for(self.effort.folds, design, models.source)
+        entrants = [_entrant(models)]
+        notes: list[str] = []
+        if self.weighed:
+            entrants.append(_entrant(models.average()))
+        else:
+            rivals, notes = rivals_of(models, ["average"], self.seed)
+            entrants += rivals
+        others: dict[str, Callable[[], Predictor]] = {
+            "global model": lambda: models.global_model,
+            "ridge": lambda: self._shrunk(0.0),
+            "lasso": self.lasso.get,
+        }
+        if models.uncertainty is None:
+            del others["global model"]
+            notes.append("The global model cannot be fitted, so it is left out of the comparison.")
+        for name, fitted in others.items():
+            try:
+                entrants.append(_entrant(fitted()))
+            except ShortlistError as error:
+                notes.append(f"The {name} is left out of the comparison. {error}")
+        validation = on_folds(entrants, scheme, self.seed, self.workers, threshold=0.5)
+        return CrossValidation(validation, self.seed, models.level, notes)
+
+
+def _entrant(result: Predictor) -> Entrant:
+    return Entrant(result.procedure.label, result.procedure, result.design, result.outcome)

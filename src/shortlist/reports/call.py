@@ -1,0 +1,130 @@
+"""The call that repeats a report, in Python and as a command."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+
+from shortlist.data.origin import origin_of
+from shortlist.data.reading import read_table
+from shortlist.errors import ShortlistError
+from shortlist.splits.scheme import Scheme
+from shortlist.tables.text import printable
+
+BY_ROW = ("folds", "group", "time")  # may be a label for each row, which is data and stays out
+
+
+@dataclass(frozen=True)
+class Data:
+    """How to get the same table again."""
+
+    expression: str = "data"
+    file: str | None = None  # its name alone: a folder would tell of the writer's computer
+    reading: Mapping[str, object] | None = None
+
+    @classmethod
+    def in_file(cls, path: Path, reading: Mapping[str, object]) -> "Data":
+        arguments = ", ".join([literal(path.name), *_keywords(reading)])
+        expression = f"sl.read_table({arguments})" if reading else arguments
+        return cls(expression, path.name, reading)
+
+
+def as_read(table: object) -> tuple[Path, Mapping[str, object]] | None:
+    """The file and options that give this very table. A frame keeps its origin through edits."""
+    if not isinstance(table, pd.DataFrame) or not (origin := origin_of(table.attrs)):
+        return None
+    if origin.path is None or not Path(origin.path).is_file():
+        return None
+    try:
+        again = read_table(origin.path, **origin.options)
+    except ShortlistError:
+        return None
+    return (Path(origin.path), origin.options) if _same(table, again) else None
+
+
+def _same(one: pd.DataFrame, other: pd.DataFrame) -> bool:
+    def levels(table: pd.DataFrame) -> list[list[object]]:  # whose order `equals` ignores
+        return [list(getattr(kind, "categories", ())) for kind in table.dtypes]
+
+    return one.equals(other) and levels(one) == levels(other)
+
+
+@dataclass(frozen=True)
+class Call:
+    formula: str
+    data: Data
+    options: Mapping[str, Any]  # the seed, and all that differ from their defaults
+    version: str
+
+    @property
+    def python(self) -> str:
+        arguments = [literal(self.formula), self.data.expression, *_keywords(self.options)]
+        lines = "".join(f"    {argument},\n" for argument in arguments)
+        return f"import shortlist as sl\n\nreport = sl.report(\n{lines})"
+
+    @property
+    def unspelled(self) -> list[str]:
+        """What the names in the call stand for."""
+        table = ["data is the same table"] * (self.data.expression == "data")
+        return table + ["labels holds the same label for each row"] * _has_labels(
+            self.options.get("folds")
+        )
+
+    @property
+    def command(self) -> str | None:
+        """None unless the data are a file, and a command line can say every option."""
+        if self.data.file is None or self.data.reading is None:
+            return None
+        options: dict[str, Any] = {**self.options, **self.data.reading}
+        if not isinstance(options.get("folds", 0), int | str) or any(
+            len(group) != 2 for group in options.get("exclusive", [])
+        ):
+            return None
+        file = f"./{self.data.file}" if self.data.file.startswith("-") else self.data.file
+        words = ["shortlist", "report", file, self.formula, *_flags(options)]
+        command = shlex.join(words)
+        return command if printable(command) == command else None
+
+
+def literal(value: Any) -> str:
+    """As Python reads it back."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, str):
+        return repr(value) if '"' in value or "'" in value else f'"{repr(value)[1:-1]}"'
+    if isinstance(value, Scheme):
+        given = {f.name: getattr(value, f.name) for f in fields(cast(Any, value))}
+        return f"sl.{type(value).__name__}({', '.join(_keywords(given))})"
+    if value is None or isinstance(value, int | float):
+        return repr(value)
+    return f"[{', '.join(map(literal, value))}]"
+
+
+def _keywords(options: Mapping[str, object]) -> list[str]:
+    return [
+        f"{name}={'labels' if name in BY_ROW and _has_labels(value, False) else literal(value)}"
+        for name, value in options.items()
+    ]
+
+
+def _has_labels(value: object, inside: bool = True) -> bool:
+    """Whether it is a label for each row, or with `inside` a scheme that holds them."""
+    if isinstance(value, Scheme):
+        return inside and any(_has_labels(part) for part in vars(value).values())
+    return hasattr(value, "__len__") and not isinstance(value, str)
+
+
+def _flags(options: Mapping[str, object]) -> Iterator[str]:
+    for name, value in options.items():
+        flag = f"--{name.replace('_', '-')}"
+        for each in value if isinstance(value, list) else [value]:
+            if isinstance(each, list):
+                yield from (flag, *map(str, each))
+            elif str(each).startswith("-"):
+                yield f"{flag}={each}"
+            else:
+                yield from (flag, str(each))

@@ -1,0 +1,126 @@
+"""A fit as an equation, with enough digits to give its predictions."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+import numpy as np
+from numpy.polynomial import Polynomial
+
+from shortlist.arrays import Floats
+from shortlist.design.bases import NaturalSpline, Polynomials, Scaling
+from shortlist.design.design import Design
+from shortlist.design.functions import arguments
+from shortlist.design.nodes import Node
+from shortlist.models.fit import Fit
+
+TOLERANCE = 1e-4  # of the linear predictor's spread, in any row
+DIGITS = range(4, 18)
+DEFINING_DIGITS = 12
+
+_MEANS = {
+    "identity": "η",
+    "log": "exp(η)",
+    "inverse": "1 / η",
+    "logit": "1 / (1 + exp(−η))",
+    "probit": "Φ(η)",
+    "cloglog": "1 − exp(−exp(η))",
+}
+
+
+def equation(fit: Fit) -> str:
+    """A term to a line; then the mean, and the columns of any spline, polynomial or scaling."""
+    design, link = fit.design, fit.family.link.name
+    parts = list(zip(fit.solution, _products(design), strict=True))
+    offsets = [f"({node.parts[0].label})" for node in design.formula.offsets]
+    right = "\n    + ".join(filter(None, [_sum(parts, _digits(fit), "\n    "), *offsets])) or "0"
+    lines = [f"prediction = {right}"]
+    if link != "identity":
+        lines = [f"η = {right}", f"prediction = {_MEANS[link]}"]
+    return "\n\n".join([*lines, *_definitions(design)])
+
+
+def _digits(fit: Fit) -> int:
+    x, eta = fit.design.x, fit.linear_predictor
+    allowed = TOLERANCE * (eta.std() if np.ptp(eta) > 1e-9 * np.abs(eta).max() else abs(eta[0]))
+    for digits in DIGITS:
+        rounded = np.array([float(f"{value:.{digits}g}") for value in fit.solution])
+        if np.abs(x @ (rounded - fit.solution)).max() <= allowed:
+            break
+    return digits
+
+
+def _products(design: Design) -> list[str]:
+    """The columns' names, with × in an interaction, and none for the intercept."""
+    layout, names = design.encoding.layout, [""] * design.formula.intercept
+    for place, term in enumerate(design.formula.terms):
+        labels = [node.label for node in reversed(term.variables)]
+        parts = ([label + end for end in layout.suffixes(place, label)] for label in labels)
+        names += (" × ".join(reversed(chosen)) for chosen in product(*parts))
+    return names
+
+
+def _sum(parts: Sequence[tuple[float, str]], digits: int, gap: str = "\n    ") -> str:
+    text = ""
+    for value, name in parts:
+        if value:
+            sign = f"{gap}{'−' if value < 0 else '+'} " if text else "−" * bool(value < 0)
+            text += f"{sign}{abs(value):.{digits}g}{name and ' × '}{name}"
+    return text
+
+
+def _definitions(design: Design) -> Iterator[str]:
+    nodes = (*design.formula.variables.values(), *design.formula.offsets)
+    for label, node in {n.label: n for whole in nodes for n in whole.walk()}.items():
+        if node.calls("scale", "poly", "ns"):
+            columns = _columns(node, design)
+            for k, parts in enumerate(columns, 1):
+                name = label + str(k) * (len(columns) > 1)
+                yield f"{name} = {_sum(parts, DEFINING_DIGITS)}"
+
+
+def _columns(node: Node, design: Design) -> list[list[tuple[float, str]]]:
+    """Each column of a basis, as a sum of powers of its variable."""
+    operand, transform = arguments(node)["x"], design.encoding.transforms.get(node.label)
+    x = operand.label if operand.kind in ("name", "call") else f"({operand.label})"
+
+    def less(centre: float) -> str:
+        return f"{x} {'+' if centre < 0 else '−'} {abs(centre):.15g}"
+
+    if isinstance(transform, Scaling):
+        return [[(1 / transform.spread, f"({less(transform.centre)})")]]
+    if isinstance(transform, Polynomials):
+        base = f"({less(transform.shifts[0])})"
+        powers = ["", base, *(f"{base}^{k}" for k in range(2, len(transform.norms)))]
+        return [list(zip(each.coef, powers, strict=False)) for each in _expanded(transform)]
+    if isinstance(transform, NaturalSpline):
+        names, weights = _truncated_powers(transform)
+        bases = ["", f"({less(transform.knots[0])})"]
+        bases += [f"max({less(knot)}, 0)^{power}" for knot, power in names]
+        return [list(zip(column, bases, strict=True)) for column in weights.T]
+    width = design.encoding.layout.widths.get(node.label, 1)  # raw powers learn nothing
+    return [[(1.0, f"{x}^{k}")] for k in range(1, width + 1)]
+
+
+def _expanded(basis: Polynomials) -> Iterator[Polynomial]:
+    """In powers of x less its mean, which keeps the digits that raw powers would cancel."""
+    before, current = Polynomial([0.0]), Polynomial([1 / basis.norms[0]])
+    for k, shift in enumerate(basis.shifts):
+        raised = Polynomial([basis.shifts[0] - shift, 1]) * current - basis.norms[k] * before
+        before, current = current, raised / basis.norms[k + 1]
+        yield current
+
+
+def _truncated_powers(spline: NaturalSpline) -> tuple[list[tuple[float, int]], Floats]:
+    """A line, and a cube from each knot on. A repeated knot adds a lower power."""
+    knots, repeats = np.unique(spline.knots, return_counts=True)
+    powers = [
+        (k, 3 - r) for k, count in zip(knots, repeats, strict=True) for r in range(min(count, 4))
+    ]
+    low, span = knots[0], np.ptp(knots)
+    edges = np.r_[low - span, knots, knots[-1] + span]
+    x = np.linspace(edges[:-1], edges[1:], 6, endpoint=False).ravel()
+    u = (x - low) / span
+    cubes = [np.where(x >= knot, ((x - knot) / span) ** power, 0) for knot, power in powers]
+    weights = np.linalg.lstsq(np.column_stack([u**0, u, *cubes]), spline(x), rcond=None)[0]
+    weights[np.abs(weights) < 1e-11] = 0
+    return powers, weights / span ** np.array([0, 1, *(power for _, power in powers)])[:, None]

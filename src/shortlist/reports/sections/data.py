@@ -1,0 +1,118 @@
+"""The rows and variables, and the models that were considered."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from shortlist.data.columns import Column, Labels
+from shortlist.design.design import Design
+from shortlist.errors import counted, listing
+from shortlist.inference.remarks import design_notes
+from shortlist.reports.analysis import Analysis
+from shortlist.reports.content import Block, Code, Items, Picture
+from shortlist.results.figures.data import (
+    MOST_PANELS,
+    numeric_predictors,
+    predictors_of,
+)
+from shortlist.results.wording import model_kind, rows_used
+from shortlist.tables.cells import format_value
+from shortlist.tables.document import Table
+
+SHOWN_VARIABLES = 30
+SHOWN_LEVELS = 8
+
+
+def the_data(analysis: Analysis) -> Iterator[Block]:
+    models, design, file = analysis.models, analysis.models.design, analysis.call.data.file
+    origin = design.origin
+    text = f"Every model uses the same {rows_used(design)}{f' of {file}' if file else ''}."
+    if design.clusters is not None:
+        text += (
+            f" They lie in {counted(len(design.clusters.levels), 'cluster')} of {origin.cluster}."
+        )
+    if origin.weights:
+        text += f" They are weighted by {origin.weights}."
+    yield f"{text} {analysis.credit}".strip()
+    if notes := design_notes(design):
+        yield Items(notes)
+    names = dict.fromkeys([*design.formula.response.names(), *design.formula.predictors])
+    rows = [(name, origin.gaps.get(name, 0), *_summary(design.data[name])) for name in names]
+    table = pd.DataFrame(rows, columns=["variable", "missing", "mean", "sd", "values"])
+    caption = (
+        "Missing counts rows of the whole table. The rest describes the rows used, unweighted."
+    )
+    yield Table("variables", "Variables", table, caption, shown_rows=SHOWN_VARIABLES)
+    if not design.terms:
+        return
+    caption = (
+        "Lines join the means of bins, and diamonds mark each level's mean. Each panel ignores the "
+        "other predictors."
+    )
+    if len(predictors_of(design)) > MOST_PANELS:
+        caption += " The best model's predictors were sure of a place, so they look strong."
+    title = "The response against each predictor"
+    yield Picture("data", title, caption, partial(models.plot, "data"))
+    if len(numeric_predictors(design)) > 1:
+        caption = "Strongly correlated predictors can stand in for each other in a model."
+        title = "Correlations between the numeric predictors"
+        yield Picture("correlations", title, caption, partial(models.plot, "correlations"))
+
+
+def _summary(column: Column) -> tuple[float, float, str]:
+    if isinstance(column, Labels):
+        counts = zip(column.levels, np.bincount(column.codes), strict=False)
+        levels = (f"{level} ({count:,})" for level, count in counts if count)
+        return np.nan, np.nan, listing(levels, most=SHOWN_LEVELS)
+    low, high = (format_value(end, "count") for end in (column.min(), column.max()))
+    with np.errstate(all="ignore"):
+        return column.mean(), column.std(ddof=1), f"{low} to {high}"
+
+
+def candidate_set(analysis: Analysis) -> Iterator[Block]:
+    models, design = analysis.models, analysis.models.design
+    yield (
+        f"The global model is a {family_words(design)} with {counted(len(design.terms), 'term')} "
+        f"and {counted(len(design.columns), 'coefficient')}:"
+    )
+    yield Code(design.formula.brief if len(design.terms) > 100 else str(design.formula))
+    yield " ".join(
+        [f"The candidates are {model_count(analysis)} made from its terms.", *analysis.choices]
+    )
+    rules = list(rules_of(analysis))
+    if rules:
+        yield Items([f"{rule}." for rule in rules])
+    if models.uncertainty is not None and models.n_models > design.n:
+        yield (
+            "There are more models than rows, so some will fit well by chance. Sections 7 and 8 "
+            "show how much of the result survives."
+        )
+
+
+def family_words(design: Design) -> str:
+    kind = model_kind(design.family)
+    return kind if kind.startswith("Poisson") else kind[0].lower() + kind[1:]
+
+
+def model_count(analysis: Analysis) -> str:
+    count = analysis.models.candidates.count
+    noun = "model" if count.models == 1 else "models"
+    return f"the {'roughly ' * (not count.exact)}{format_value(count.models, 'count')} {noun}"
+
+
+def rules_of(analysis: Analysis) -> Iterator[str]:
+    design, space = analysis.models.design, analysis.plan.constraints.space
+    formula, terms = design.formula, np.array(design.terms, object)
+    if len(design.owner) > len(terms) + formula.intercept:
+        yield "A term of several coefficients, such as a factor, enters or leaves whole"
+    if any(formula.parents):
+        yield "An interaction or a power appears only with the simpler terms that it contains"
+    if always := [*terms[space.keep], *(offset.label for offset in formula.offsets)]:
+        yield f"Every model holds {listing(always)}"
+    if space.max_terms < len(terms):
+        yield f"No model has more than {counted(space.max_terms, 'term')}"
+    if space.clashes.any():
+        pairs = (f"{terms[a]} with {terms[b]}" for a, b in np.argwhere(np.triu(space.clashes)))
+        yield f"No model holds {listing(pairs, 'or')}"

@@ -1,0 +1,103 @@
+"""A paragraph to paste into a paper, and the call that repeats the report."""
+
+from collections.abc import Iterator
+
+from shortlist.criteria import CV
+from shortlist.errors import counted, listing
+from shortlist.reports.analysis import Analysis
+from shortlist.reports.content import Block, Code
+from shortlist.reports.sections.data import family_words, model_count, rules_of
+from shortlist.resampling.folds import sample_of
+from shortlist.results.wording import percent, rows_used
+from shortlist.selection.search import Search
+
+SEARCHES = {
+    "forward": "a forward stepwise search",
+    "backward": "a backward stepwise search",
+    "both": "a stepwise search in both directions",
+}
+
+
+def methods(analysis: Analysis) -> Iterator[Block]:
+    parts = (_model, _search, _inference, _resampling)
+    software = f"We used shortlist {analysis.call.version}, with the random seed {analysis.seed}."
+    sentences = [*(sentence for part in parts for sentence in part(analysis)), software]
+    yield " ".join([*sentences, analysis.credit]).strip()
+    call = analysis.call
+    where = f", where {listing(call.unspelled)}" * bool(call.unspelled)
+    folder = ", in the folder that holds the file" * bool(call.data.file)
+    limit = " With a time limit, a faster or slower computer may find other models."
+    yield f"This call repeats the report{folder}{where}.{limit * bool(analysis.plan.time_limit)}"
+    yield Code(call.python)
+    if command := call.command:
+        yield "So does this command:"
+        yield Code(command)
+
+
+def _model(analysis: Analysis) -> Iterator[str]:
+    design = analysis.models.design
+    origin, event = design.origin, design.response.event
+    weighted = f", weighted by {origin.weights}" * bool(origin.weights)
+    yield (
+        f"The global model was the {family_words(design)} {design.formula.brief}, "
+        f"with {rows_used(design)}{weighted}."
+    )
+    if event:
+        yield f"The event was {event}."
+    if origin.gaps:
+        yield "Rows that lacked any of its variables were left out before all fitting."
+
+
+def _search(analysis: Analysis) -> Iterator[str]:
+    models, plan = analysis.models, analysis.plan
+    candidates = models.candidates
+    criterion = candidates.criterion.title
+    if candidates.criterion.quasi:
+        criterion += f" (ĉ = {candidates.yardstick.dispersion:.2f}, from the global model)"
+    among = f"{model_count(analysis)} made from its terms"
+    if plan.method != "exact":
+        yield f"We chose among {among} by {criterion}, with {SEARCHES[plan.method]}."
+    elif not models.exact:
+        yield f"We searched {among} by {criterion}, until a limit of {plan.time_limit:g} s."
+    elif candidates.criterion is CV:
+        rule = "the one-standard-error rule" if plan.rule == "1se" else "the least error"
+        scheme = plan.folds.describe(sample_of(models.design))
+        yield f"Among {among}, we found the best of each size, and chose by {rule} in {scheme}."
+    else:
+        yield f"We ranked {among} by {criterion}, with an exact search."
+    yield from (f"{rule}." for rule in rules_of(analysis))
+    if analysis.weighed:
+        enumerated = isinstance(candidates, Search) and candidates.enumerated
+        how = "computed over all candidates" if enumerated else "estimated by MCMC over models"
+        yield (
+            f"Summed weights and full model averages were {how}, and each term's weight was "
+            "compared with that of pure noise in its place."
+        )
+
+
+def _inference(analysis: Analysis) -> Iterator[str]:
+    models = analysis.models
+    if models.uncertainty is None:
+        yield "The global model could not be fitted, so we report no intervals for effects."
+        return
+    yield (
+        f"Estimates and {percent(models.level)} confidence intervals come from the global model "
+        f"({models.uncertainty.method}), so that the selection does not affect them."
+    )
+
+
+def _resampling(analysis: Analysis) -> Iterator[str]:
+    design = analysis.models.design
+    if (draws := analysis.bootstrap.value) and analysis.models.n_models > 1:
+        unit = "rows" if design.clusters is None else "whole clusters"
+        failed = f", of which {draws.failed:,} failed" * bool(draws.failed)
+        count = counted(draws.replicates, "bootstrap draw")
+        yield f"To judge its stability, we repeated the selection on {count} of {unit}{failed}."
+    if validated := analysis.validation.value:
+        yield (
+            f"We measured prediction ({listing(validated.procedures)}) by "
+            f"{validated.validation.method}, repeating all selection and tuning on the training "
+            "rows alone."
+        )
+        if {"ridge", "lasso"} & set(validated.procedures):
+            yield f"Penalties were tuned by {analysis.effort.folds.describe(sample_of(design))}."

@@ -1,0 +1,57 @@
+"""What the best model predicts, and its equation."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from shortlist.errors import listing
+from shortlist.reports.analysis import Analysis
+from shortlist.reports.content import Block, Code, Picture
+from shortlist.reports.equation import equation
+from shortlist.results.figures.data import response_name
+from shortlist.results.figures.predictions import typical_row, value_at
+from shortlist.results.wording import percent
+
+
+def predictions(analysis: Analysis) -> Iterator[Block]:
+    models, best = analysis.models, analysis.models.best
+    design, validated = best.fit.design, analysis.validation.value
+    if design.terms:
+        draw = partial(models.plot, "predictions")
+        yield Picture("predictions", "The best model's predictions", _held_at(analysis), draw)
+    if validated and not design.response.classes:
+        caption = (
+            "Each row is predicted by a search that never saw it. The dashed line is equality."
+        )
+        draw = partial(validated.plot, "observed")
+        yield Picture("observed", "Observed against predicted", caption, draw)
+    mean = "the" if design.family.proportions else "the mean of"
+    text = f"This equation gives the best model's prediction of {mean} {response_name(design)}."
+    if design.encoding.layout.levels.keys() & design.formula.variables.keys():
+        text += " A name with a level in square brackets is 1 at that level, and otherwise 0."
+    if design.family.link.name == "probit":
+        text += " Φ is the standard normal distribution function."
+    if any(node.calls("log") for n in design.formula.variables.values() for node in n.walk()):
+        text += " Logarithms are natural ones."
+    yield f"{text} Use it to predict; for effects to quote, use section 6."
+    yield Code(equation(best.fit))
+    if best.fit.separation:
+        yield (
+            "This model separates the outcomes, so some of its coefficients are infinite. Large "
+            "finite numbers stand in for them here, and have no meaning of their own."
+        )
+
+
+def _held_at(analysis: Analysis) -> str:
+    models, data = analysis.models, analysis.models.design.data
+    names, text = models.best.fit.design.formula.predictors, ""
+    if len(names) > 1:
+        values = (f"{name} = {value_at(data[name], typical_row(data[name]))}" for name in names)
+        text = (
+            f"What a panel does not vary is at its median or commonest level: {listing(values)}. "
+        )
+    if models.uncertainty is None:
+        return f"{text}No interval holds after this search."
+    return (
+        f"{text}Bands and bars are the global model's {percent(models.level)} intervals for the "
+        "mean, which hold after the search, and so need not be centred on the prediction."
+    )

@@ -1,0 +1,81 @@
+"""Whether the selection would come out the same on other rows, and what noise would earn."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from shortlist.errors import counted
+from shortlist.reports.analysis import Analysis
+from shortlist.reports.content import Block, Items, Picture, or_gap
+from shortlist.results.bootstrap import SHOWN_MODELS, Bootstrap
+from shortlist.results.set_summary import SHARES
+from shortlist.tables.document import Table
+
+MOSTLY = 0.5
+SHOWN_TERMS = 30
+SCALED_DOWN = "The size of the problem set this number, by a fixed rule."
+
+
+def above_noise(importance: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The terms that stand above noise, and those that do not. Kept terms are in neither."""
+    judged = importance.dropna(subset="noise_95")
+    clear = judged.weight > judged.noise_95
+    return list(judged.term[clear]), list(judged.term[~clear])
+
+
+def stability(analysis: Analysis) -> Iterator[Block]:
+    models, draws = analysis.models, analysis.bootstrap.value
+    if models.n_models == 1:
+        yield "There is only one candidate, so nothing was selected."
+        return
+    yield from or_gap("The bootstrap", _opening(analysis))
+    table, parts = draws.inclusion()[["term", "frequency"]] if draws else None, []
+    if analysis.weighed:
+        weights = models.importance()
+        table = weights if table is None else weights.merge(table, on="term")
+        parts.append(
+            "Weight sums those of the models that hold the term. Noise is the weight that a term "
+            "of pure noise would earn in its place on average, and Noise 95 what it passes one "
+            "time in twenty."
+        )
+    else:
+        yield f"Ranking by {models.candidates.criterion.title} gives no weights or noise baseline."
+    if draws:
+        parts.append("Frequency is the share of bootstrap draws whose search chose the term.")
+    if table is not None:
+        if draws and models.uncertainty is None:
+            table = table.sort_values("frequency", ascending=False, kind="stable")
+        title = "Support for each term"
+        yield Table("importance", title, table, " ".join(parts), SHARES, SHOWN_TERMS)
+    if analysis.weighed:
+        caption = "A term inside its grey bar has no more support than noise often gets."
+        title = "Importance beside noise"
+        yield Picture("importance", title, caption, partial(models.plot, "importance"))
+    if draws:
+        yield from _of_draws(analysis, draws)
+
+
+def _opening(analysis: Analysis) -> Iterator[Block]:
+    draws, design = analysis.bootstrap.get(), analysis.models.design
+    unit = "rows" if design.clusters is None else f"clusters of {design.origin.cluster}"
+    text = (
+        f"The whole search was redone on {counted(draws.replicates, 'bootstrap draw')} of {unit}."
+    )
+    if analysis.replicates is None and analysis.effort.fewer_draws:
+        text += f" {SCALED_DOWN}"
+    yield f"{text} {draws.stability_sentence()}"
+    if failures := [note for note in draws.notes if "draws failed" in note]:
+        yield Items(failures)
+
+
+def _of_draws(analysis: Analysis, draws: Bootstrap) -> Iterator[Block]:
+    if not (analysis.weighed and analysis.models.uncertainty):
+        caption = "A real effect comes back in most draws; correlated terms share theirs."
+        yield Picture("inclusion", "How often each term is chosen", caption, draws.plot)
+    caption = "Chosen marks the best model of the original rows."
+    table = draws.models()
+    first = table.chosen | (table.index < SHOWN_MODELS // 2)
+    table = pd.concat([table[first], table[~first]])
+    title = "How often each model is chosen"
+    yield Table("bootstrap_models", title, table, caption, shown_rows=int(first.sum()))

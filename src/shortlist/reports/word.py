@@ -1,0 +1,130 @@
+"""The report as a Word document, with real tables and headings."""
+
+import io
+from datetime import UTC, datetime
+from typing import Any
+
+import docx
+from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from docx.shared import Inches, Mm, Pt, RGBColor
+
+from shortlist.plots.canvas import WIDTH
+from shortlist.reports.content import Block, Code, Content, Gap, Image, Items
+from shortlist.tables.cells import Cells, cells, footnotes
+from shortlist.tables.document import Table
+from shortlist.tables.text import one_line, printable
+
+TALLEST = 8.4  # inches, which leaves a page room for the caption
+CHARACTER, PADDING = 0.068, 0.18  # inches, in a table
+KEPT_TOGETHER = 25  # rows; a longer table may break across pages
+
+
+def as_docx(content: Content) -> bytes:
+    document = _blank(one_line(content.title))
+    document.add_heading(one_line(content.title), 0)
+    document.add_paragraph(one_line(content.formula), "Code")
+    document.add_paragraph(one_line(content.byline), "Note")
+    for section in content.laid_out("png").sections:
+        document.add_heading(section.title, 1)
+        for block in section.blocks:
+            _add(document, block)
+    buffer = io.BytesIO()
+    document.save(buffer)
+    return buffer.getvalue()
+
+
+def _blank(title: str) -> Any:
+    document: Any = docx.Document()
+    page, about = document.sections[0], document.core_properties
+    page.page_width, page.page_height = Mm(210), Mm(297)
+    page.left_margin = page.right_margin = (page.page_width - Inches(WIDTH)) // 2
+    about.title, about.author, about.comments = title[:255], "", ""
+    about.created = about.modified = datetime.now(UTC)
+    styles = document.styles
+    styles["Normal"].font.name, styles["Normal"].font.size = "Calibri", Pt(10.5)
+    styles["Caption"].font.color.rgb = RGBColor(0, 0, 0)
+    for name, font, size, after in (
+        ("Code", "Consolas", 9, 8),
+        ("Note", "Calibri", 9, 10),
+        ("Cell", "Calibri", 9, 1),
+    ):
+        style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
+        style.base_style, style.font.name, style.font.size = styles["Normal"], font, Pt(size)
+        look = style.paragraph_format
+        look.space_before, look.space_after, look.line_spacing = Pt(2), Pt(after), 1.0
+    return document
+
+
+def _add(document: Any, block: Block) -> None:
+    if isinstance(block, str):
+        document.add_paragraph(one_line(block))
+    elif isinstance(block, Items):
+        for line in block.lines:
+            document.add_paragraph(one_line(line), "List Bullet")
+    elif isinstance(block, Code):
+        document.add_paragraph(printable(block.text), "Code")
+    elif isinstance(block, Gap):
+        document.add_paragraph().add_run(printable(block.text)).italic = True
+    elif isinstance(block, Table):
+        _add_table(document, block)
+    elif isinstance(block, Image):
+        _add_image(document, block)
+
+
+def _add_image(document: Any, image: Image) -> None:
+    (width, height), paragraph = image.inches, document.add_paragraph()
+    paragraph.alignment, paragraph.paragraph_format.keep_with_next = WD_ALIGN_PARAGRAPH.CENTER, True
+    width *= min(1, TALLEST / height)
+    shape = paragraph.add_run().add_picture(io.BytesIO(image.content), width=Inches(width))
+    shape._inline.docPr.set("descr", one_line(image.title))  # for screen readers
+    caption = document.add_paragraph(style="Note")
+    caption.add_run(one_line(image.title)).bold = True
+    caption.add_run(f" {one_line(image.caption)}")
+
+
+def _add_table(document: Any, table: Table) -> None:
+    shown = cells(table)
+    title = document.add_paragraph(one_line(table.title), "Caption").paragraph_format
+    title.keep_with_next, title.space_after = True, Pt(3)
+    grid, style = document.add_table(0, len(shown.headings)), document.styles["Cell"].style_id
+    grid.autofit = False
+    for column, width in zip(grid.columns, _widths(shown), strict=True):
+        column.width = Inches(width)
+    lines = [shown.headings, *shown.rows]
+    for place, line in enumerate(lines):
+        row = grid.add_row()
+        flags = ("cantSplit", "tblHeader") if place == 0 else ("cantSplit",)
+        row._tr.get_or_add_trPr().extend(parse_xml(f"<w:{f} {nsdecls('w')}/>") for f in flags)
+        edges = ("top", "bottom") if place == 0 else ("bottom",) * (place == len(lines) - 1)
+        for cell, text, alignment in zip(row.cells, line, shown.alignments, strict=True):
+            paragraph = cell.paragraphs[0]
+            paragraph._p.style = style  # by id, since looking up a name takes a millisecond
+            paragraph.add_run(one_line(text)).bold = place == 0 or None
+            paragraph.paragraph_format.keep_with_next = len(lines) <= KEPT_TOGETHER or place == 0
+            if alignment == "right":
+                paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+            if edges:
+                rules = "".join(f'<w:{edge} w:val="single" w:sz="6"/>' for edge in edges)
+                borders = f"<w:tcBorders {nsdecls('w')}>{rules}</w:tcBorders>"
+                cell._tc.get_or_add_tcPr().append(parse_xml(borders))
+    document.add_paragraph(" ".join(map(one_line, footnotes(table))), "Note")
+
+
+def _widths(shown: Cells) -> list[float]:
+    """Numbers get the room that they need, and text shares the rest."""
+    needs = [
+        PADDING + CHARACTER * max(len(text) for text in (*heading.split(), *column, " "))
+        for heading, *column in zip(shown.headings, *shown.rows, strict=True)
+    ]
+    texts = {k: min(needs[k], 3.0) for k, side in enumerate(shown.alignments) if side == "left"}
+    numbers = sum(need for k, need in enumerate(needs) if k not in texts)
+    if sum(needs) > WIDTH:
+        room = max(WIDTH - numbers, 1.0)
+        needs = [
+            room * texts[k] / sum(texts.values()) if k in texts else need
+            for k, need in enumerate(needs)
+        ]
+    return [need * WIDTH / sum(needs) for need in needs]

@@ -1,0 +1,152 @@
+"""Which plots each result has, by kind. The first is the default."""
+
+from collections.abc import Callable, Sequence
+from functools import partial, singledispatch
+
+from matplotlib.figure import Figure
+
+from shortlist.inference.roc import Scored
+from shortlist.results.average import Average
+from shortlist.results.bootstrap import Bootstrap
+from shortlist.results.chosen import ChosenModel
+from shortlist.results.cross_validation import CrossValidation
+from shortlist.results.diagnostics import Diagnostics
+from shortlist.results.figures import data, penalties, ranking, validation
+from shortlist.results.figures.effects import effects_figure, standardised_figure
+from shortlist.results.figures.predictions import predictions_figure
+from shortlist.results.model import Model
+from shortlist.results.model_set import ModelSet
+from shortlist.results.result import Plots, Predictor
+from shortlist.results.roc import Roc
+from shortlist.results.shrinkage import Shrinkage
+from shortlist.results.wording import percent
+
+
+@singledispatch
+def plots_of(result: object) -> Plots:
+    raise NotImplementedError(f"No plots are registered for {type(result).__name__}.")
+
+
+@plots_of.register
+def _of_model(model: Model) -> Plots:
+    design, name = model.design, f"Estimate, with {percent(model.level)} interval"
+    return {
+        "effects": lambda: standardised_figure(design, model.standardised(), name),
+        "predictions": partial(
+            predictions_figure, design, design, model.fit.predict, model.uncertainty, model.level
+        ),
+        "residuals": partial(data.residuals_figure, model.fit),
+        **_of_rows(model, model.level),
+    }
+
+
+@plots_of.register
+def _of_set(models: ModelSet) -> Plots:
+    fit = models.candidates.global_fit
+    return {
+        "models": partial(ranking.models_figure, models),
+        "size": partial(ranking.size_figure, models),
+        "importance": partial(ranking.importance_figure, models),
+        **_of_chosen(models.best),
+        **({"residuals": partial(data.residuals_figure, fit, "the global model")} if fit else {}),
+    }
+
+
+@plots_of.register
+def _of_chosen(best: ChosenModel) -> Plots:
+    models, own = best.models, best.fit.design
+    return {
+        "effects": partial(ranking.set_effects_figure, models),
+        "predictions": lambda: predictions_figure(
+            best.design, own, best.fit.predict, models.uncertainty, models.level
+        ),
+        "residuals": partial(data.residuals_figure, best.fit, "the best model"),
+        **_of_rows(best, models.level, own.formula.predictors),
+    }
+
+
+@plots_of.register
+def _of_average(average: Average) -> Plots:
+    models, design = average.models, average.design
+
+    def effects() -> Figure:
+        if models.uncertainty is None:
+            return effects_figure(design, average.tidy(), "Averaged; no interval holds")
+        table = models.tidy().assign(averaged=average.tidy().estimate)
+        name = f"Global model, with {percent(models.level)} interval"
+        return effects_figure(models.candidates.centred, table, name)
+
+    return {
+        "effects": effects,
+        "importance": partial(ranking.importance_figure, models),
+        "predictions": lambda: predictions_figure(
+            design, design, average.outcome.predict, models.uncertainty, models.level
+        ),
+        **_of_rows(average, models.level),
+    }
+
+
+@plots_of.register
+def _of_shrinkage(result: Shrinkage) -> Plots:
+    design, outcome = result.design, result.outcome
+    return {
+        "path": partial(penalties.path_figure, result),
+        "tuning": partial(penalties.tuning_figure, result),
+        "effects": lambda: effects_figure(design, result.tidy(), "Shrunken estimate"),
+        "predictions": lambda: predictions_figure(
+            design, design.select(outcome.included), outcome.predict
+        ),
+        **_of_rows(result, 0.95, result.terms),
+    }
+
+
+@plots_of.register
+def _of_validation(validated: CrossValidation) -> Plots:
+    scores = partial(validation.held_out_scores, validated)
+    return {
+        "performance": partial(validation.performance_figure, validated),
+        "observed": partial(validation.held_out_figure, validated),
+        **_of_scores(scores, validated.level, validation.UNSEEN),
+    }
+
+
+@plots_of.register
+def _of_bootstrap(draws: Bootstrap) -> Plots:
+    inclusion: Plots = {"inclusion": partial(validation.inclusion_figure, draws)}
+    effects: Plots = {"effects": partial(validation.draws_figure, draws)}
+    return inclusion | effects if draws.procedure.selects else effects
+
+
+@plots_of.register
+def _of_roc(roc: Roc) -> Plots:
+    return _of_scores(lambda: {"": roc.scored}, roc.level, "")
+
+
+@plots_of.register
+def _of_diagnostics(diagnostics: Diagnostics) -> Plots:
+    design = diagnostics.fit.design
+    return {
+        "residuals": partial(data.residuals_figure, diagnostics.fit),
+        "data": partial(data.data_figure, design),
+        "correlations": partial(data.correlations_figure, design),
+    }
+
+
+def _of_rows(result: Predictor, level: float, first: Sequence[str] = ()) -> Plots:
+    title = validation.UNSEEN if result.procedure.selects else validation.TRAINING
+    design, axis = result.design, "Predicted, on the rows that trained the model"
+    return {
+        "observed": lambda: data.observed_figure(
+            design, design.y, result.outcome.predict(design.data), axis
+        ),
+        "data": partial(data.data_figure, design, first),
+        "correlations": partial(data.correlations_figure, design, first),
+        **_of_scores(partial(validation.own_scores, result), level, title),
+    }
+
+
+def _of_scores(scores: Callable[[], dict[str, Scored]], level: float, title: str) -> Plots:
+    return {
+        "roc": lambda: validation.roc_figure(scores(), title),
+        "calibration": lambda: validation.calibration_figure(scores(), level, title),
+    }

@@ -1,0 +1,33 @@
+"""Plots along a shrinkage path."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from shortlist.criteria import CRITERIA
+from shortlist.plots.curves import path_plot, tuning_plot
+from shortlist.plots.dots import Series
+from shortlist.results.shrinkage import Shrinkage
+
+
+def path_figure(result: Shrinkage) -> Figure:
+    design, table = result.design, result.coefficients()
+    width, effects = len(design.columns), design.owner >= 0
+    penalties = table.penalty.to_numpy()[::width]
+    paths = table.standardised.to_numpy().reshape(-1, width).T[effects]
+    names = np.array(design.columns, object)[effects]
+    sizes = np.abs(np.nan_to_num(paths))
+    at_choice = sizes[:, np.abs(penalties - result.penalty).argmin()]
+    order = np.lexsort((-sizes.sum(axis=1), -at_choice))
+    order = order[sizes.any(axis=1)[order]]  # of wide data, most never leave zero
+    return path_plot(penalties, paths[order], list(names[order]), result.penalty)
+
+
+def tuning_figure(result: Shrinkage) -> Figure:
+    path, criterion = result.path(), result.procedure.criterion
+    if criterion == "cv":
+        error, margin = path.cv_error.to_numpy(), path.cv_std_error.to_numpy()
+        loss = "MSE" if result.design.family.least_squares else "deviance"
+        series = Series(f"Cross-validated {loss}", error, error - margin, error + margin)
+    else:
+        series = Series(CRITERIA[criterion].title, path[criterion].to_numpy())
+    return tuning_plot(path.penalty.to_numpy(), series, result.penalty)

@@ -1,0 +1,70 @@
+"""Plots of a model set."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from shortlist.criteria import CV
+from shortlist.errors import ShortlistError
+from shortlist.plots.curves import size_plot
+from shortlist.plots.dots import Series, share_plot
+from shortlist.plots.grids import membership_plot
+from shortlist.results.figures.data import part_shown
+from shortlist.results.figures.effects import MOST_ROWS, effects_figure
+from shortlist.results.model_set import ModelSet
+from shortlist.results.wording import capitalised, percent
+
+MOST_MODELS = 20
+MOST_MARKED = 200
+
+
+def models_figure(models: ModelSet) -> Figure:
+    candidates, terms = models.candidates, np.array(models.design.terms, object)
+    if not len(terms):
+        raise ShortlistError("The formula has no terms, so there is only one model.")
+    inside, weighed = candidates.found.models.inside[:MOST_MODELS], candidates.criterion.penalty
+    heights = (candidates.weights if weighed else candidates.deltas)[:MOST_MODELS]
+    support = (heights if weighed else 1 / np.arange(1, len(inside) + 1)) @ inside
+    order = np.argsort(-support.round(9), kind="stable")
+    if len(order) > MOST_ROWS:
+        order = order[: np.clip(inside.any(axis=0).sum(), 1, MOST_ROWS)]
+    title, measure = part_shown(len(order), len(terms), "terms"), "Weight" if weighed else "Δ"
+    return membership_plot(list(terms[order]), inside[:, order], heights, measure, title)
+
+
+def size_figure(models: ModelSet) -> Figure:
+    candidates, table = models.candidates, models.by_size()
+    criterion, listed = candidates.criterion, candidates.found.models.size[:MOST_MARKED]
+    scores = candidates.scores[:MOST_MARKED]
+    errors = candidates.curve.std_error[:MOST_MARKED] if candidates.curve else None
+    deltas = criterion is not CV and not criterion.higher_is_better
+    if criterion is not CV:  # the sizes that no listed model has
+        rest = table[~table["size"].isin(listed)].dropna(subset=criterion.name)
+        listed, scores = np.r_[listed, rest["size"]], np.r_[scores, rest[criterion.name]]
+    values = scores - scores[0] if deltas else scores
+    sizes, leaders = np.unique(listed, return_index=True)  # the list is in order of merit
+    name = f"Δ{criterion.title}" if deltas else capitalised(criterion.title)
+    best = Series(name, values[leaders])
+    if errors is not None:
+        best = Series(name, best.values, (values - errors)[leaders], (values + errors)[leaders])
+    others = np.delete(listed, leaders).astype(float), np.delete(values, leaders)
+    return size_plot(sizes.astype(float), best, others, int(leaders.argmin()), deltas)
+
+
+def importance_figure(models: ModelSet) -> Figure:
+    table = models.importance()
+    if table.empty:
+        raise ShortlistError("The formula has no terms, so there is no importance to plot.")
+    shown = table.head(MOST_ROWS)
+    noise = Series("Noise, 19 times in 20", shown.noise.to_numpy(), None, shown.noise_95.to_numpy())
+    axis = f"Summed {models.candidates.criterion.title} weight"
+    title = part_shown(len(shown), len(table), "terms")
+    main = Series("The term", shown.weight.to_numpy())
+    return share_plot(list(shown.term), main, noise, axis, title)
+
+
+def set_effects_figure(models: ModelSet) -> Figure:
+    if models.uncertainty is None:
+        best = models.best
+        return effects_figure(best.fit.design, best.tidy(), "Best model; no interval holds")
+    name = f"Global model, with {percent(models.level)} interval"
+    return effects_figure(models.candidates.centred, models.tidy(), name)

@@ -4,11 +4,20 @@ import math
 
 from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import subroutine
-from shortlist.kernels.gaussian.vectors import dot
+from shortlist.kernels.gaussian.vectors import add_multiple, dot
 
 BLOCK = 1024  # rows at a time, so that the columns stay in the processor's cache
 TILE = 3  # columns at a time: nine sums and their seven inputs fill the vector registers
 LEAST_PIVOT = 1e-14  # relative to its diagonal entry; a smaller one is rounding error
+
+
+@subroutine
+def dot_over_rows(left: Floats, right: Floats) -> float:
+    """Faster than `dot` for long vectors, since the compiler keeps several sums going."""
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
 
 
 @subroutine
@@ -81,6 +90,5 @@ def forward_solve(factor: Floats, vector: Floats, count: int) -> float:
 @subroutine
 def back_solve(factor: Floats, vector: Floats, count: int) -> None:
     for j in range(count - 1, -1, -1):
-        value = vector[j] = vector[j] * factor[j, j]
-        for k in range(j):
-            vector[k] -= factor[j, k] * value
+        vector[j] *= factor[j, j]
+        add_multiple(vector, -vector[j], factor[j], j)

@@ -1,7 +1,5 @@
 """Warm starts. The solver keeps a chain of nested fits, each with fewer columns than the last."""
 
-import numpy as np
-
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.compiling import subroutine
 from shortlist.kernels.glm.algebra import back_solve, cholesky, forward_solve
@@ -13,10 +11,10 @@ def start_from_ancestor(
 ) -> None:
     """Minimise the ancestor's quadratic approximation over the model's own columns.
 
-    `wide` lists the ancestor's columns. Like `columns`, it ends with -1.
+    `wide` lists the ancestor's columns, and ends with -1.
     """
-    j = a = np.int64(0)
-    while columns[j] >= 0:
+    j, a, count = 0, 0, len(columns)
+    while j < count:
         if wide[a] == columns[j]:
             total, k, b = 0.0, 0, 0
             while wide[b] >= 0:
@@ -29,9 +27,9 @@ def start_from_ancestor(
             beta[j] = total
             j += 1
         a += 1
-    cholesky(factor, factor, j)
-    forward_solve(factor, beta, j)
-    back_solve(factor, beta, j)
+    cholesky(factor, factor, count)
+    forward_solve(factor, beta, count)
+    back_solve(factor, beta, count)
 
 
 @subroutine

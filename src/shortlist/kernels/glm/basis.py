@@ -8,7 +8,8 @@ import numpy as np
 from shortlist.arrays import Flags, Floats
 from shortlist.kernels.compiling import kernel
 from shortlist.kernels.gaussian.problem import CENTRED_TOLERANCE, UNCENTRED_TOLERANCE
-from shortlist.kernels.gaussian.vectors import add_multiple, dot
+from shortlist.kernels.gaussian.vectors import add_multiple
+from shortlist.kernels.glm.algebra import dot_over_rows
 
 
 class Basis(NamedTuple):
@@ -35,16 +36,16 @@ def _gram_schmidt(
     condition = 1.0
     for j in range(count):
         column = z[j]
-        spread = length = math.sqrt(dot(column, column, rows))
+        spread = length = math.sqrt(dot_over_rows(column, column))
         for turn in range(-1 if j else 0, j):
             k = max(turn, 0)  # the first twice, since a large mean leaves a trace
             if independent[k]:
-                overlap = dot(z[k], column, rows)
+                overlap = dot_over_rows(z[k], column)
                 add_multiple(column, -overlap, z[k], rows)
                 add_multiple(transform[j], -overlap, transform[k], j)
             if intercept and k == 0:
-                spread = math.sqrt(dot(column, column, rows))
-        left = math.sqrt(dot(column, column, rows))
+                spread = math.sqrt(dot_over_rows(column, column))
+        left = math.sqrt(dot_over_rows(column, column))
         if left > tolerance * max(CENTRED_TOLERANCE * spread, UNCENTRED_TOLERANCE * length):
             independent[j], condition = True, max(condition, spread / left)
             for i in range(rows):

@@ -102,7 +102,7 @@ class CarefulFitter:
     def _newton(self, basis: Basis, separation: Separation, patient: bool) -> Batch:
         solver = self.data.basis_solver(self.table, basis.z, self._start(basis))
         batch = new_batch(np.ones((1, len(basis.z)), bool))
-        settings = 1.0 - separation.rows[None], PRECISE, True, patient
+        settings = (~separation.rows[None]).astype(np.float64), PRECISE, True, patient
         fit_highest(solver, batch, *settings)
         if solver.profiled and batch.status[0] == CONVERGED:
             fit_batch(solver, batch, *settings)  # leaves the table at the higher peak

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlist.arrays import Floats, Ints
+from shortlist.arrays import Floats
 from shortlist.kernels.glm.fitter import Fits, Fitter
 from shortlist.kernels.glm.moments import Sums, Weighing, add_up, combine
 from shortlist.kernels.glm.terms import members
@@ -60,24 +60,25 @@ class Chains:
 
     def tally(self) -> Tally:
         fits = Fits(*map(np.concatenate, zip(*self.fits, strict=True)))
-        pairs, chances = np.array(self.pairs), np.array(self.chances)
-        weights = np.stack([1 - chances, chances], axis=-1)
-        step = np.full(self.terms.count + 1, len(self.free))  # by term, and last for the base
+        count, chances = self.terms.count, np.array(self.chances)
+        # Both become chains by samples by steps: each sweep gives a step two samples.
+        models, weights = (
+            by_sweep.transpose(2, 0, 3, 1).reshape(len(self.states), -1, len(self.free) + 1)
+            for by_sweep in (np.array(self.pairs), np.stack([1 - chances, chances], axis=-1))
+        )
+        step = np.full(count + 1, len(self.free))  # of each term, and last of the base
         step[self.free] = np.arange(len(self.free))
+        by_term, by_column = step[:count], step[self.terms.owner]
 
-        def at_own_step(owner: Ints, by_model: Floats | None) -> Floats:
-            """Chains by samples by items: the items' values, or else their weights."""
-            own = np.moveaxis((weights if by_model is None else pairs)[:, step[owner]], 1, -1)
-            own = own.swapaxes(0, 1).reshape(len(self.states), 2 * len(pairs), len(owner))
-            return own if by_model is None else by_model[own, np.arange(len(owner))]
-
-        terms, inside = np.arange(self.terms.count), self.terms.inside(list(self.place)) * 1.0
-        importance = (at_own_step(terms, None) * at_own_step(terms, inside)).sum(axis=1)
-        fields = None, fits.coefficients, self.weighing.variances(fits), fits.infinite
-        by_chain = zip(*(at_own_step(self.terms.owner, field) for field in fields), strict=True)
-        sums = [add_up(*chain) for chain in by_chain]
-        mean, visited = np.array([chain.mean for chain in sums]), pairs[:, -1, :, 0].ravel()
-        return Tally(len(pairs), importance, mean, combine(sums), fits.coefficients[visited])
+        inside = self.terms.inside(list(self.place))[models[..., by_term], np.arange(count)]
+        importance = (weights[..., by_term] * inside).sum(axis=1)
+        fields = fits.coefficients, self.weighing.variances(fits), fits.infinite
+        sums = [
+            add_up(shares, *(np.take_along_axis(field, rows, 0) for field in fields))
+            for shares, rows in zip(weights[..., by_column], models[..., by_column], strict=True)
+        ]
+        mean, visited = np.array([chain.mean for chain in sums]), models[:, ::2, -1].ravel()
+        return Tally(len(chances), importance, mean, combine(sums), fits.coefficients[visited])
 
     def _record(self, steps: list[tuple[list[tuple[int, int]], list[float]]]) -> None:
         # A last step that switches nothing stands for the terms and columns that never change.

@@ -13,6 +13,7 @@ from shortlist.kernels.glm.prepared import Prepared
 from shortlist.kernels.glm.problem import Problem
 from shortlist.kernels.glm.sampling import sample_models
 from shortlist.kernels.glm.search import search
+from shortlist.kernels.glm.solver import take
 from shortlist.kernels.glm.terms import Terms, as_sets
 from shortlist.kernels.subsets import BASE, Control, Found, Models, Moments, Ranking, Space
 from shortlist.runtime.progress import progress
@@ -88,9 +89,8 @@ class GlmEngine:
         with progress("Fitting models", len(queue)) as advance:
             fits = Fitter(self.data, self.terms.base, advance).fit(self.terms.held(queue))
         place = {model: k for k, model in enumerate(queue)}
-        order = [place[model] for model in models]
-        fields = fits.size, fits.loss, fits.misfit, fits.theta, fits.status
-        return self._models(models, *(field[order] for field in fields))
+        fits = take(fits, np.array([place[model] for model in models], np.int64))
+        return self._models(models, fits.size, fits.loss, fits.misfit, fits.theta, fits.status)
 
     def _listed(self, pool: Pool) -> Models:
         entries = pool.entries()

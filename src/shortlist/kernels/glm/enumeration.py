@@ -16,7 +16,7 @@ from shortlist.runtime.progress import progress
 
 CALLS_PER_TASK, MOST_MODELS_PER_TASK = 16, 4096
 # A first fit's variances can be off by a few per cent. That is left uncorrected in models that
-# hold no more than this share of the weight behind any coefficient.
+# together give no more than this share of any coefficient's variance.
 ROUGH_SHARE = 1e-7
 
 
@@ -97,8 +97,9 @@ def _fit_part(task: Task) -> Part | None:
 
 def _refine(fitter: Fitter, fits: Fits, weights: Floats) -> None:
     """Take the models that matter one step further, for their coefficients and errors."""
-    behind = weights @ fits.held
-    shares = weights * (fits.held / np.where(behind > 0, behind, np.inf)).max(axis=1, initial=0)
+    parts = weights[:, None] * fits.variances
+    totals = parts.sum(axis=0)
+    shares = (parts / np.where(totals > 0, totals, np.inf)).max(axis=1, initial=0)
     order = np.argsort(shares)
     chosen = np.sort(order[np.cumsum(shares[order]) > ROUGH_SHARE])
     chosen = chosen[fits.quick[chosen]]

@@ -97,7 +97,8 @@ class NegativeBinomial(Poisson):
 
     def _saturated_misfit(self, theta: float) -> float:
         y = self.values
-        return self.tally @ (np.log1p(y / theta) - 2 * (_stirling(y + theta) - _stirling(theta)))
+        terms = np.log1p(y / theta) - 2 * (_stirling(y + theta) - _stirling(theta))
+        return float(self.tally @ terms)
 
 
 class Gamma(Family):

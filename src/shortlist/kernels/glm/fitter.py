@@ -12,7 +12,7 @@ from shortlist.kernels.glm.newton import SHORT_STEP
 from shortlist.kernels.glm.peaks import fit_highest
 from shortlist.kernels.glm.prepared import Prepared
 from shortlist.kernels.glm.rows import PRIOR_WEIGHT
-from shortlist.kernels.glm.solver import Batch, new_batch
+from shortlist.kernels.glm.solver import Batch, new_batch, put, take
 from shortlist.kernels.subsets import CONVERGED, NOT_CONVERGED, SEPARATED
 from shortlist.runtime.progress import checkpoint
 
@@ -22,7 +22,7 @@ NO_FREQUENCIES = np.zeros((0, 0))
 
 
 class Fits(NamedTuple):
-    """A row for each model. The first seven fields are a solver.Batch."""
+    """A row for each model. It begins with the fields of a solver.Batch."""
 
     held: Flags
     coefficients: Floats
@@ -35,6 +35,10 @@ class Fits(NamedTuple):
     loss: Floats
     infinite: Floats  # models by columns: the sign of an infinite coefficient, and otherwise 0
     quick: Flags  # whether the careful path was not needed
+
+    @property
+    def batch(self) -> Batch:
+        return Batch._make(self[: len(Batch._fields)])
 
 
 class Fitter:
@@ -75,7 +79,7 @@ class Fitter:
         first, step = 0, min(FIRST_BATCH, self.data.models_per_call(widest))
         while first < count:
             whole = first == 0 and count <= step  # spares a small search the slicing
-            part = fits if whole else Fits(*(field[first : first + step] for field in fits))
+            part = fits if whole else take(fits, slice(first, first + step))
             self._fit_part(part, tolerance, errors)
             first, step = first + step, min(2 * step, self.data.models_per_call(widest))
         fits.loss[:] = self.data.family.loss(fits.misfit)
@@ -89,7 +93,7 @@ class Fitter:
 
     def _fit_part(self, fits: Fits, tolerance: float, errors: bool) -> None:
         if not self.defects.known and fits.quick.all():
-            fit_highest(self.solver, Batch(*fits[:7]), NO_FREQUENCIES, tolerance, errors, False)
+            fit_highest(self.solver, fits.batch, NO_FREQUENCIES, tolerance, errors, False)
         else:
             places = self.defects.in_models(fits.held)
             for place in np.unique(places).tolist():
@@ -108,7 +112,7 @@ class Fitter:
         self, fits: Fits, chosen: Ints, place: int, tolerance: float, errors: bool
     ) -> None:
         """Fit models that share one known defect, or have none."""
-        batch = Batch(*(field[chosen] for field in fits[:7]))
+        batch = take(fits.batch, chosen)
         if place == NONE:
             fit_highest(self.solver, batch, NO_FREQUENCIES, tolerance, errors, False)
         else:
@@ -123,5 +127,4 @@ class Fitter:
                 batch.coefficients[done] = defect.send_far(self.data, batch.coefficients[done])
                 batch.variances[:, defect.infinite != 0] = 0.0
                 batch.status[done], fits.infinite[chosen] = SEPARATED, defect.infinite
-        for field, results in zip(fits[1:7], batch[1:], strict=True):
-            field[chosen] = results
+        put(fits.batch, chosen, batch)

@@ -7,11 +7,11 @@ from numba import njit
 
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.compiling import kernel, subroutine
-from shortlist.kernels.gaussian.vectors import dot
 from shortlist.kernels.glm.algebra import (
     back_solve,
     cholesky,
     cross_products,
+    dot_over_rows,
     forward_solve,
     predict,
 )
@@ -54,29 +54,31 @@ def fit_batch(
     are from the expected information; otherwise from the observed. The solver gives up on
     collinearity or slow progress, unless it is `patient`, and then success proves no finiteness.
     """
-    table, theta = s.table, 1.0
+    table, work, theta = s.table, s.scratch, 1.0
     for model in range(len(batch.held)):
         if model == 0 or len(frequencies):
             for i in range(table.shape[1]):
                 frequency = frequencies[model, i] if len(frequencies) else 1.0
                 table[WEIGHT, i] = table[PRIOR_WEIGHT, i] * frequency
         depth, count = _start(s, batch.held[model], batch.coefficients[model])
-        columns, beta, shape = s.columns[depth, :count], s.betas[depth], batch.theta[model:]
+        columns, beta, shape = work.columns[depth, :count], work.betas[depth], batch.theta[model:]
         shape[0] = shape[0] if shape[0] > 0 else theta
-        misfit, converged = _descend(s, columns, beta, s.hessians[depth], shape, tolerance, patient)
+        misfit, converged = _descend(
+            s, columns, beta, work.hessians[depth], shape, tolerance, patient
+        )
         batch.misfit[model] = misfit
         batch.status[model] = CONVERGED if converged else NOT_CONVERGED
         _uncentre(columns, beta, s.centre, batch.coefficients[model])
         if not converged:
-            s.columns[depth, 0] = -1  # it must start no other fit
+            work.columns[depth, 0] = -1  # it must start no other fit
             continue
         theta = shape[0]
         if errors:
             batch.pearson[model] = _pearson(table[SCORE], table[INFORMATION])
             if not s.canonical:
-                cross_products(s.x, columns, table[INFORMATION], s.factor)
-                cholesky(s.factor, s.factor, count)
-        _variances(columns, s.factor, s.centre, s.step, batch.variances[model])
+                cross_products(s.x, columns, table[INFORMATION], work.factor)
+                cholesky(work.factor, work.factor, len(columns))
+        _variances(columns, work.factor, s.centre, work.step, batch.variances[model])
 
 
 @section
@@ -85,9 +87,10 @@ def _start(s: Solver, held: Flags, given: Floats) -> tuple[int, int]:
 
     It starts from the `given` coefficients, or else from its nearest ancestor, or else from NaN.
     """
-    depth = count_ancestors(s.columns, held)
-    columns, beta = s.columns[depth], s.betas[depth]
-    count, shift = np.int64(0), 0.0
+    work = s.scratch
+    depth = count_ancestors(work.columns, held)
+    columns, beta = work.columns[depth], work.betas[depth]
+    count, shift = 0, 0.0
     for column in range(len(held)):
         if held[column]:
             columns[count], beta[count] = column, given[column]
@@ -96,8 +99,10 @@ def _start(s: Solver, held: Flags, given: Floats) -> tuple[int, int]:
     columns[count] = -1
     beta[0] += shift
     if depth > 0 and np.isnan(shift):
-        up = depth - 1
-        start_from_ancestor(s.columns[up], s.hessians[up], s.betas[up], columns, beta, s.factor)
+        up, columns = depth - 1, columns[:count]
+        start_from_ancestor(
+            work.columns[up], work.hessians[up], work.betas[up], columns, beta, work.factor
+        )
     return depth, count
 
 
@@ -112,7 +117,7 @@ def _descend(
     patient: bool,
 ) -> tuple[float, bool]:
     """Take Newton steps from `beta`. Returns the misfit, and whether they converged."""
-    x, table, factor, step = s.x, s.table, s.factor, s.step
+    x, table, factor, step = s.x, s.table, s.scratch.factor, s.scratch.step
     count, rows = len(columns), table.shape[1]
     misfit, move, taken, refused = s.ceiling, np.inf, 0, 0
     while taken < (PATIENT_ITERATIONS if patient else ITERATIONS) and refused < BACKTRACKS:
@@ -133,7 +138,7 @@ def _descend(
         if cholesky(hessian, factor, count) < WELL_CONDITIONED and not patient:
             break
         for j in range(count):
-            step[j] = dot(x[columns[j]], table[SCORE], rows)
+            step[j] = dot_over_rows(x[columns[j]], table[SCORE])
         gain = forward_solve(factor, step, count)
         back_solve(factor, step, count)
         for j in range(count):

@@ -9,7 +9,7 @@ import numpy as np
 from shortlist.arrays import Flags, Floats
 from shortlist.kernels.glm.likelihoods import compiled_pass
 from shortlist.kernels.glm.newton import SHORT_STEP, fit_batch
-from shortlist.kernels.glm.solver import Batch, Solver, new_batch, new_scratch
+from shortlist.kernels.glm.solver import Batch, Solver, new_batch, new_scratch, put, take
 from shortlist.kernels.glm.theta import LOG_LIMIT
 from shortlist.kernels.subsets import CONVERGED
 
@@ -26,7 +26,8 @@ def fit_highest(
     if not solver.profiled:
         return
     # These fits have scratch space of their own, so that the solver keeps its ancestors.
-    spare = Solver(*solver[:9], *new_scratch(int(batch.held.sum(axis=1).max(initial=0)), 0))
+    widest = int(batch.held.sum(axis=1).max(initial=0))
+    spare = solver._replace(scratch=new_scratch(widest, 0))
     poisson, converged = new_batch(batch.held), batch.status == CONVERGED
     poisson.coefficients[:] = batch.coefficients
     limit = spare._replace(address=compiled_pass("poisson/log").address, profiled=False)
@@ -40,8 +41,7 @@ def fit_highest(
         own = frequencies[places] if len(frequencies) else frequencies
         fit_batch(spare, rival, own, tolerance, errors, patient)
         better = rival.misfit < batch.misfit[places] - CLEARLY_BETTER
-        for field, results in zip(batch, rival, strict=True):
-            field[places[better]] = results[better]
+        put(batch, places[better], take(rival, better))
 
     try_from(batch.theta > LARGE_THETA, np.full(batch.held.shape, np.nan), 1.0)
     try_from(poisson.misfit < batch.misfit + NEARLY, poisson.coefficients, np.exp(LOG_LIMIT))

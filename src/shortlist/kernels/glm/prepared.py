@@ -54,7 +54,7 @@ class Prepared:
     @cached_property
     def has_floor(self) -> bool:
         """Whether floor.py's bound holds. For 0s and 1s it does under each binomial link."""
-        return self.likelihood.one_peak or (self.sides.all() and not self.profiled)
+        return self.likelihood.one_peak or (bool(self.sides.all()) and not self.profiled)
 
     @property
     def profiled(self) -> bool:
@@ -70,7 +70,7 @@ class Prepared:
     def evaluate(self, table: Floats) -> float:
         """Run the likelihood's pass at the table's η, and return the misfit."""
         compiled = compiled_pass(self.problem.likelihood).ctypes
-        return compiled(c_double.from_buffer(table), self.rows, c_double(1.0))
+        return compiled(c_double.from_buffer(table.data), self.rows, c_double(1.0))
 
     def rank(self, held: Flags) -> int:
         if np.count_nonzero(held) < self.rows and _clearly_independent(self.x, held):
@@ -90,12 +90,12 @@ class Prepared:
         cold[:1] = self.level * self.intercept
         ancestors = min(2 * width, ANCESTOR_CELLS // (width + 1) ** 2 + 1)
         start = self.x, self.centre, self.reach / self.eta_unit, cold, ceiling
-        return Solver(*start, table, *self._traits(), *new_scratch(width, ancestors))
+        return Solver(*start, table, *self._traits(), new_scratch(width, ancestors))
 
     def basis_solver(self, table: Floats, z: Floats, cold: Floats) -> Solver:
         """For one model, whose columns are the rows of z."""
         start = z, np.zeros(len(z)), abs(z).max(axis=1) / self.eta_unit, cold, np.inf
-        return Solver(*start, table, *self._traits(), *new_scratch(len(z), 0))
+        return Solver(*start, table, *self._traits(), new_scratch(len(z), 0))
 
     def _traits(self) -> tuple[int, bool, bool]:
         address = compiled_pass(self.problem.likelihood).address

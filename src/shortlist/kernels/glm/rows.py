@@ -59,8 +59,7 @@ def compile_pass(row: Row, fit_shape: Callable[[Floats, Floats], float]) -> Any:
     return cfunc(signature, cache=True, **SUMS)(over_rows)
 
 
-@intrinsic
-def run_pass(_context: Any, address: Any, table: Any, count: Any, theta: Any) -> Any:
+def _run_pass(_context: Any, address: Any, table: Any, count: Any, theta: Any) -> Any:
     """Call the compiled pass at `address`, from a kernel."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -72,6 +71,9 @@ def run_pass(_context: Any, address: Any, table: Any, count: Any, theta: Any) ->
         return builder.call(builder.inttoptr(arguments[0], function_type.as_pointer()), passed)
 
     return types.float64(types.int64, table, types.int64, theta), generate
+
+
+run_pass: Any = intrinsic(_run_pass)
 
 
 def new_table(y: Floats, weights: Floats, offset: Floats, saturated: Floats) -> Floats:

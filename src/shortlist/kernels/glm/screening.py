@@ -11,7 +11,7 @@ import numpy as np
 
 from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import kernel
-from shortlist.kernels.gaussian.vectors import copy
+from shortlist.kernels.gaussian.vectors import add_multiple, copy
 from shortlist.kernels.glm.fitter import Fitter
 from shortlist.kernels.glm.floor import quadratic_floor
 from shortlist.kernels.glm.nodes import Node
@@ -137,10 +137,9 @@ def _search(tree: Tree, fixed: int, barred: int, allowance: Floats, room: int, f
             if cost > most_if_dropped:
                 break
             for k in range(j + 1, width):
-                ratio = blocks[source, j, k] / pivot
-                old, row, new = blocks[source, k, k:], blocks[source, j, k:], blocks[target, k, k:]
-                for i in range(len(new)):
-                    new[i] = old[i] - ratio * row[i]
+                row, new = blocks[source, j, k:], blocks[target, k, k:]
+                copy(new, blocks[source, k, k:], len(new))
+                add_multiple(new, -row[0] / pivot, row, len(new))
             source = target
         if cost <= most_if_dropped:
             if first == end and source != target:  # a term without columns leaves V as it is

@@ -88,7 +88,7 @@ def _shortest_residual(
     width, rows = z.shape
     active, q, triangle = matrices[0], matrices[1], matrices[2]  # active = triangle @ q
     weights, proposed = vectors[0], vectors[1]
-    count = factored = np.int64(0)  # a plain 0 would have subroutines compiled twice
+    count = factored = 0 * width  # for a literal 0, numba would compile subroutines once more
     for _ in range(EXCHANGES_PER_COLUMN * width):
         # Solve without bounds for the weights of the active rows.
         for j in range(factored, count):

@@ -1,11 +1,23 @@
 """What the Newton kernel works on: the data, a batch of models, and scratch space."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.glm.algebra import TILE
+
+Record = TypeVar("Record", bound=tuple[Any, ...])
+
+
+class Scratch(NamedTuple):
+    """The first three hold the chain of ancestors (see ancestors.py), and then the current model."""
+
+    columns: Ints  # each row ends with -1
+    hessians: Floats
+    betas: Floats
+    factor: Floats
+    step: Floats
 
 
 class Solver(NamedTuple):
@@ -20,11 +32,7 @@ class Solver(NamedTuple):
     address: int  # of the likelihood's pass
     canonical: bool
     profiled: bool  # whether a θ is refitted in each pass, which makes convergence only linear
-    columns: Ints  # of each ancestor, the newest last, ending with -1; then the current model's
-    hessians: Floats  # of the same models
-    betas: Floats
-    factor: Floats
-    step: Floats
+    scratch: Scratch
 
 
 class Batch(NamedTuple):
@@ -49,10 +57,22 @@ def new_batch(held: Flags) -> Batch:
     )
 
 
-def new_scratch(width: int, ancestors: int) -> tuple[Ints, Floats, Floats, Floats, Floats]:
-    """The solver's last five fields, for models of up to `width` columns."""
+def take(record: Record, models: Ints | Flags | slice) -> Record:
+    """Some rows of each array in a named tuple."""
+    kind: Any = type(record)
+    return kind(*[field[models] for field in record])
+
+
+def put(batch: Batch, models: Ints, results: Batch) -> None:
+    """Write the results into those rows of the batch."""
+    for field, values in zip(batch[1:], results[1:], strict=True):
+        field[models] = values
+
+
+def new_scratch(width: int, ancestors: int) -> Scratch:
+    """For models of up to `width` columns."""
     depth, room = ancestors + 1, width + TILE
-    return (
+    return Scratch(
         np.full((depth, room), -1),
         np.zeros((depth, room, room)),
         np.zeros((depth, room)),

@@ -52,6 +52,15 @@ def at_most(space: Space, state: States, count: int) -> bool:
     return True
 
 
+def are_admissible(space: Space, inside: Flags) -> Flags:
+    """Which of some models, all of which hold the kept terms, obey the other rules."""
+    used = inside.any(axis=0)
+    needed, clashing = (
+        inside[:, used] @ rule[used].astype(np.float32) > 0 for rule in (space.needs, space.clashes)
+    )
+    return ~np.where(inside, clashing, needed).any(axis=1) & (inside.sum(axis=1) <= space.max_terms)
+
+
 def can_add(space: Space, inside: Flags, term: int) -> Flags:
     """Which of the models lack the term and would stay admissible with it."""
     able = ~inside[:, term] & (inside.sum(axis=1) < space.max_terms)

@@ -16,7 +16,7 @@ from shortlist.kernels.gaussian.pool import Candidates, Pool
 from shortlist.kernels.gaussian.problem import Problem
 from shortlist.kernels.gaussian.sums import Sums, pooled
 
-TERMS = 12  # in a tail, whose lanes then stay in the processor's cache
+TERMS = 13  # in a tail, whose lanes then stay in the processor's cache
 TAIL_COLUMNS = 36
 # Outside these limits a walk is about as fast, and nothing more need be compiled.
 LEAST_MODELS = 2**17
@@ -50,7 +50,8 @@ def plan(problem: Problem) -> tuple[Cubes, Flags] | None:
     if gram is None:
         return None
     widths = np.bincount(space.owner[gram.diagonal()[:-1] > 0], minlength=problem.terms)
-    count = min(TERMS, int((widths[free[::-1]].cumsum() <= TAIL_COLUMNS).sum()))
+    last = widths[free[::-1][:TERMS]]
+    count = int(np.logical_and.accumulate((last > 0) & (last.cumsum() <= TAIL_COLUMNS)).sum())
     head_terms, tail_terms = np.split(free, [len(free) - count])
     heads = list_models(space, head_terms, MOST_HEADS)
     if heads is None:
@@ -74,17 +75,10 @@ def plan(problem: Problem) -> tuple[Cubes, Flags] | None:
 
 def visit_cubes(pool: Pool, cubes: Cubes, heads: Flags) -> Sums:
     """Offer the pool the models of these heads, and sum over them."""
-    problem, count, width = pool.problem, len(heads), cubes.tail.starts[-1]
+    problem = pool.problem
     in_tail = np.isin(problem.space.owner, cubes.tail_terms) & (cubes.gram.diagonal()[:-1] > 0)
     projected = _project(problem, cubes.gram, np.append(in_tail, True), heads)
-    shapes = (len(cubes.lanes),), (), (), (len(cubes.tail_terms),), (), (width,), (width, width)
-    totals = Totals(*(np.empty((count, *shape)) for shape in shapes))
-    per_freedom = 1 / np.maximum(problem.rows - problem.base - np.arange(len(pool.limit)), 1)
-    given = Heads(projected.gram, projected.size, *_limits(problem, cubes, heads))
-    work = Work.of(cubes.tail)
-    sum_lanes(cubes.tail, given, pool.ranking.scale, per_freedom, problem.rows, work, totals)
-    _offer(pool, cubes, heads, projected.size, totals)
-
+    totals = _sum_tails(pool, cubes, heads, projected)
     importance = heads.astype(np.float64)
     importance[:, cubes.tail_terms] = (
         totals.importance / np.where(totals.weight, totals.weight, 1)[:, None]
@@ -138,13 +132,23 @@ def _limits(problem: Problem, cubes: Cubes, heads: Flags) -> tuple[Ints, Ints]:
     return space.max_terms - heads.sum(axis=1), banned @ (1 << np.arange(len(terms)))
 
 
-def _offer(pool: Pool, cubes: Cubes, heads: Flags, sizes: Ints, totals: Totals) -> None:
-    """Best cubes first, so that the limits soon rule out the rest whole."""
-    for head in np.argsort(totals.best):
-        if totals.best[head] > (pool.ranking.scale * pool.limit).max():  # a barred size gives -inf
-            break
-        rss, size = totals.rss[head], sizes[head] + cubes.tail.size
-        lanes = np.flatnonzero(rss < pool.limit[size])
+def _sum_tails(pool: Pool, cubes: Cubes, heads: Flags, projected: _Projected) -> Totals:
+    """Run the kernel over all heads, passing promising models to the pool."""
+    problem, tail, scale = pool.problem, cubes.tail, pool.ranking.scale
+    width, work = tail.starts[-1], Work.of(tail)
+    shapes = (), (), (len(cubes.tail_terms),), (), (width,), (width, width)
+    totals = Totals(*(np.empty((len(heads), *shape)) for shape in shapes))
+    per_freedom = 1 / np.maximum(problem.rows - problem.base - np.arange(len(scale)), 1)
+    given = Heads(projected.gram, projected.size, *_limits(problem, cubes, heads))
+    head = -1
+    while head + 1 < len(heads):
+        wanted = (scale * pool.limit).max()  # a barred size gives -inf
+        head = sum_lanes(
+            tail, given, scale, per_freedom, problem.rows, work, totals, head + 1, wanted
+        )
+        size = given.size[head] + tail.size
+        lanes = np.flatnonzero(work.rss[: len(size)] < pool.limit[size])
         inside = np.tile(heads[head], (len(lanes), 1))
         inside[:, cubes.tail_terms] = cubes.lanes[lanes]
-        pool.add(Candidates(inside, size[lanes], rss[lanes]))
+        pool.add(Candidates(inside, size[lanes], work.rss[lanes]))
+    return totals

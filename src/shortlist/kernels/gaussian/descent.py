@@ -140,7 +140,7 @@ def _explore(
             continue
         remove_decided(node, state, owner, h, vectors, scratch[0])
         m, rss = node.free, max(node.rss, floor)
-        budget -= NODE_WORK + m * m
+        budget -= NODE_WORK + 2 * m * m
         # By size, a model can be offered twice without harm, so each node offers its fullest one.
         early = (
             tray.by_size

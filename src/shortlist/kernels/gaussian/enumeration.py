@@ -19,11 +19,11 @@ from shortlist.kernels.subsets import Control
 from shortlist.runtime.progress import checkpoint, progress
 from shortlist.runtime.workers import Workers
 
-SLICE_WORK = 100_000_000  # in units of about a nanosecond
+SLICE_WORK = 60_000_000  # in units of about a nanosecond
 PART_WORK = 200_000  # of starting a walk, besides copying the factor
 SLICES_PER_ROUND = 16
 PARTS_PER_SLICE = 16
-CUBES_PER_SLICE = 256
+CUBES_PER_SLICE = 128
 
 
 class Visit(NamedTuple):

@@ -12,7 +12,7 @@ import numpy as np
 
 from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import kernel, subroutine
-from shortlist.kernels.gaussian.vectors import copy
+from shortlist.kernels.gaussian.vectors import copy, fill, least_of, less_product, multiply
 
 NEGLIGIBLE = 1e-150  # its square is near underflow, where arithmetic is slow
 HUGE = 1e300  # stands for the best score of a cube that has no model
@@ -22,7 +22,7 @@ PADDING = 8  # rows a power of two apart would compete for the same places in th
 class Tail(NamedTuple):
     """The terms that vary across lanes."""
 
-    starts: Ints  # of each term's columns
+    starts: Ints  # of each term's columns; every term has some
     size: Ints  # by lane
     terms: Ints  # by lane: their count, or more than any model has room for if they break a rule
 
@@ -39,7 +39,6 @@ class Heads(NamedTuple):
 class Totals(NamedTuple):
     """By head. Weights are relative to its best model, and the last three are weighted means."""
 
-    rss: Floats  # by lane; infinite where the model is not admissible
     best: Floats
     weight: Floats
     importance: Floats  # by term, as a sum of weights
@@ -54,57 +53,48 @@ class Work(NamedTuple):
     mean: Floats
     weight: Floats
     noise: Floats
+    rss: Floats  # infinite where the model is not admissible
     spare: Floats
 
     @classmethod
     def of(cls, tail: Tail) -> "Work":
         width, lanes = tail.starts[-1], len(tail.size) + PADDING
-        shapes = (width + 1, width + 1), (width, width), (width,), (), (), (2,)
+        shapes = (width + 1, width + 1), (width, width), (width,), (), (), (), (2,)
         return cls(*(np.empty((*shape, lanes)) for shape in shapes))
 
 
 @subroutine
-def _subtract_product(target: Floats, left: Floats, right: Floats, half: int) -> None:
-    """In the upper half of the lanes."""
-    target, left, right = target[half:], left[half:], right[half:]
+def _eliminate(gram: Floats, column: int, source: int, half: int, share: Floats) -> None:
+    """Fill the upper half with the models of the lanes from `source` on, plus one column."""
+    pivot, inverse = gram[column, column, source:], gram[column, column, half:]
+    copy(inverse, pivot, half)
     for lane in range(half):
-        target[lane] -= left[lane] * right[lane]
-
-
-@subroutine
-def _eliminate(gram: Floats, column: int, half: int, spare: Floats) -> None:
-    """Bring a column into the upper half's models."""
-    pivot, share = gram[column, column, half:], spare[half:]
-    for lane in range(half):
-        pivot[lane] = 1 / pivot[lane]
+        inverse[lane] = 1 / inverse[lane]
     for i in range(column + 1, len(gram)):
-        entry = gram[column, i, half:]
-        for lane in range(half):
-            share[lane] = entry[lane] * pivot[lane]
+        multiply(share, gram[column, i, source:], inverse, half)
         for j in range(i, len(gram)):
-            _subtract_product(gram[i, j], spare, gram[column, j], half)
-        copy(entry, share, half)
+            less_product(
+                gram[i, j, half:], gram[i, j, source:], share, gram[column, j, source:], half
+            )
+        copy(gram[column, i, half:], share, half)
 
 
 @subroutine
 def _substitute(work: Work, column: int, half: int) -> None:
     """A column's mean and covariances: from later columns in the upper half, and 0 in the lower."""
     row, mean, covariance, width = work.gram[column], work.mean, work.covariance, len(work.mean)
-    for lane in range(half):
-        mean[column, lane] = 0.0
-    copy(mean[column, half:], row[width, half:], half)
+    its_mean = mean[column, half:]
+    fill(mean[column], 0.0, half)
+    copy(its_mean, row[width, half:], half)
     for j in range(width - 1, column - 1, -1):
-        entry = covariance[column, j]
-        for lane in range(2 * half):
-            entry[lane] = 0.0
+        entry = covariance[column, j, half:]
+        fill(covariance[column, j], 0.0, 2 * half)
         if j > column:
-            _subtract_product(mean[column], row[j], mean[j], half)
+            less_product(its_mean, its_mean, row[j, half:], mean[j, half:], half)
         else:
-            own, noise, inverse = entry[half:], work.noise[half:], row[column, half:]
-            for lane in range(half):
-                own[lane] = noise[lane] * inverse[lane]
+            multiply(entry, work.noise[half:], row[column, half:], half)
         for i in range(column + 1, width):
-            _subtract_product(entry, row[i], covariance[min(i, j), max(i, j)], half)
+            less_product(entry, entry, row[i, half:], covariance[min(i, j), max(i, j), half:], half)
 
 
 @subroutine
@@ -115,7 +105,7 @@ def _merge(work: Work, first: int, half: int) -> float:
     for lane in range(half):
         total += its_weight[lane]
         both = weight[lane] + its_weight[lane]
-        inverse = 1 / both if both > 0 else 0.0
+        inverse = 1 / both if both > 1 / HUGE else 0.0
         lower[lane], upper[lane], weight[lane] = (
             weight[lane] * inverse,
             its_weight[lane] * inverse,
@@ -141,19 +131,48 @@ def _merge(work: Work, first: int, half: int) -> float:
 
 
 @subroutine
+def _squared(ratio: float) -> float:
+    ratio = ratio if ratio > NEGLIGIBLE else 0.0
+    return ratio * ratio
+
+
+@subroutine
 def _weigh(scores: Floats, best: float, rows: int, weight: Floats, lanes: int) -> None:
     """Set weight = (best / score) ** (rows / 2) by repeated squaring, which vectorises."""
     for lane in range(lanes):
         scores[lane] = best / scores[lane]
-        weight[lane] = np.sqrt(scores[lane]) if rows % 2 else 1.0
+        weight[lane] = 1.0
+    for lane in range(lanes if rows % 2 else 0):
+        weight[lane] = np.sqrt(scores[lane])
     power = rows // 2
-    while power:
+    while power:  # three binary digits a pass
         for lane in range(lanes):
-            ratio = scores[lane] if scores[lane] > NEGLIGIBLE else 0.0
-            if power % 2:
-                weight[lane] *= ratio
-            scores[lane] = ratio * ratio
-        power //= 2
+            once = scores[lane]
+            twice = _squared(once)
+            four_times = _squared(twice)
+            part = (once if power & 1 else 1.0) * (twice if power & 2 else 1.0)
+            weight[lane] *= part * (four_times if power & 4 else 1.0)
+            scores[lane] = _squared(four_times)
+        power >>= 3
+
+
+@subroutine
+def _score(
+    tail: Tail, banned: int, room: int, scale: Floats, per_freedom: Floats, work: Work
+) -> float:
+    """Fill in each lane's RSS and noise, and its score in `spare`. Returns the best score."""
+    fitted, rss, scores = work.gram[-1, -1], work.rss, work.spare[0]
+    for lane in range(len(tail.size)):
+        rss[lane] = np.inf if (lane & banned > 0) | (tail.terms[lane] > room) else fitted[lane]
+    for lane in range(len(tail.size)):
+        size = np.uint64(tail.size[lane])  # unsigned, so never tested for a negative index
+        work.noise[lane], scores[lane] = fitted[lane] * per_freedom[size], rss[lane] * scale[size]
+    span = len(tail.size)
+    copy(work.weight, scores, span)
+    while span > 1:  # a knockout, since a running minimum does not vectorise
+        span //= 2
+        least_of(work.weight, work.weight, work.weight[span:], 0.0, span)
+    return min(HUGE, work.weight[0])
 
 
 @kernel
@@ -165,41 +184,41 @@ def sum_lanes(
     rows: int,
     work: Work,
     totals: Totals,
-) -> None:
-    """Fill `totals`. By size, `per_freedom` is 1 over the residual degrees of freedom."""
-    gram, starts, lanes, width = work.gram, tail.starts, len(tail.size), len(work.mean)
-    for head in range(len(heads.size)):
+    first: int,
+    wanted: float,
+) -> int:
+    """Fill `totals` from the `first` head on. Returns the last head done.
+
+    Stops after a head with a score under `wanted`, leaving its models' RSS in `work`. By size,
+    `per_freedom` is 1 over the residual degrees of freedom.
+    """
+    gram, starts, width = work.gram, tail.starts, len(work.mean)
+    for head in range(first, len(heads.size)):
         for i in range(width + 1):
             for j in range(i, width + 1):
                 gram[i, j, 0] = heads.gram[head, i, j]
         for term in range(len(starts) - 1):
             half = 1 << term
-            for i in range(starts[term], width + 1):
-                for j in range(i, width + 1):
-                    copy(gram[i, j, half:], gram[i, j], half)
             for column in range(starts[term], starts[term + 1]):
-                _eliminate(gram, column, half, work.spare[0])
+                source = 0 if column == starts[term] else half
+                _eliminate(gram, column, source, half, work.spare[0])
 
-        rss, scores, best = totals.rss[head], work.spare[0], HUGE
-        banned, room, smallest = heads.banned[head], heads.room[head], heads.size[head]
-        for lane in range(lanes):
-            size, fitted = np.uint64(smallest + tail.size[lane]), gram[width, width, lane]
-            rss[lane] = np.inf if lane & banned or tail.terms[lane] > room else fitted
-            work.noise[lane], scores[lane] = fitted * per_freedom[size], rss[lane] * scale[size]
-            if scores[lane] < best:
-                best = scores[lane]
-        _weigh(scores, best, rows, work.weight, lanes)
+        size = heads.size[head]
+        best = _score(
+            tail, heads.banned[head], heads.room[head], scale[size:], per_freedom[size:], work
+        )
+        _weigh(work.spare[0], best, rows, work.weight, len(tail.size))
 
         for term in range(len(starts) - 2, -1, -1):
             for column in range(starts[term + 1] - 1, starts[term] - 1, -1):
                 _substitute(work, column, 1 << term)
             totals.importance[head, term] = _merge(work, starts[term], 1 << term)
-        totals.best[head], totals.weight[head], totals.noise[head] = (
-            best,
-            work.weight[0],
-            work.noise[0],
-        )
+        totals.best[head], totals.weight[head] = best, work.weight[0]
+        totals.noise[head] = work.noise[0]
         for i in range(width):
             totals.mean[head, i] = work.mean[i, 0]
             for j in range(width):
                 totals.covariance[head, i, j] = work.covariance[min(i, j), max(i, j), 0]
+        if best < wanted:
+            return head
+    return len(heads.size) - 1

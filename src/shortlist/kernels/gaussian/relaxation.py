@@ -15,7 +15,7 @@ from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import subroutine
 from shortlist.kernels.gaussian.nodes import B, D, U, V, W
 from shortlist.kernels.gaussian.pool import NO_LIMIT
-from shortlist.kernels.gaussian.vectors import add_multiple, copy, dot, least_of
+from shortlist.kernels.gaussian.vectors import add_multiple, copy, dot, fill, least_of
 
 # These change the speed and never the answer.
 FIRST_POWER_ITERATIONS, POWER_ITERATIONS = 12, 4
@@ -143,8 +143,7 @@ def reprice(
 @subroutine
 def price_terms(node: np.void, owner: Ints, vectors: Floats, cost: Floats) -> float:
     """Fill in each term's sum of c_j, less the toll. Returns the bound's constant part."""
-    for term in range(len(cost)):
-        cost[term] = -node.toll
+    fill(cost, -node.toll, len(cost))
     quadratic = 0.0
     for j in range(node.free):
         b, d, u, w = vectors[B, j], vectors[D, j], vectors[U, j], vectors[W, j]
@@ -159,8 +158,8 @@ def fill_knapsack(
 ) -> None:
     """Set least[t] to the lowest cost of dropping exactly t of the m free columns, by whole terms."""
     old, new = (spare, least) if len(terms) % 2 else (least, spare)  # they swap once a term
-    for t in range(m + 1):
-        old[t] = new[t] = np.inf
+    fill(old, np.inf, m + 1)
+    fill(new, np.inf, m + 1)
     old[0], reach = 0.0, 0
     for k in range(len(terms)):
         width, its_cost = widths[terms[k]], cost[terms[k]]

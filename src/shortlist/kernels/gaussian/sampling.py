@@ -20,7 +20,7 @@ LEAST_SWEEPS, MOST_SWEEPS = 30, 2000  # of a chain
 # Work is estimated in units of about a nanosecond, so that runs repeat whatever the clock does.
 CHAIN_WORK = 60_000_000
 CALL_WORK = 20_000_000  # between returns to Python
-MOVE_WORK = 100  # of a move, besides its fit
+MOVE_WORK = 200  # of a move, besides its fit
 QR_ALLOWANCE = 3  # chains that must fit by QR get this many times the work
 WEAK_SHARE = 0.3  # about this share of useless terms are inside at any time
 
@@ -78,7 +78,7 @@ def _sweep_work(problem: Problem, start: Flags, by_qr: bool) -> float:
     (width, length), terms = problem.columns.shape, max(problem.terms, 1)
     inside = min(start.sum() + WEAK_SHARE * terms, problem.space.max_terms)
     size = min(inside * width / terms + 2, length)
-    fitting = width + size * length / 4 + size**2 * (5 + length / 16) if by_qr else width**2 / 40
+    fitting = width + size * length / 4 + size**2 * (5 + length / 16) if by_qr else width**2 / 8
     return float(len(MOVES) * terms * (MOVE_WORK + fitting))
 
 

@@ -19,7 +19,8 @@ from shortlist.runtime.progress import checkpoint, progress
 
 # Work is counted in units of about a nanosecond, so that runs repeat whatever the clock does.
 FIRST_WORK = 20_000_000  # most searches end within this, and need no stepwise start
-SLICE_WORK = 100_000_000
+LONG_LIST = 200  # a list this long always gains from a stepwise start
+SLICE_WORK = 60_000_000
 BRANCH_WORK = 200_000  # of examining a branch, besides its factorisation
 SLICES_PER_WORKER = 2  # between exchanges of the models found
 BRANCHES_PER_SLICE = 256
@@ -35,14 +36,16 @@ class Slice(NamedTuple):
 def branch_and_bound(pool: Pool, control: Control) -> list[Branch]:
     """Fill the pool. Returns the branches that were still open at the deadline."""
     everything = Branch(whole_space(pool.problem.space), -np.inf, 0, max(pool.largest, 0))
-    left = _search(Slice(pool, [everything], FIRST_WORK))
+    left = [everything]
+    if pool.top is None or pool.top < LONG_LIST:
+        left = _search(Slice(pool, left, FIRST_WORK))
     if not left:
         return []
     suggest_good_models(pool, control.deadline)
     frontier = _Frontier(pool, left)
     with progress("Searching", unit="branches") as advance:
         for rounds in itertools.count():
-            if not frontier or time.monotonic() >= control.deadline:
+            if not frontier or (rounds and time.monotonic() >= control.deadline):
                 break
             workers = control.workers
             alone = rounds == 0 or (workers.count == 1 and workers.executor is None)

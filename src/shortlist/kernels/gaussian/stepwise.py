@@ -1,11 +1,11 @@
-"""Good models, found quickly: they give a long search its first limits, and a short one an answer."""
+"""Good models, found quickly: the first limits of a long search, and an answer if time runs out."""
 
 import time
 
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
-from shortlist.kernels.gaussian.admissible import flippable
+from shortlist.kernels.gaussian.admissible import are_admissible, flippable
 from shortlist.kernels.gaussian.fitting import fit
 from shortlist.kernels.gaussian.neighbours import fit_neighbours, flipped
 from shortlist.kernels.gaussian.pool import SLACK, Candidates, Pool, distinct
@@ -13,6 +13,8 @@ from shortlist.runtime.progress import checkpoint
 
 GRACE_SECONDS = 0.25  # allowed even past the deadline, so that there is a fair answer
 SWAPPED_TERMS = 10  # the weakest terms of a model, for which replacements are tried
+COMBINED_MOVES = 40
+COMBINED_SHARE, MOST_COMBINED = 2, 10_000  # models fitted round the summit, for each one wanted
 
 
 def suggest_good_models(pool: Pool, deadline: float) -> None:
@@ -42,6 +44,7 @@ class _Climb:
                 moves = self._swaps(inside, moves)
                 scores = self._scores(moves)
             if not (scores < score * (1 - np.sign(score) * SLACK)).any():
+                self._combine_moves(inside, score)
                 return
             inside, score = moves.inside[scores.argmin()], scores.min()
 
@@ -52,6 +55,22 @@ class _Climb:
             if not len(larger.size):
                 return
             inside = larger.inside[larger.rss.argmin()]
+
+    def _combine_moves(self, inside: Flags, score: float) -> None:
+        """Fit the sets of moves that would cost least if their costs added up."""
+        moves, wanted = (
+            self._moves(inside),
+            min(COMBINED_SHARE * (self.pool.top or 0), MOST_COMBINED),
+        )
+        extra = self._scores(moves) - score
+        models, costs = inside[None], np.zeros(1)
+        for move in np.argsort(extra)[: min(COMBINED_MOVES, np.isfinite(extra).sum())]:
+            models = np.concatenate([models, models ^ moves.inside[move] ^ inside])
+            costs = np.concatenate([costs, costs + extra[move]])
+            cheapest = np.argsort(costs, kind="stable")[:wanted]
+            models, costs = models[cheapest], costs[cheapest]
+        models = models[are_admissible(self.problem.space, models)]
+        self.met.append(Candidates(models, *fit(self.problem, models)[:2]))
 
     def _has_time(self) -> bool:
         checkpoint()

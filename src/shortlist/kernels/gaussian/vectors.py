@@ -1,7 +1,7 @@
 """The innermost loops, on the first `count` entries of contiguous vectors. Only kernels call them.
 
-They are written as processor vectors. The compiler's own vector loops start at 16 entries, which is
-longer than most of ours, and take far longer to compile.
+They are spelt out in processor vectors of four numbers. The compiler's own vector loops pay off
+only on longer vectors than most of ours, and take longer to compile.
 """
 
 from collections.abc import Callable
@@ -12,57 +12,106 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-LANES = 4
-FLAGS = ("reassoc", "contract")
+CHUNKS = (4, 2, 1)  # a loop takes four entries at a time, and then what is left
+_FAST = ("reassoc", "contract")
+_VECTOR, _NUMBER, _COUNT = types.float64[::1], types.float64, types.int64
+_LANE = ir.IntType(32)
 
 
-class _Chunk:
-    """Emits the instructions for `lanes` neighbouring entries of some vectors."""
-
-    def __init__(self, builder: Any, start: Any, lanes: int) -> None:
-        self.builder, self.start, self.lanes = builder, start, lanes
-        self.type = ir.VectorType(ir.DoubleType(), lanes)
-
-    def load(self, data: Any) -> Any:
-        return self.builder.load(self._address(data), align=8)
-
-    def store(self, data: Any, values: Any) -> None:
-        self.builder.store(values, self._address(data), align=8)
-
-    def repeat(self, number: Any) -> Any:
-        values = self.type(ir.Undefined)
-        for lane in range(self.lanes):
-            values = self.builder.insert_element(values, number, ir.IntType(32)(lane))
-        return values
-
-    def add_product(self, total: Any, left: Any, right: Any) -> Any:
-        return self.builder.fadd(total, self.builder.fmul(left, right, flags=FLAGS), flags=FLAGS)
-
-    def _address(self, data: Any) -> Any:
-        return self.builder.bitcast(self.builder.gep(data, [self.start]), self.type.as_pointer())
-
-
-def _for_each_chunk(builder: Any, count: Any, emit: Callable[[_Chunk], None]) -> None:
-    """A loop over chunks of four entries, then one of two and one of one where those are left."""
-    number = count.type
-    with cgutils.for_range(builder, builder.ashr(count, number(2))) as loop:
-        emit(_Chunk(builder, builder.mul(loop.index, number(LANES)), LANES))
-    for lanes in (2, 1):
-        with builder.if_then(
-            builder.icmp_signed("!=", builder.and_(count, number(lanes)), number(0))
-        ):
-            emit(_Chunk(builder, builder.and_(count, number(-2 * lanes)), lanes))
-
-
-def _operands(context: Any, builder: Any, signature: Any, arguments: Any) -> list[Any]:
-    """The arguments, with each vector as a pointer to its first entry."""
-    return [
+def _for_each_chunk(
+    context: Any, builder: Any, signature: Any, arguments: Any, emit: Callable[..., None]
+) -> None:
+    """Call `emit` with the address of a chunk of the first vector, and the others' values there."""
+    *operands, count = (
         context.make_array(kind)(context, builder, value).data if kind == _VECTOR else value
         for kind, value in zip(signature.args, arguments, strict=True)
-    ]
+    )
+
+    def emit_at(start: Any, lanes: int) -> None:
+        chunk = ir.VectorType(ir.DoubleType(), lanes)
+
+        def address(data: Any) -> Any:
+            return builder.bitcast(builder.gep(data, [start]), chunk.as_pointer())
+
+        def value(operand: Any) -> Any:
+            if operand.type.is_pointer:
+                return builder.load(address(operand), align=8)
+            repeated = chunk(ir.Undefined)
+            for lane in range(lanes):
+                repeated = builder.insert_element(repeated, operand, _LANE(lane))
+            return repeated
+
+        emit(address(operands[0]), *map(value, operands))
+
+    whole, widest = count.type, CHUNKS[0]
+    with cgutils.for_range(builder, builder.sdiv(count, whole(widest))) as loop:
+        emit_at(builder.mul(loop.index, whole(widest)), widest)
+    for lanes in CHUNKS[1:]:
+        with builder.if_then(
+            builder.icmp_signed("!=", builder.and_(count, whole(lanes)), whole(0))
+        ):
+            emit_at(builder.and_(count, whole(-2 * lanes)), lanes)
 
 
-_VECTOR = types.float64[::1]
+def _assignment(formula: Callable[..., Any], *kinds: Any) -> Any:
+    """The signature and code of `target = formula(builder, target, ...)`, entry by entry."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        def emit(target: Any, *values: Any) -> None:
+            builder.store(formula(builder, *values), target, align=8)
+
+        _for_each_chunk(context, builder, signature, arguments, emit)
+
+    return types.void(_VECTOR, *kinds, _COUNT), generate
+
+
+def _plus_product(builder: Any, total: Any, left: Any, right: Any) -> Any:
+    return builder.fadd(total, builder.fmul(left, right, flags=_FAST), flags=_FAST)
+
+
+@intrinsic
+def copy(_typing: Any, target: Any, source: Any, count: Any) -> Any:
+    """target = source"""
+    return _assignment(lambda _builder, _target, source: source, _VECTOR)
+
+
+@intrinsic
+def fill(_typing: Any, target: Any, number: Any, count: Any) -> Any:
+    """target = number"""
+    return _assignment(lambda _builder, _target, number: number, _NUMBER)
+
+
+@intrinsic
+def add_multiple(_typing: Any, target: Any, factor: Any, source: Any, count: Any) -> Any:
+    """target += factor * source"""
+    return _assignment(_plus_product, _NUMBER, _VECTOR)
+
+
+@intrinsic
+def multiply(_typing: Any, target: Any, left: Any, right: Any, count: Any) -> Any:
+    """target = left * right"""
+    return _assignment(lambda builder, _target, *pair: builder.fmul(*pair), _VECTOR, _VECTOR)
+
+
+@intrinsic
+def less_product(_typing: Any, target: Any, source: Any, left: Any, right: Any, count: Any) -> Any:
+    """target = source - left * right"""
+
+    def formula(builder: Any, _target: Any, source: Any, left: Any, right: Any) -> Any:
+        return _plus_product(builder, source, builder.fneg(left), right)
+
+    return _assignment(formula, _VECTOR, _VECTOR, _VECTOR)
+
+
+@intrinsic
+def least_of(_typing: Any, target: Any, left: Any, right: Any, extra: Any, count: Any) -> Any:
+    """target = minimum(left, right + extra)"""
+
+    def formula(builder: Any, _target: Any, left: Any, right: Any, extra: Any) -> Any:
+        other = builder.fadd(right, extra)
+        return builder.select(builder.fcmp_ordered("<", other, left), other, left)
+
+    return _assignment(formula, _VECTOR, _VECTOR, _NUMBER)
 
 
 @intrinsic
@@ -70,70 +119,19 @@ def dot(_typing: Any, left: Any, right: Any, count: Any) -> Any:
     """The sum of left * right."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        left, right, count = _operands(context, builder, signature, arguments)
-        totals = {}
+        zeros = {lanes: ir.VectorType(ir.DoubleType(), lanes)(None) for lanes in CHUNKS}
+        totals = {lanes: cgutils.alloca_once_value(builder, zeros[lanes]) for lanes in CHUNKS}
 
-        def emit(chunk: _Chunk) -> None:
-            total = totals[chunk.lanes]
-            builder.store(
-                chunk.add_product(builder.load(total), chunk.load(left), chunk.load(right)), total
-            )
+        def emit(_address: Any, left: Any, right: Any) -> None:
+            total = totals[left.type.count]
+            builder.store(_plus_product(builder, builder.load(total), left, right), total)
 
-        for lanes in (LANES, 2, 1):
-            totals[lanes] = cgutils.alloca_once_value(
-                builder, ir.VectorType(ir.DoubleType(), lanes)(None)
-            )
-        _for_each_chunk(builder, count, emit)
+        _for_each_chunk(context, builder, signature, arguments, emit)
         answer = ir.DoubleType()(0)
         for lanes, total in totals.items():
             for lane in range(lanes):
-                part = builder.extract_element(builder.load(total), ir.IntType(32)(lane))
-                answer = builder.fadd(answer, part, flags=FLAGS)
+                part = builder.extract_element(builder.load(total), _LANE(lane))
+                answer = builder.fadd(answer, part, flags=_FAST)
         return answer
 
-    return types.float64(_VECTOR, _VECTOR, types.int64), generate
-
-
-@intrinsic
-def add_multiple(_typing: Any, target: Any, factor: Any, source: Any, count: Any) -> Any:
-    """target += factor * source"""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        target, factor, source, count = _operands(context, builder, signature, arguments)
-
-        def emit(chunk: _Chunk) -> None:
-            chunk.store(
-                target,
-                chunk.add_product(chunk.load(target), chunk.repeat(factor), chunk.load(source)),
-            )
-
-        _for_each_chunk(builder, count, emit)
-
-    return types.void(_VECTOR, types.float64, _VECTOR, types.int64), generate
-
-
-@intrinsic
-def copy(_typing: Any, target: Any, source: Any, count: Any) -> Any:
-    """target = source"""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        target, source, count = _operands(context, builder, signature, arguments)
-        _for_each_chunk(builder, count, lambda chunk: chunk.store(target, chunk.load(source)))
-
-    return types.void(_VECTOR, _VECTOR, types.int64), generate
-
-
-@intrinsic
-def least_of(_typing: Any, target: Any, left: Any, right: Any, extra: Any, count: Any) -> Any:
-    """target = minimum(left, right + extra)"""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        target, left, right, extra, count = _operands(context, builder, signature, arguments)
-
-        def emit(chunk: _Chunk) -> None:
-            one, other = chunk.load(left), builder.fadd(chunk.load(right), chunk.repeat(extra))
-            chunk.store(target, builder.select(builder.fcmp_ordered("<", other, one), other, one))
-
-        _for_each_chunk(builder, count, emit)
-
-    return types.void(_VECTOR, _VECTOR, _VECTOR, types.float64, types.int64), generate
+    return _NUMBER(_VECTOR, _VECTOR, _COUNT), generate

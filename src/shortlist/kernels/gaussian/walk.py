@@ -5,19 +5,19 @@ walk is accurate on any data and knows each model's rank. Ahead of a residual st
 column's coefficients on the model so far; those of y are the model's own.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
-from shortlist.kernels.compiling import kernel, subroutine
+from shortlist.kernels.compiling import Function, kernel, subroutine
 from shortlist.kernels.gaussian.admissible import DROPPED, FIXED, FREE, States, room
 from shortlist.kernels.gaussian.pool import Pool, Tray, offer
 from shortlist.kernels.gaussian.problem import Problem
 from shortlist.kernels.gaussian.sums import HELD, SQUARES, Sums, from_tallies, tally
 from shortlist.kernels.gaussian.vectors import add_multiple, copy, dot
 
-COLUMN_WORK = 60  # of updating a column, besides its length; a unit is about a nanosecond
+COLUMN_WORK = 80  # of updating a column, besides its length; a unit is about a nanosecond
 STACK_ENTRIES = 2**25  # a walk that needs more hands its open branches back
 
 LEVEL = np.dtype(
@@ -74,7 +74,14 @@ class Walked(NamedTuple):
     left: list[States]  # the parts that the budget did not reach
 
 
-@subroutine
+def _inlined(function: Function) -> Function:
+    """A subroutine without the call, which would cost as much as a model with so many arrays."""
+    compiled: Any = subroutine(function)
+    compiled.targetoptions["forceinline"] = True
+    return compiled
+
+
+@_inlined
 def _may_enter(rules: Rules, inside: Flags, term: int, last: int, places: int) -> bool:
     """Whether a free term and all it needs fit in `places`, with terms up to `last` decided."""
     for k in range(rules.need_starts[term], rules.need_starts[term + 1]):
@@ -86,7 +93,7 @@ def _may_enter(rules: Rules, inside: Flags, term: int, last: int, places: int) -
     return places > 0
 
 
-@subroutine
+@_inlined
 def _descend(walk: np.void, rules: Rules, path: Path, term: int) -> None:
     """Open a level for the models that hold `term`, which is first on its list."""
     depth = walk.depth = walk.depth + 1
@@ -114,7 +121,7 @@ def _descend(walk: np.void, rules: Rules, path: Path, term: int) -> None:
             copy(path.vectors[depth, j], path.vectors[depth - 1, j], path.vectors.shape[2])
 
 
-@subroutine
+@_inlined
 def _enter(walk: np.void, starts: Ints, tolerance: Floats, path: Path, term: int) -> None:
     """Add a term to the current level's model."""
     depth, offset = walk.depth, walk.offset
@@ -143,7 +150,7 @@ def _enter(walk: np.void, starts: Ints, tolerance: Floats, path: Path, term: int
                 walk.budget -= COLUMN_WORK + vectors.shape[1] // 2
 
 
-@subroutine
+@_inlined
 def _accumulate(
     walk: np.void, path: Path, score: float, rss: float, by_term: Floats, by_column: Floats
 ) -> None:

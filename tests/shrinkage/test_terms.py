@@ -107,5 +107,5 @@ def test_a_draw_without_a_level_has_no_estimate_for_it():
     for level, blank in (("c", ["f[c]"]), ("a", ["(Intercept)", "f[b]", "f[c]", "f[d]"])):
         draw = result.design.take(np.flatnonzero(levels != level))
         outcome = result.procedure.run(draw, np.random.default_rng(0))
-        assert list(np.array(draw.columns)[np.isnan(outcome.estimates)]) == blank
+        assert list(np.array(draw.columns)[outcome.entangled]) == blank
         assert np.isfinite(outcome.predict(result.design.data)).all()

@@ -163,3 +163,10 @@ def test_bootstrap_gives_each_terms_selection_frequency():
     frequency = sl.bootstrap(result, replicates=50, seed=0).inclusion().set_index("term").frequency
     assert frequency["x0"] > 0.9
     assert frequency["x3"] < 0.4
+
+
+def test_a_fold_that_cannot_be_fitted_is_left_out_with_a_note():
+    data = table(14).assign(dose=np.r_[2, np.arange(119) % 2])
+    result = sl.shrink("y ~ poly(dose, 2) + x0", data)
+    assert "x0" in result.terms
+    assert any(note.startswith("Left out 1 fold that had no fit: poly") for note in result.notes)

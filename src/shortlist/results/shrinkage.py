@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from shortlist.data.source import Source
+from shortlist.design.design import Design
 from shortlist.inference.remarks import design_notes
 from shortlist.models.fitting import fit_design
+from shortlist.models.likelihood import NoValidFit
 from shortlist.resampling.procedure import Outcome
 from shortlist.resampling.tuning import Curve
 from shortlist.results.result import Predictor
@@ -30,7 +32,7 @@ class Shrinkage(Predictor):
 
     @property
     def outcome(self) -> Outcome:
-        return self.fit.outcome()
+        return self.fit.outcome
 
     @property
     def penalty(self) -> float:
@@ -53,7 +55,6 @@ class Shrinkage(Predictor):
         """One row: the penalty, the size of the fit, and how closely it follows these rows."""
         tuning, fit = self.tuning, self.fit
         deviance = fit.path.deviance(fit.gamma)[0]
-        null = fit_design(self.design.select(np.zeros_like(fit.included)))
         row: dict[str, Any] = {
             "n": self.design.n,
             "alpha": self.procedure.alpha,
@@ -62,7 +63,7 @@ class Shrinkage(Predictor):
         if self.procedure.relax:
             row["gamma"] = fit.gamma
         row |= {"n_terms": int(fit.included.sum()), "df": fit.path.df(fit.gamma)[0]}
-        row |= {"deviance": deviance, "explained": 1 - deviance / null.deviance}
+        row |= {"deviance": deviance, "explained": 1 - deviance / _null_deviance(self.design)}
         if not self.design.family.quasi:
             row |= {name: tuning.scores(fit.path, fit.gamma, name)[0] for name in ("aicc", "bic")}
         if fit.place is not None and self.procedure.criterion == "cv":
@@ -124,3 +125,10 @@ class Shrinkage(Predictor):
     @property
     def _curve(self) -> Curve:
         return self.tuning.validation.curves[self.procedure.gammas.index(self._path_gamma)]
+
+
+def _null_deviance(design: Design) -> float:
+    try:
+        return fit_design(design.select(np.zeros(len(design.terms), bool))).deviance
+    except NoValidFit:
+        return np.nan

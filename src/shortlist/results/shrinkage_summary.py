@@ -134,6 +134,8 @@ def _tuning_notes(tuning: Tuning) -> list[str]:
         notes.append(
             f"Some fits did not converge in {counted(folds, 'fold')}, so the errors are rough."
         )
+    if options.criterion == "cv" and (failures := tuning.validation.failures):
+        notes.append(f"Left out {counted(len(failures), 'fold')} that had no fit: {failures[0]}")
     if options.criterion == "cv" and tuning.validation.closed_form:
         notes.append(
             "Leave-one-out errors come from the leverages, with columns standardised on all rows."

@@ -37,7 +37,6 @@ class Basis:
     gaps: list[Gap]
     spreads: Floats  # by column of the design: its standard deviation
     redundant: Flags  # by column of the design: constant, or a repeat within its term
-    entangled: Flags  # redundant, or changed in meaning by a column that is
 
     def original(self, coefficients: Floats) -> Floats:
         """Coefficients of the standardised columns (one fit a row), for the design's columns."""
@@ -66,7 +65,7 @@ def standardise(x: Floats, owner: Ints, weights: Floats, terms: Terms) -> tuple[
     """
     z, centres, spreads = _centred(x, weights, terms.intercept)
     redundant = spreads <= OF_WHOLE * np.abs(centres)
-    entangled, scales = redundant.copy(), 1 / np.where(redundant, np.inf, spreads)
+    scales = 1 / np.where(redundant, np.inf, spreads)
 
     matrices, gaps = {}, []
     for term, sources in _compound_terms(owner, terms):
@@ -76,7 +75,6 @@ def standardise(x: Floats, owner: Ints, weights: Floats, terms: Terms) -> tuple[
         if solution.active[own].any():
             matrices[term] = sources, solution.root[:, solution.active[~own].sum() :]
         if not solution.active.all():
-            entangled[sources] |= solution.entangled
             gaps.append(Gap.of(sources, own, factor, solution))
 
     z *= scales
@@ -86,9 +84,8 @@ def standardise(x: Floats, owner: Ints, weights: Floats, terms: Terms) -> tuple[
         targets = slice(*np.searchsorted(owner, [term, term + 1]))
         z[:, targets] = x[:, sources] @ matrix
         blocks.append(Block(sources, targets, matrix))
-    by_column = spreads, redundant, entangled
     return Basis(
-        terms.intercept, owner, left, centres[left], scales[left], blocks, gaps, *by_column
+        terms.intercept, owner, left, centres[left], scales[left], blocks, gaps, spreads, redundant
     ), z
 
 

@@ -16,6 +16,7 @@ class Gap(NamedTuple):
 
     sources: Ints  # those columns
     own: Flags  # by source
+    entangled: Flags  # by source: whether it takes part in a relation
     relations: Floats  # combinations of the sources that are zero in every training row
     sizes: Floats  # of the columns that they make redundant
     from_margins: Floats  # the regression of its own columns on the others
@@ -26,7 +27,8 @@ class Gap(NamedTuple):
         shares, margins = (r @ root).T @ r, solution.active[~own].sum()
         relations = (np.eye(len(sources)) - root @ shares)[:, spare]
         from_margins = root[:, :margins] @ shares[:margins, own]
-        return cls(sources, own, relations, np.linalg.norm(r[:, spare], axis=0), from_margins)
+        sizes = np.linalg.norm(r[:, spare], axis=0)
+        return cls(sources, own, solution.entangled, relations, sizes, from_margins)
 
 
 def filled(x: Floats, gaps: Iterable[Gap]) -> Floats:

@@ -40,7 +40,7 @@ class Path:
 
     def at(self, place: int) -> "Path":
         """One of its fits alone."""
-        parts = (values[[place]] for values in (self.penalties, self.standardised, self.converged))
+        parts = self.penalties[[place]], self.standardised[[place]], self.converged[[place]]
         return Path(self.design, self.rows, self.alpha, *parts)
 
     @lazy

@@ -20,7 +20,7 @@ from shortlist.shrinkage.terms import Terms
 # By how much the optimality conditions may be missed, as a share of the residuals' spread.
 EXACT = 1e-10
 ROUNDING = 1e-13
-BEYOND_ALL = 1e200  # a penalty that keeps nothing
+BEYOND_ALL = 1e150  # a penalty that keeps nothing
 CELLS_AT_ONCE = 4_000_000
 
 
@@ -118,6 +118,7 @@ class Standardised:
         if not self.penalised.any() and penalties[0] < BEYOND_ALL:
             return self.solve(np.full(len(penalties), BEYOND_ALL), 1.0, accuracy, advance)
         start, spread, rounding = self._start
+        penalties = np.minimum(penalties, BEYOND_ALL)
         tolerance = accuracy * np.minimum(spread, 1e4 * penalties * (alpha or spread)) + rounding
         schedule = Schedule(penalties * alpha, penalties * (1 - alpha), tolerance)
         if alpha > 0:
@@ -138,7 +139,8 @@ class Standardised:
     def _problem(self, z: Floats, edges: Ints, strengths: Floats) -> Problem:
         # Read-only or strided arrays would be compiled for anew.
         columns, y, weights, offset = (
-            np.require(values, float, "CW") for values in (z.T, self.y, self.weights, self.offset)
+            np.require(values, float, ["C", "W"])
+            for values in (z.T, self.y, self.weights, self.offset)
         )
         likelihood = LIKELIHOODS.index(self.family.likelihood)
         return Problem(columns, y, weights, offset, edges, strengths, likelihood)

@@ -28,7 +28,7 @@ class Shrink(Procedure):
 
     @property
     def label(self) -> str:
-        name = {0: "ridge", 1: "lasso"}.get(self.alpha, "elastic net")  # type: ignore[call-overload]
+        name = {0.0: "ridge", 1.0: "lasso"}.get(self.alpha, "elastic net")
         return f"relaxed {name}" if self.relax else name
 
     @property
@@ -44,4 +44,4 @@ class Shrink(Procedure):
         fit = Tuning(self, design, rng, Workers()).fit
         if not fit.converged:
             raise ShortlistError("The fit did not converge.")
-        return fit.outcome(blank_undetermined=bool(design.absent_levels()))
+        return fit.outcome

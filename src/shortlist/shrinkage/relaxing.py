@@ -13,7 +13,7 @@ GAMMAS = (1.0, 0.75, 0.5, 0.25, 0.0)  # the penalised fit's share in the blend
 
 def refits(design: Design, included: Flags) -> Floats:
     """For each set of terms, the plain coefficients; NaN from the first set that has none."""
-    ever = included.any(axis=0)
+    ever = np.logical_or.reduce(included)
     fitter, columns = Fitter(design.select(ever)), design.columns_of(ever)
     coefficients = np.full((len(included), len(columns)), np.nan)
     for place, inside in enumerate(included):

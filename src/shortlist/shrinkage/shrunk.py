@@ -36,17 +36,15 @@ class Shrunk:
     def included(self) -> Flags:
         return self.path.included[0]
 
-    def outcome(self, blank_undetermined: bool = False) -> Outcome:
-        """In rows that lack a level, some coefficients say nothing, or mean something else."""
+    @property
+    def outcome(self) -> Outcome:
         design, basis, estimates = self.path.design, self.path.rows.basis, self.coefficients
         predict = partial(_predict, design.encoding, basis.gaps, design.family.link, estimates)
-        if blank_undetermined:
-            blank = basis.redundant & design.columns_of(self.included)
-            for block in basis.blocks:
-                if blank[block.sources].any() and self.included[basis.owner[block.targets][0]]:
-                    blank[block.sources] |= basis.entangled[block.sources]
-            estimates = np.where(blank, np.nan, estimates)
-        return Outcome(estimates, self.included, predict)
+        entangled = np.zeros(len(estimates), bool)
+        for gap in basis.gaps:  # a term that is left out is zero, whatever levels it lacks
+            if self.included[design.owner[gap.sources[gap.own][0]]]:
+                entangled[gap.sources] |= gap.entangled
+        return Outcome(estimates, self.included, predict, entangled)
 
 
 def _predict(

@@ -1,7 +1,7 @@
 """Choosing the penalty, and the fit that results."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -66,7 +66,7 @@ class Tuning:
     def scores(self, path: Path, gamma: float, criterion: str) -> Floats:
         """An information criterion, with effective degrees of freedom for parameters."""
         design = self.design
-        k = path.df(gamma) + design.formula.intercept + design.family.extra_parameters
+        k: Any = path.df(gamma) + design.formula.intercept + design.family.extra_parameters
         return CRITERIA[criterion].score(self.loglik(path, gamma), k, design.n)
 
     def loglik(self, path: Path, gamma: float) -> Floats:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.arrays import Floats
+from shortlist.errors import ShortlistError
 from shortlist.resampling.tuning import Curve
 from shortlist.runtime.progress import Advance, checkpoint
 from shortlist.runtime.workers import Workers
@@ -34,6 +35,7 @@ class FoldErrors(NamedTuple):
 class Validation(NamedTuple):
     curves: list[Curve]  # by gamma
     unconverged: int = 0  # folds
+    failures: Sequence[str] = ()  # why each fold that was left out could not be fitted
     closed_form: bool = False
 
 
@@ -44,17 +46,26 @@ def validate(
     workers: Workers,
     advance: Advance = checkpoint,
 ) -> Validation:
-    folds = []
-    for fold in workers.map(Folds(path, gammas).errors, splits):
-        folds.append(fold)
+    folds, weights, failures = [], [], []
+    for fold, split in zip(workers.map(Folds(path, gammas).errors, splits), splits, strict=True):
+        if isinstance(fold, str):
+            failures.append(fold)
+        else:
+            folds.append(fold)
+            weights.append(path.design.weights[split.test].sum())
         advance(1)
-    weights = np.array([path.design.weights[split.test].sum() for split in splits])
+    if not folds:
+        unknown = np.full(len(path.penalties), np.nan)
+        return Validation([Curve(unknown, unknown)] * len(gammas), failures=failures)
     # Repeats reuse the same rows, so they do not narrow the standard error.
     each = len(splits) / len({split.repeat for split in splits})
     widening = np.sqrt(max(len(splits) - 1, 1) / max(each - 1, 1))
-    curves = [Curve.of(errors, weights) for errors in np.stack([f.errors for f in folds], axis=1)]
+    curves = [
+        Curve.of(errors, np.array(weights))
+        for errors in np.stack([f.errors for f in folds], axis=1)
+    ]
     curves = [Curve(curve.error, curve.std_error * widening) for curve in curves]
-    return Validation(curves, sum(not fold.converged for fold in folds))
+    return Validation(curves, sum(not fold.converged for fold in folds), failures)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +73,13 @@ class Folds:
     path: Path
     gammas: Sequence[float]
 
-    def errors(self, split: Split) -> FoldErrors:
+    def errors(self, split: Split) -> FoldErrors | str:
+        """Or why there are none."""
         plain = self.path.design.learns or min(self.gammas) < 1
-        return (None if plain else self.from_standardised(split)) or self.from_design(split)
+        try:
+            return (None if plain else self.from_standardised(split)) or self.from_design(split)
+        except ShortlistError as error:
+            return str(error)
 
     def from_design(self, split: Split) -> FoldErrors:
         whole, design = self.path, self.path.design

@@ -1,7 +1,8 @@
-"""Hints to the compiler, each called first in a function. They shorten a first run's wait."""
+"""Hints to the compiler, which shorten a first run's wait. A function calls its mark first."""
 
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
@@ -15,6 +16,8 @@ def _marking(*attributes: str) -> Any:
     return intrinsic(lambda _context: (types.none(), generate))
 
 
+# A literal 0 has a type of its own, for which a subroutine would be compiled again.
+ZERO: Any = np.int64(0)
 # Its loops are vectorised once, and not again in every caller.
 compile_once = _marking("noinline")
 # Nor are its loops worth vectorising: they are short, or only call others.

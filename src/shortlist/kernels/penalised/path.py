@@ -50,7 +50,8 @@ def solve_path(
     """
     (width, n), fits = problem.columns.shape, len(schedule.lasso)
     members, inside = np.zeros(width, np.int64), np.zeros(len(problem.strengths), np.int64)
-    rows = Pass(members, inside, *np.zeros((3, n)), np.zeros(BLOCK), np.zeros(width))
+    scores, curvatures, frozen = np.zeros((3, n))
+    rows = Pass(members, inside, scores, curvatures, frozen, np.zeros(BLOCK), np.zeros(width))
     q = new_quadratic(min(width, len(start) + FIRST_ROOM))
     q.beta[: len(start)] = start
     coefficients, missed = np.zeros((fits, width)), np.zeros(fits)

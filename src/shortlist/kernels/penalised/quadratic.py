@@ -7,11 +7,9 @@ follows the columns that come and go, and is made anew only once it has become a
 import math
 from typing import Any
 
-from numba import int64
-
 from shortlist.kernels.compiling import subroutine
 from shortlist.kernels.penalised.algebra import add_each, add_multiple, dot, remove_row, solve_lower
-from shortlist.kernels.penalised.hints import compile_small
+from shortlist.kernels.penalised.hints import ZERO, compile_small
 from shortlist.kernels.penalised.state import Quadratic
 
 DAMPING = 1e-12  # lets collinear columns be factored; the step then runs until one of them leaves
@@ -129,7 +127,7 @@ def newton_step(q: Quadratic, now: Any) -> bool:
     for i in range(count - 1, -1, -1):
         step[q.order[i]] = solved[i] = solved[i] / q.factor[i, i]
         add_multiple(solved, -solved[i], q.factor[i], i)
-    add_each(spare, q.hessian, q.order, count, solved, int64(0), now.size)
+    add_each(spare, q.hessian, q.order, count, solved, ZERO, now.size)
     now.work += 2 * count * now.size
 
     reach, leaving = 1.0, -1

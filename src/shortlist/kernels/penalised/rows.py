@@ -3,12 +3,10 @@
 import math
 from typing import Any, NamedTuple
 
-from numba import int64
-
 from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import subroutine
 from shortlist.kernels.penalised.algebra import add_each, dot_each
-from shortlist.kernels.penalised.hints import compile_small
+from shortlist.kernels.penalised.hints import ZERO, compile_small
 from shortlist.kernels.penalised.losses import row_loss
 from shortlist.kernels.penalised.state import BLOCK, Problem, Quadratic
 
@@ -72,13 +70,13 @@ def extend_hessian(problem: Problem, q: Quadratic, rows: Pass, now: Any) -> None
 def survey(problem: Problem, rows: Pass, now: Any) -> None:
     """Sets the slopes of the columns outside the working set."""
     compile_small()
-    others, slopes, many, n = rows.members[now.size :], rows.spare, int64(0), len(problem.y)
+    others, slopes, many, n = rows.members[now.size :], rows.spare, ZERO, len(problem.y)
     for g in range(len(rows.inside)):
         if not rows.inside[g]:
             for j in range(problem.edges[g], problem.edges[g + 1]):
                 others[many], slopes[many] = j, 0.0
                 many += 1
-    dot_each(slopes, problem.columns, others, many, rows.scores, int64(0), n)
+    dot_each(slopes, problem.columns, others, many, rows.scores, ZERO, n)
     now.work += n * many
 
 

@@ -132,6 +132,15 @@ def test_the_inverse_link_finds_a_start_without_an_intercept():
     ]  # no slope makes every mean positive
 
 
+def test_a_light_row_near_an_infinite_mean_does_not_stall_the_inverse_link():
+    rng = np.random.default_rng(4)
+    problem, space = numeric_case("gamma/inverse", 200, 4, signal=3)
+    problem = problem._replace(weights=10 ** rng.uniform(0, 7, 200))
+    engine = GlmEngine(problem, space, True)
+    warm = engine.enumerate(aic(5), 16, Control())[0].models
+    assert_allclose([engine.evaluate(m[None]).loss[0] for m in warm.inside], warm.loss, 1e-9)
+
+
 def test_the_higher_of_two_negative_binomial_peaks_is_found():
     rng = np.random.default_rng(23)
     check_engine(*awkward_case("negbin/log", rng, 4), rng)

@@ -144,6 +144,8 @@ def _descend(
         for j in range(count):
             beta[j] += step[j]
             move += abs(step[j]) * s.reach[columns[j]]
+        if s.barrier:  # then what matters is the move relative to η, which the gain limits
+            move = np.sqrt(gain * s.barrier)
         error = gain * (THETA_CAUTION if s.profiled else move)
         settled = move <= tolerance and error <= MISFIT_ERROR * (abs(misfit) + FLAT)
         if settled or (patient and gain <= FLAT * (abs(misfit) + 1)):

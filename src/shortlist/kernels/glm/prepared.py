@@ -89,17 +89,18 @@ class Prepared:
         cold = np.zeros(self.width)
         cold[:1] = self.level * self.intercept
         ancestors = min(2 * width, ANCESTOR_CELLS // (width + 1) ** 2 + 1)
-        start = self.x, self.centre, self.reach / self.eta_unit, cold, ceiling
+        start = self.x, self.centre, self.reach, cold, ceiling
         return Solver(*start, table, *self._traits(), new_scratch(width, ancestors))
 
     def basis_solver(self, table: Floats, z: Floats, cold: Floats) -> Solver:
         """For one model, whose columns are the rows of z."""
-        start = z, np.zeros(len(z)), abs(z).max(axis=1) / self.eta_unit, cold, np.inf
+        start = z, np.zeros(len(z)), abs(z).max(axis=1), cold, np.inf
         return Solver(*start, table, *self._traits(), new_scratch(len(z), 0))
 
-    def _traits(self) -> tuple[int, bool, bool]:
+    def _traits(self) -> tuple[int, bool, float, bool]:
         address = compiled_pass(self.problem.likelihood).address
-        return address, self.likelihood.canonical, self.profiled
+        barrier = 1 / float(self.problem.weights.min()) if self.likelihood.positive else 0.0
+        return address, self.likelihood.canonical, barrier, self.profiled
 
     def _level(self) -> float:
         """A fair intercept for a model with nothing else."""

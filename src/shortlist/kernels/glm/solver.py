@@ -31,6 +31,7 @@ class Solver(NamedTuple):
     table: Floats  # see rows.py
     address: int  # of the likelihood's pass
     canonical: bool
+    barrier: float  # where η must stay positive, 1 / the least weight; otherwise 0
     profiled: bool  # whether a θ is refitted in each pass, which makes convergence only linear
     scratch: Scratch
 

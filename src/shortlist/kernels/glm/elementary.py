@@ -1,10 +1,10 @@
-"""Elementary functions as straight-line arithmetic, good to about 1e-15.
+"""Elementary functions as straight-line arithmetic, good to about 1e-14.
 
 The C library's versions are calls, which stop a loop over rows from being vectorised.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ LARGEST_EXPONENT = 300.0  # products of two exponentials then neither overflow n
 LN2 = math.log(2)
 MANTISSA_BITS, ONE_BITS, ROOT_HALF_BITS = 52, 0x3FF0000000000000, 0x3FE6A09E667F3BCD
 MILLS_CENTRE, MILLS_DEGREE = 5.0, 21
+LOG1P_DEGREE = 18
 
 # Such functions stay plain Python functions, which numba's cache can identify in a closure.
 ARITHMETIC: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
@@ -32,23 +33,26 @@ def _reinterpret(source: Any, target: Any) -> Any:
 
 
 def _polynomial(lowest_first: Iterable[float]) -> Any:
-    """Horner's rule on the even and the odd powers, as two chains that run side by side."""
+    """Estrin's scheme: neighbouring terms are paired off, so that few steps wait for another."""
     coefficients = [float(c) for c in lowest_first]
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        def multiply_add(a: Any, b: Any, c: Any) -> Any:
-            return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
-
-        def horner(part: list[float]) -> Any:
-            total, *rest = (context.get_constant(types.float64, c) for c in reversed(part))
-            for constant in rest:
-                total = multiply_add(total, square, constant)
-            return total
-
-        square = builder.fmul(arguments[0], arguments[0])
-        return multiply_add(horner(coefficients[1::2]), arguments[0], horner(coefficients[::2]))
+        power, flags = arguments[0], ["contract"]
+        terms = [context.get_constant(types.float64, c) for c in coefficients]
+        while len(terms) > 1:
+            pairs = zip(terms[::2], terms[1::2], strict=False)
+            sums = [
+                builder.fadd(a, builder.fmul(b, power, flags=flags), flags=flags) for a, b in pairs
+            ]
+            terms, power = sums + terms[2 * len(sums) :], builder.fmul(power, power)
+        return terms[0]
 
     return intrinsic(lambda _context, x: (types.float64(types.float64), generate))
+
+
+def _interpolated(function: Callable[[Any], Any], degree: int) -> Any:
+    """The polynomial that matches a function on [-1, 1]."""
+    return _polynomial(chebyshev.cheb2poly(chebyshev.chebinterpolate(function, degree)))
 
 
 def _scaled_mills_ratio(t: Any) -> Any:
@@ -61,9 +65,8 @@ _bits = _reinterpret(types.float64, types.int64)
 _from_bits = _reinterpret(types.int64, types.float64)
 expm1_over_x = _polynomial(1 / math.factorial(k) for k in range(1, 13))  # for |x| <= ln(2) / 2
 _atanh_series = _polynomial(2 / (2 * k + 1) for k in range(10))
-_mills_series = _polynomial(
-    chebyshev.cheb2poly(chebyshev.chebinterpolate(_scaled_mills_ratio, MILLS_DEGREE))
-)
+_mills_series = _interpolated(_scaled_mills_ratio, MILLS_DEGREE)
+_log1p_series = _interpolated(lambda t: np.log1p((1 + t) / 2) / ((1 + t) / 2), LOG1P_DEGREE)
 
 
 @inlined
@@ -84,6 +87,12 @@ def log_near(x: float, x_less_one: float) -> float:
     excess = x_less_one if power_bits == 0 else _from_bits(_bits(x) - power_bits) - 1.0
     s = excess / (2.0 + excess)
     return power * LN2 + s * _atanh_series(s * s)
+
+
+@inlined
+def log1p_fraction(x: float) -> float:
+    """log(1 + x) for x from 0 to 1, without the division that `log_near` has to wait for."""
+    return x * _log1p_series(2.0 * x - 1.0)
 
 
 @inlined

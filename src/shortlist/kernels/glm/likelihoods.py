@@ -13,7 +13,15 @@ import numpy as np
 from scipy import special
 
 from shortlist.arrays import Floats
-from shortlist.kernels.glm.elementary import LN2, exp, expm1_over_x, inlined, log_near, mills_ratio
+from shortlist.kernels.glm.elementary import (
+    LN2,
+    exp,
+    expm1_over_x,
+    inlined,
+    log1p_fraction,
+    log_near,
+    mills_ratio,
+)
 from shortlist.kernels.glm.families import Binomial, Family, Gamma, NegativeBinomial, Poisson
 from shortlist.kernels.glm.rows import Row, compile_pass
 
@@ -28,7 +36,7 @@ def logit(y: float, eta: float, theta: float) -> Terms:
     likely = 1 / (1 + odds)
     unlikely, against = odds * likely, 1 - y if eta > 0 else y
     surprise, variance = against - unlikely, likely * unlikely
-    loss = log_near(1 + odds, odds) + against * abs(eta)
+    loss = log1p_fraction(odds) + against * abs(eta)
     return loss, -surprise if eta > 0 else surprise, variance, variance
 
 

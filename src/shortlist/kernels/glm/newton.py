@@ -33,6 +33,7 @@ from shortlist.kernels.subsets import CONVERGED, NOT_CONVERGED
 # short also proves that the estimate is finite: under separation every step is far longer.
 SHORT_STEP = 1e-2
 PRECISE = 1e-7  # for standard errors, which are taken before the last step
+NEARBY = 0.1  # a move of η after which the last Hessian will do for one more step
 MISFIT_ERROR = 1e-10  # relative, and an overestimate
 THETA_CAUTION = 1e3  # the deviance, unlike the misfit, has an error in proportion to that of θ
 FLAT = 1e-16  # a relative gain that rounding hides
@@ -51,7 +52,7 @@ def fit_batch(
     """Fit each model, until a step moves no η by more than `tolerance`.
 
     `frequencies` has a row of weights for each model, or no rows. With `errors`, the variances
-    are from the expected information; otherwise from the observed. The solver gives up on
+    are from the expected information; otherwise they are rough. The solver gives up on
     collinearity or slow progress, unless it is `patient`, and then success proves no finiteness.
     """
     table, work, theta = s.table, s.scratch, 1.0
@@ -64,7 +65,7 @@ def fit_batch(
         columns, beta, shape = work.columns[depth, :count], work.betas[depth], batch.theta[model:]
         shape[0] = shape[0] if shape[0] > 0 else theta
         misfit, converged = _descend(
-            s, columns, beta, work.hessians[depth], shape, tolerance, patient
+            s, columns, beta, work.hessians[depth], shape, tolerance, errors, patient
         )
         batch.misfit[model] = misfit
         batch.status[model] = CONVERGED if converged else NOT_CONVERGED
@@ -114,12 +115,13 @@ def _descend(
     hessian: Floats,
     theta: Floats,
     tolerance: float,
+    errors: bool,
     patient: bool,
 ) -> tuple[float, bool]:
     """Take Newton steps from `beta`. Returns the misfit, and whether they converged."""
     x, table, factor, step = s.x, s.table, s.scratch.factor, s.scratch.step
     count, rows = len(columns), table.shape[1]
-    misfit, move, taken, refused = s.ceiling, np.inf, 0, 0
+    misfit, move, drift, taken, refused = s.ceiling, np.inf, 0.0, 0, 0
     while taken < (PATIENT_ITERATIONS if patient else ITERATIONS) and refused < BACKTRACKS:
         trial = np.nan
         if count == 0 or not np.isnan(beta[0]):
@@ -133,10 +135,13 @@ def _descend(
                 step[j] *= BACKTRACK
             misfit, move, refused = misfit if taken else np.inf, move * BACKTRACK, refused + 1
             continue
+        # `drift` is how far η is from where the Hessian was made. A small drift saves a new one.
+        drift = move if drift == 0 and move <= NEARBY and not errors else 0.0
         misfit, move, taken, refused = trial, 0.0, taken + 1, 0
-        cross_products(x, columns, table[CURVATURE], hessian)
-        if cholesky(hessian, factor, count) < WELL_CONDITIONED and not patient:
-            break
+        if drift == 0:
+            cross_products(x, columns, table[CURVATURE], hessian)
+            if cholesky(hessian, factor, count) < WELL_CONDITIONED and not patient:
+                break
         for j in range(count):
             step[j] = dot_over_rows(x[columns[j]], table[SCORE])
         gain = forward_solve(factor, step, count)
@@ -146,8 +151,9 @@ def _descend(
             move += abs(step[j]) * s.reach[columns[j]]
         if s.barrier:  # then what matters is the move relative to η, which the gain limits
             move = np.sqrt(gain * s.barrier)
-        error = gain * (THETA_CAUTION if s.profiled else move)
-        settled = move <= tolerance and error <= MISFIT_ERROR * (abs(misfit) + FLAT)
+        error = gain * (THETA_CAUTION if s.profiled else move + drift)
+        short = move * (move + drift) <= tolerance**2
+        settled = short and error <= MISFIT_ERROR * (abs(misfit) + FLAT)
         if settled or (patient and gain <= FLAT * (abs(misfit) + 1)):
             return misfit - gain, True
     return misfit, False

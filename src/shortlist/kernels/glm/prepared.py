@@ -22,7 +22,7 @@ FAINT_SPREAD, LEAST_SPREAD = 1e-7, 1e-5  # of a column, relative to its mean
 
 class Prepared:
     def __init__(self, problem: Problem, first_is_base: bool) -> None:
-        self.problem, self.columns = problem, problem.x.T
+        self.problem = problem
         self.width, self.rows = self.columns.shape
         self.family = self.likelihood.family(problem)
         self.intercept = first_is_base and bool((self.columns[0] == 1).all())
@@ -36,6 +36,11 @@ class Prepared:
         self.x[self.reach < FAINT_SPREAD * abs(self.centre)] = 0.0
         self.eta_unit = 1 / problem.y.max() if self.likelihood.positive else 1.0
         self.level = self._level()
+
+    @property
+    def columns(self) -> Floats:
+        """The original design, with a column in each row."""
+        return self.problem.x.T
 
     @property
     def likelihood(self) -> Likelihood:

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
 import shortlist as sl
 from shortlist.selection import engines
@@ -14,13 +15,23 @@ def test_overdispersed_counts_are_ranked_by_mumins_qaicc_and_get_wider_intervals
     models = sl.search(formula, table, "poisson")
     assert_allclose(models.table().qaicc, expected["scores"])
     assert_allclose(models.table().weight, expected["weights"], rtol=1e-6)
-    quasi = sl.fit(formula, table, "quasipoisson").tidy()
+    as_t = 2 * stats.norm.cdf(stats.t.ppf(0.975, 54)) - 1
+    quasi = sl.fit(formula, table, "quasipoisson").tidy(as_t)
     columns = ["estimate", "std_error", "conf_low", "conf_high"]
     assert_allclose(models.tidy()[columns], quasi[columns], rtol=1e-6)
     assert f"overdispersed (ĉ = {expected['c_hat']:.2f}" in models.notes[0]
     named = sl.search(formula, table, "poisson", "aic")
     assert "aic" in named.table()
     assert_allclose(named.tidy()[columns], quasi[columns], rtol=1e-6)
+
+
+def test_intervals_widen_further_where_overdispersion_grows_with_the_counts():
+    rng, table = np.random.default_rng(0), noise_table(0, 4000, 1)
+    table["y"] = rng.poisson(np.exp(1.5 + 0.7 * table.x0) * rng.gamma(2, 0.5, 4000))
+    found = sl.search("y ~ x0", table, "poisson").tidy().std_error[1]
+    robust = sl.fit("y ~ x0", table, "poisson", robust=True).tidy().std_error[1]
+    assert found == pytest.approx(robust, rel=0.2)
+    assert found > 1.3 * sl.fit("y ~ x0", table, "quasipoisson").tidy().std_error[1]
 
 
 def test_averaged_predictions_equal_mumins(table, new_rows):
@@ -111,6 +122,12 @@ def test_the_noise_baseline_is_what_real_noise_earns(right, options):
     rows = rows[rows.term == "noise"]
     assert rows.noise.mean() == pytest.approx(rows.weight.mean(), abs=0.04)
     assert (rows.weight > rows.noise_95).mean() < 0.12
+
+
+def test_the_noise_baseline_stands_when_every_term_is_strong():
+    table = noise_table(0, 200, 3)
+    table["y"] += table.x0 + table.x1 + table.x2
+    assert_allclose(sl.search("y ~ .", table).importance().noise, 0.36, atol=0.02)
 
 
 def test_site_level_noise_earns_more_under_clustering():

@@ -19,11 +19,13 @@ def coefficient_table(uncertainty: Uncertainty, level: float) -> pd.DataFrame:
     low, high = estimates - margins, estimates + margins
     if not fit.family.least_squares:
         profile, finite = Profile(fit), np.isfinite(estimates)
-        rise = float(critical_value(level)) ** 2 * uncertainty.dispersion
+        # R's profile of a quasi family takes its dispersion as known. After a search, ĉ is not.
+        cutoff = critical_value(level, uncertainty.model_df if uncertainty.c_hat > 1 else np.inf)
+        rises = cutoff**2 * uncertainty.dispersion_of(fit.root)
         profiled = np.flatnonzero(~fit.redundant & ~(finite & uncertainty.is_robust(fit.root)))
         with progress("Profiling", len(profiled)) as advance:
             for column in profiled.tolist():
-                low[column], high[column] = profile.interval(column, rise)
+                low[column], high[column] = profile.interval(column, rises[column])
                 if fit.firth or not finite[column]:
                     statistics[column] = profile.signed_root(column, uncertainty.dispersion)
                 advance(1)

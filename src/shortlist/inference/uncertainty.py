@@ -8,6 +8,7 @@ from scipy import special
 
 from shortlist.arrays import Flags, Floats
 from shortlist.errors import counted, listing
+from shortlist.inference.overdispersion import growing_dispersion
 from shortlist.models.fit import Fit
 from shortlist.runtime.lazy import lazy
 
@@ -56,8 +57,19 @@ class Uncertainty:
             return np.zeros(len(contrasts), bool)
         return ~self.sandwich.is_blind_to(contrasts) & contrasts.any(axis=1)
 
+    @lazy
+    def _growing(self) -> Floats | None:
+        return growing_dispersion(self.fit) if self.c_hat > 1 and not self.sandwich else None
+
+    def dispersion_of(self, contrasts: Floats) -> Floats:
+        """`dispersion`, or more for a contrast that rests on rows which vary more than that."""
+        if self._growing is None:
+            return np.full(len(contrasts), self.dispersion)
+        own = np.einsum("ij,ij->i", contrasts @ self._growing, contrasts)
+        return np.maximum(own / np.maximum((contrasts**2).sum(axis=1), 1e-300), self.dispersion)
+
     def errors_of(self, contrasts: Floats) -> Floats:
-        variances = self.dispersion * (contrasts**2).sum(axis=1)
+        variances = self.dispersion_of(contrasts) * (contrasts**2).sum(axis=1)
         if self.sandwich:
             robust = self.is_robust(contrasts)
             variances[robust] = self.sandwich.variances(contrasts[robust])
@@ -90,10 +102,16 @@ class Uncertainty:
         if self.fit.family.least_squares:
             return "Student's t"
         profile = "penalised profile likelihood" if self.fit.firth else "profile likelihood"
-        return profile + (f", widened by √ĉ = {self.c_hat**0.5:.2f}" if self.c_hat > 1 else "")
+        widened = f", widened by √ĉ = {self.c_hat**0.5:.2f}" * (self.c_hat > 1)
+        return profile + widened + " or more" * (self._growing is not None)
 
     @property
     def notes(self) -> list[str]:
+        if self._growing is not None:
+            return [
+                "The overdispersion grows with the counts, so the intervals of effects that rest "
+                "on large counts are widened by more than √ĉ."
+            ]
         if self.sandwich is None:
             return []
         fit = self.fit

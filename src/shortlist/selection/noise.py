@@ -30,7 +30,8 @@ def noise_among_subsets(
     best = np.argsort(scores)[: min(MOST_MODELS, int(np.isfinite(scores).sum()))]
     inside, sizes = models.inside[best], models.size[best]
     log_weights = -scores[best] / 2 - logsumexp(-scores[best] / 2)
-    room, held = space.max_terms - inside.sum(axis=1), np.exp(log_weights) @ inside
+    limited, held = space.max_terms < len(space.keep), np.exp(log_weights) @ inside
+    room = (space.max_terms if limited else np.inf) - inside.sum(axis=1)
     widths = np.bincount(space.owner + 1, minlength=len(space.keep) + 1)[1:]
     draws, known = np.full((len(widths), DRAWS), np.nan), {}
     related = (space.needs.sum(axis=0) + space.needs.sum(axis=1) > 2) | space.clashes.any(axis=0)
@@ -44,7 +45,7 @@ def noise_among_subsets(
 
     for term in np.flatnonzero(~space.keep).tolist():
         # Where places are few, the twin must not compete with the term whose place it takes.
-        rival = room.min() == 0 and MINOR < held[term] < 1 - MINOR
+        rival = limited and MINOR < held[term] < 1 - MINOR
         kind = term if related[term] or rival else (widths[term], inflation[term])
         if kind not in known:
             odds, rng = log_odds(term, term, 1, CHANCES), np.random.default_rng(0)

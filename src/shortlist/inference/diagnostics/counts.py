@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtrc, ndtr
+from scipy.special import ndtr
 
 from shortlist.families.registry import family_named
 from shortlist.inference.diagnostics.findings import ALARM, Check, Finding
@@ -16,16 +16,10 @@ EXCESS_ZEROS = 0.03  # of all rows
 
 
 def extra_variation(fit: Fit) -> Check | None:
-    excess, name, mu = overdispersion(fit), "overdispersion", fit.fitted
+    excess, name, findings = overdispersion(fit), "overdispersion", []
     if excess is None:
         return None
-    # Farrington's correction: without it, one event where few are expected passes for an excess.
-    tilts = (1 - 2 * mu * fit.family.proportions) / fit.family.variance(mu) * (fit.design.y - mu)
-    if fit.separation:
-        tilts[fit.separation.rows] = 0.0
-    corrected = max(excess.c_hat * fit.df_residual - tilts.sum(), 0.0)
-    p_value, findings = max(excess.p_value, float(chdtrc(fit.df_residual, corrected))), []
-    if excess.is_clear and p_value < ALARM:
+    if excess.is_clear:
         family = "quasibinomial" if fit.family.proportions else "negbin"
         message = (
             f"The data vary {excess.c_hat:.2f} times as much as the {fit.family.name} family "
@@ -33,7 +27,7 @@ def extra_variation(fit: Fit) -> Check | None:
         )
         advice = f'Use the family "{family}".'
         findings.append(Finding(name, message, advice, str(fit.design.formula), family))
-    return Check(name, "ĉ", excess.c_hat, p_value, findings)
+    return Check(name, "ĉ", excess.c_hat, excess.p_value, findings)
 
 
 def excess_zeros(residuals: Residuals, overdispersed: bool) -> Check | None:

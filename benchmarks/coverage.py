@@ -1,0 +1,96 @@
+"""How often nominal 95% intervals hold the true effect after a search."""
+
+import sys
+
+import numpy as np
+import pandas as pd
+
+import shortlist as sl
+from benchmarks.measuring import heading, row
+
+SIMULATIONS = 1000
+EFFECTS = np.array([0.25, -0.25, 0.15, -0.15, 0.1, 0, 0, 0])  # weak, so selection is unsure
+NAMES = [f"x{j}" for j in range(len(EFFECTS))]
+FORMULA = "y ~ " + " + ".join(NAMES)
+TARGET = (0.93, 0.97)
+
+
+def predictors(rng, rows):
+    shared = rng.standard_normal((rows, 1))
+    return 0.3**0.5 * shared + 0.7**0.5 * rng.standard_normal((rows, len(EFFECTS)))
+
+
+def equal_variance(rng):
+    x = predictors(rng, 100)
+    return x, x @ EFFECTS + rng.standard_normal(100), {}
+
+
+def unequal_variance(rng):
+    x = predictors(rng, 100)
+    return x, x @ EFFECTS + np.exp(0.6 * x[:, 0]) * rng.standard_normal(100), {}
+
+
+def binary(rng):
+    x = predictors(rng, 200)
+    return x, 1 * (rng.logistic(size=200) < x @ EFFECTS), {}
+
+
+def clumped_counts(rng):
+    x = predictors(rng, 100)
+    return x, rng.poisson(np.exp(1.5 + x @ EFFECTS) * rng.gamma(2, 0.5, 100)), {"family": "poisson"}
+
+
+def clumped_counts_of_all_sizes(rng):
+    """x0 spans a wide range, so the variance is far from proportional to the mean."""
+    x = predictors(rng, 100)
+    x[:, 0] *= 3
+    return x, rng.poisson(np.exp(1.5 + x @ EFFECTS) * rng.gamma(2, 0.5, 100)), {"family": "poisson"}
+
+
+def sites(rng):
+    """x0 is measured once a site, and sites differ as much as rows within them do."""
+    x, site = predictors(rng, 120), np.arange(120) // 10
+    x[:, 0] = rng.standard_normal(12)[site]
+    y = x @ EFFECTS + rng.standard_normal(12)[site] + rng.standard_normal(120)
+    return x, y, {"cluster": "site"}
+
+
+CASES = {
+    "Gaussian, equal variance, 100 rows": (equal_variance, NAMES),
+    "Gaussian, unequal variance, 100 rows": (unequal_variance, NAMES),
+    "binomial, 200 rows": (binary, NAMES),
+    "overdispersed counts, 100 rows": (clumped_counts, NAMES),
+    "the same, with means that span a hundredfold range": (clumped_counts_of_all_sizes, NAMES),
+    "a site-level predictor, 12 sites of 10 rows": (sites, ["x0"]),
+}
+
+
+def covers(table):
+    """By term. A term that was left out is taken as exactly 0."""
+    bounds = table.set_index("term").reindex(NAMES)[["conf_low", "conf_high"]].fillna(0)
+    return (bounds.conf_low <= EFFECTS) & (bounds.conf_high >= EFFECTS)
+
+
+def one_simulation(case, rng):
+    x, y, options = case(rng)
+    table = pd.DataFrame(x, columns=NAMES).assign(y=y, site=np.arange(len(y)) // 10)
+    models = sl.search(FORMULA, table, **options, jobs=1)
+    refitted = sl.fit(models.best.formula, table, options.get("family"))
+    return covers(models.tidy()), covers(refitted.tidy())
+
+
+def main():
+    heading("data", "shortlist", "worst term", "refitting the chosen model")
+    missed = False
+    for name, (case, terms) in CASES.items():
+        rng = np.random.default_rng(0)
+        runs = [one_simulation(case, rng) for _ in range(SIMULATIONS)]
+        ours, refitted = (pd.DataFrame(part).mean()[terms] for part in zip(*runs, strict=True))
+        real = refitted[[term for term in terms if EFFECTS[NAMES.index(term)]]]
+        row(name, f"{ours.mean():.1%}", f"{ours.min():.1%}", f"{real.mean():.1%}")
+        missed |= not TARGET[0] <= ours.mean() <= TARGET[1]
+    return missed
+
+
+if __name__ == "__main__":
+    sys.exit(main())

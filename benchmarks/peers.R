@@ -1,0 +1,43 @@
+# Usage: Rscript peers.R TASK TABLE.csv
+# Prints the task's CPU seconds, then its answer. Exits with 3 if the
+# package is not installed.
+arguments <- commandArgs(trailingOnly = TRUE)
+data <- read.csv(arguments[2])
+family <- if (all(data$y %in% 0:1)) "binomial" else "gaussian"
+predictors <- as.matrix(data[names(data) != "y"])
+options(na.action = na.fail)
+
+model_of <- function(rows) {
+  if (family == "gaussian") lm(y ~ ., data = rows) else glm(y ~ ., binomial, data = rows)
+}
+
+tasks <- list(
+  "leaps:each_size" = function() {
+    found <- leaps::regsubsets(predictors, data$y, nvmax = ncol(predictors), really.big = TRUE)
+    summary(found)$rss
+  },
+  "lmSubsets:each_size" = function() {
+    deviance(lmSubsets::lmSubsets(y ~ ., data), size = 1 + seq_len(ncol(predictors)))
+  },
+  "lmSubsets:ten_best" = function() {
+    deviance(lmSubsets::lmSelect(y ~ ., data, penalty = "AIC", nbest = 10), best = 1:10)
+  },
+  "MuMIn:average" = function() {
+    global <- if (family == "gaussian") lm(y ~ ., data) else glm(y ~ ., binomial, data)
+    averaged <- MuMIn::model.avg(suppressMessages(MuMIn::dredge(global)))
+    coef(averaged, full = TRUE)[colnames(predictors)]
+  },
+  "boot:bootstrap" = function() {
+    draws <- boot::boot(data, function(all, drawn) coef(model_of(all[drawn, ])), R = 1000)
+    apply(draws$t, 2, sd)
+  },
+  "glmnet:lasso" = function() {
+    folds <- rep_len(1:10, nrow(data))
+    path <- glmnet::cv.glmnet(predictors, data$y, family = family, foldid = folds)
+    c(path$lambda[1], min(path$cvm))
+  }
+)
+
+if (!requireNamespace(sub(":.*", "", arguments[1]), quietly = TRUE)) quit(status = 3)
+spent <- system.time(answer <- tasks[[arguments[1]]]())
+writeLines(sprintf("%.15g", c(sum(spent[c("user.self", "sys.self")]), answer)))

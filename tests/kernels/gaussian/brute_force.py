@@ -1,6 +1,7 @@
 """Random designs of every awkward kind, and their answers by fitting each model on the raw rows."""
 
 import itertools
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -194,3 +195,9 @@ class Truth:
         )
         np.testing.assert_allclose(moments.variance, variance, rtol=1e-5, atol=1e-200)
         assert (abs(moments.mean - mean) <= 1e-5 * np.sqrt(variance) + 1e-100).all()
+
+
+@cache
+def solved(seed, kind):
+    case = random_case(seed, kind)
+    return case, Truth(case)

@@ -125,11 +125,15 @@ def _always_redundant(problem: Problem, state: States, suspects: Flags) -> Flags
 
 
 def _behind_redundancy(problem: Problem, state: States, kept: Flags, column: int) -> int:
-    """A free term with a large part in making `column` redundant: its own, if that is free."""
+    """The free term with the largest part in making `column` redundant.
+
+    Without it the dependency is gone, and once all such terms are fixed the column is harmless.
+    """
     owner = problem.space.owner
-    if state[owner[column]] == FREE:
-        return int(owner[column])
     earlier = np.flatnonzero(kept[:column])
     r = _factor(problem, np.append(earlier, column))
-    parts = np.abs(lapack.dtrtrs(r[:-1, :-1], r[:-1, -1])[0])
-    return int(owner[earlier[np.where(state[owner[earlier]] == FREE, parts, -1).argmax()]])
+    parts = np.zeros(problem.terms)
+    if len(earlier):
+        np.maximum.at(parts, owner[earlier], np.abs(lapack.dtrtrs(r[:-1, :-1], r[:-1, -1])[0]))
+    parts[problem.space.needs[owner[column]]] = 0.0
+    return int(np.where(state == FREE, parts, -1).argmax())

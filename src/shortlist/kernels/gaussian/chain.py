@@ -9,14 +9,13 @@ Models are fitted from a swept Gram matrix where that is accurate, and otherwise
 
 from typing import NamedTuple
 
-import numpy as np
-
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.compiling import kernel, subroutine
 from shortlist.kernels.gaussian.fitting import triangulate
 from shortlist.kernels.gaussian.moves import (
     Links,
     admits,
+    flip,
     list_members,
     propose_cluster,
     propose_swap,
@@ -95,120 +94,112 @@ def _estimate(r: Floats, j: int, rank: int) -> tuple[float, float]:
 
 
 @subroutine
+def _noise(rows: int, rank: int, rss: float) -> float:
+    return rss / max(rows - rank, 1)
+
+
+@subroutine
 def _tally_columns(
     fit: Floats,
     chosen: Ints,
     count: int,
     by_qr: bool,
-    first: int,
-    last: int,
+    span: tuple[int, int],
     chance: float,
-    variance: float,
+    noise: float,
     by_column: Floats,
 ) -> None:
-    """Tally the columns from `first` up to `last`, from a fit that lists `count` columns."""
-    for j in range(count):
-        if first <= chosen[j] < last:
+    """Tally a span of columns, from a fit that lists `count` of them."""
+    for j in range(count if chance > 0 else 0):
+        if span[0] <= chosen[j] < span[1]:
             b, inverse = _estimate(fit, j, count) if by_qr else (fit[j, count], -fit[j, j])
-            tally(by_column[chosen[j]], chance, b, variance * inverse)
+            tally(by_column[chosen[j]], chance, b, noise * inverse)
+
+
+@subroutine
+def _fit_afresh(data: Data, inside: Flags, chosen: Ints, fit: Floats) -> tuple[int, int, float]:
+    """The number of columns that the model's fit lists, its rank and its RSS."""
+    if len(data.gram) == 0:
+        rank, rss = triangulate(data.columns, data.tolerance, data.owner, inside, chosen, fit)
+        return rank, rank, rss
+    rank, response = data.starts[0], len(data.owner)
+    for j in range(response + 1):
+        chosen[j] = j
+        copy(fit[j], data.gram[j], response + 1)
+    for j in range(data.starts[0], response):
+        if inside[data.owner[j]] and data.gram[j, j]:
+            _pivot(fit, j, response + 1)
+            rank += 1
+    return response, rank, fit[response, response]
 
 
 @kernel
 def run_sweeps(data: Data, links: Links, chain: Chain, draws: Floats) -> None:
     """Advance the chain, given uniform numbers: sweeps by terms by MOVES by DRAWS."""
-    inside, flips, chosen, fits = chain.inside, chain.flips, chain.chosen, chain.fits
-    columns, tolerance, owner, starts = data.columns, data.tolerance, data.owner, data.starts
-    response, base, by_qr = len(owner), starts[0], len(data.gram) == 0
-    terms, now = list_members(inside, chain.members), 0
-    if by_qr:
-        rank, rss = triangulate(columns, tolerance, owner, inside, chosen[now], fits[now])
-    else:  # starting afresh keeps rounding from building up
-        rank = base
-        for j in range(response + 1):
-            chosen[now, j] = j
-            copy(fits[now, j], data.gram[j], response + 1)
-        for j in range(base, response):
-            if inside[owner[j]] and data.gram[j, j]:
-                _pivot(fits[now], j, response + 1)
-                rank += 1
-        rss = fits[now, response, response]
+    inside, members, flips, chosen, fits, by_term, by_column = chain
+    starts, base, by_qr, response = (
+        data.starts,
+        data.starts[0],
+        len(data.gram) == 0,
+        len(data.owner),
+    )
+    terms, now = list_members(inside, members), 0
+    listed, rank, rss = _fit_afresh(
+        data, inside, chosen[now], fits[now]
+    )  # so rounding cannot build up
     rss = max(rss, data.floor)
     for sweep in range(len(draws)):
         for step in range(len(inside) * (CLUSTER + 1)):
             term, move = divmod(step, CLUSTER + 1)
-            draw, new = draws[sweep, term, move, PROPOSE], 1 - now
+            draw, was_inside, new = draws[sweep, term, move, PROPOSE], inside[term], 1 - now
             flips[0], count = term, 1
             if move == SWAP:
-                count = propose_swap(links, chain.members, terms, draw, flips)
+                count = propose_swap(links, members, terms, draw, flips)
             elif move == CLUSTER:
                 count = propose_cluster(links.relatives, term, draw, flips)
-            new_terms, was_inside = terms, inside[term]
-            for k in range(count):
-                inside[flips[k]] = not inside[flips[k]]
-                new_terms += 1 if inside[flips[k]] else -1
-            admissible = count > 0 and new_terms <= links.max_terms
-            for k in range(count):
-                admissible = admissible and admits(links, inside, flips[k])
-            odds, listed, new_rank, new_rss = 0.0, 0, rank, rss
-            if admissible:
+            flipped = flips[:count]
+            new_terms = terms + flip(inside, flipped)
+
+            odds, new_listed, new_rank, new_rss = 0.0, 0, rank, rss
+            if count and new_terms <= links.max_terms and admits(links, inside, flipped):
                 if by_qr:
-                    listed, new_rss = triangulate(
-                        columns, tolerance, owner, inside, chosen[new], fits[new]
+                    new_listed, new_rank, new_rss = _fit_afresh(
+                        data, inside, chosen[new], fits[new]
                     )
-                    new_rank = listed
                 else:
-                    listed, gain = _sweep_corner(
-                        fits[now], starts, flips[:count], chosen[new], fits[new], response
+                    new_listed, gain = _sweep_corner(
+                        fits[now], starts, flipped, chosen[new], fits[new], response
                     )
-                    new_rank, new_rss = rank + gain, fits[new, listed, listed]
+                    new_rank, new_rss = rank + gain, fits[new, new_listed, new_listed]
                 new_rss = max(new_rss, data.floor)
                 ratio = data.scale[rank - base] * rss / (data.scale[new_rank - base] * new_rss)
                 odds = ratio ** (0.5 * data.rows)
-            if (
-                move == SWAP and count
-            ):  # the reverse move has a different number of pairs to pick from
-                odds *= terms * (len(inside) - terms) / (new_terms * (len(inside) - new_terms))
-            chance = odds
+                if move == SWAP:  # the way back may have another number of pairs to pick from
+                    odds *= terms * (len(inside) - terms) / (new_terms * (len(inside) - new_terms))
+
+            chance = 1 / (1 + 1 / odds) if move == GIBBS else odds
             if move == GIBBS:
-                chance = 1 / (1 + 1 / odds)
                 holding = 1 / (1 + odds) if was_inside else chance
-                chain.by_term[term] += holding
-                side, its_rank, its_rss = (
-                    (now, rank, rss) if was_inside else (new, new_rank, new_rss)
+                side, count = (now, listed) if was_inside else (new, new_listed)
+                noise = (
+                    _noise(data.rows, rank, rss)
+                    if was_inside
+                    else _noise(data.rows, new_rank, new_rss)
                 )
-                its_count = listed if not was_inside else rank if by_qr else response
-                variance = its_rss / max(data.rows - its_rank, 1)
-                if holding > 0:
-                    _tally_columns(
-                        fits[side],
-                        chosen[side],
-                        its_count,
-                        by_qr,
-                        starts[term],
-                        starts[term + 1],
-                        holding,
-                        variance,
-                        chain.by_column,
-                    )
+                span = starts[term], starts[term + 1]
+                _tally_columns(
+                    fits[side], chosen[side], count, by_qr, span, holding, noise, by_column
+                )
+                by_term[term] += holding
+
             if draws[sweep, term, move, ACCEPT] < chance:
-                terms, rank, rss = list_members(inside, chain.members), new_rank, new_rss
+                terms, rank, rss = list_members(inside, members), new_rank, new_rss
                 if by_qr:
-                    now = new
+                    now, listed = new, new_listed
                 else:
-                    for k in range(listed):
+                    for k in range(new_listed):
                         _pivot(fits[now], chosen[new, k], response + 1)
             else:
-                for k in range(count):
-                    inside[flips[k]] = not inside[flips[k]]
-        variance = rss / max(data.rows - rank, 1)
-        _tally_columns(
-            fits[now],
-            chosen[now],
-            rank if by_qr else response,
-            by_qr,
-            np.int64(0),
-            base,
-            1.0,
-            variance,
-            chain.by_column,
-        )
+                flip(inside, flipped)
+        span, noise = (0, base), _noise(data.rows, rank, rss)
+        _tally_columns(fits[now], chosen[now], listed, by_qr, span, 1.0, noise, by_column)

@@ -88,7 +88,7 @@ def visit_cubes(pool: Pool, cubes: Cubes, heads: Flags) -> Sums:
     variance = totals.noise[:, None] * projected.inverse + (
         on_tail @ totals.covariance * on_tail
     ).sum(axis=2)
-    return pooled(Sums(totals.best, totals.weight, importance, mean, variance), problem.rows)
+    return pooled(problem.rows, totals.best, totals.weight, importance, mean, variance)
 
 
 class _Projected(NamedTuple):

@@ -1,4 +1,4 @@
-"""The subsets of one design's terms under least squares. docs/algorithms.md explains the methods."""
+"""The subsets of one design's terms under least squares. See docs/algorithms.md."""
 
 import numpy as np
 

@@ -39,8 +39,12 @@ def links_of(problem: Problem) -> Links:
     likeness[:, space.keep] = -1
     np.fill_diagonal(likeness, -1)
     relatives = np.argsort(-likeness, axis=1, kind="stable")[:, :RELATIVES].copy()
-    flags = (np.array(part, order="C") for part in (space.keep, space.needs, space.needs.T))
-    return Links(bool(ruled.any()), int(space.max_terms), *flags, space.clashes, relatives)
+    keep, needs, needed_by = (
+        np.array(part, order="C") for part in (space.keep, space.needs, space.needs.T)
+    )
+    return Links(
+        bool(ruled.any()), int(space.max_terms), keep, needs, needed_by, space.clashes, relatives
+    )
 
 
 @subroutine
@@ -91,11 +95,23 @@ def propose_cluster(relatives: Ints, term: int, draw: float, flips: Ints) -> int
 
 
 @subroutine
-def admits(links: Links, inside: Flags, term: int) -> bool:
-    """Whether a term that has just been flipped agrees with all the others."""
-    wrong = links.keep[term]
-    if links.constrained:
-        for other in range(len(inside)):
+def flip(inside: Flags, terms: Ints) -> int:
+    """Returns the gain in the number of terms."""
+    gain = 0
+    for k in range(len(terms)):
+        inside[terms[k]] = not inside[terms[k]]
+        gain += 1 if inside[terms[k]] else -1
+    return gain
+
+
+@subroutine
+def admits(links: Links, inside: Flags, flipped: Ints) -> bool:
+    """Whether terms that have just been flipped agree with all the others."""
+    wrong = False
+    for k in range(len(flipped)):
+        term = flipped[k]
+        wrong |= links.keep[term]
+        for other in range(len(inside) if links.constrained else 0):
             if inside[term]:
                 wrong |= links.clashes[term, other] if inside[other] else links.needs[term, other]
             else:

@@ -58,7 +58,7 @@ class _Current:
         blocks = np.empty((count, width + 1, new.shape[1]))
         blocks[:, :-1] = (new - (new @ self.q) @ self.q.T).reshape(count, width, -1)
         blocks[:, -1] = self.columns[-1] - self.q @ self.fitted
-        left = np.abs(np.linalg.qr(blocks.mT, mode="r").diagonal(axis1=1, axis2=2))
+        left = np.abs(np.linalg.diagonal(np.linalg.qr(blocks.mT, mode="r")))
         # No column's residual, whatever its place in the order, shrinks by more than this volume.
         volume = left[:, :-1].prod(axis=1)
         needed = np.maximum(self.tolerance[columns].max(axis=1), 1 / self.clearance)

@@ -12,7 +12,7 @@ import numpy as np
 from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import subroutine
 from shortlist.kernels.gaussian.admissible import DROPPED, FIXED, FREE, States
-from shortlist.kernels.gaussian.vectors import add_multiple, copy
+from shortlist.kernels.gaussian.vectors import Record, add_multiple, copy
 
 NODE = np.dtype(
     [
@@ -30,14 +30,14 @@ NODE = np.dtype(
     ]
 )
 VECTORS = 5
-B, D, U, W, V = range(VECTORS)
+B, D, U, W, V = range(VECTORS)  # V is the eigenvector from which D was last built
 NOW = -1  # a value of refresh_at
 
 
 class Stack(NamedTuple):
     """Open nodes, by depth."""
 
-    node: np.ndarray
+    node: Record
     state: States
     owner: Ints  # the term of each free column
     h: Floats
@@ -68,7 +68,7 @@ def push_copy(s: Stack, at: int) -> None:
 
 
 @subroutine
-def decide(node: np.void, state: States, consequences: States) -> None:
+def decide(node: Record, state: States, consequences: States) -> None:
     """Give free terms their new states. Their columns stay until `remove_decided`."""
     for term in range(len(state)):
         if consequences[term] != FREE and state[term] == FREE:
@@ -79,7 +79,7 @@ def decide(node: np.void, state: States, consequences: States) -> None:
 
 @subroutine
 def remove_decided(
-    node: np.void, state: States, owner: Ints, h: Floats, vectors: Floats, row: Floats
+    node: Record, state: States, owner: Ints, h: Floats, vectors: Floats, row: Floats
 ) -> None:
     """Take out the columns of decided terms. The last free column fills each gap."""
     for j in range(node.free - 1, -1, -1):

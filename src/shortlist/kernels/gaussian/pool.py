@@ -36,7 +36,7 @@ class Tray(NamedTuple):
 
     limit: Floats
     by_size: bool
-    count: Ints  # its one entry is the number of models in the tray
+    filled: Ints  # its one entry is the number of models in the tray
     inside: Flags
     size: Ints
     rss: Floats
@@ -45,8 +45,8 @@ class Tray(NamedTuple):
 @subroutine
 def offer(tray: Tray, size: int, rss: float) -> int:
     """Take a model that is under its limit. Returns the row in which to flag its terms."""
-    slot = tray.count[0]
-    tray.count[0] = slot + 1
+    slot = tray.filled[0]
+    tray.filled[0] = slot + 1
     tray.size[slot], tray.rss[slot] = size, rss
     if tray.by_size:
         tray.limit[size] = min(tray.limit[size], rss * (1 + SLACK))
@@ -93,10 +93,9 @@ class Pool:
         return Tray(self.limit, self.top is None, count, inside, size, np.empty(slots))
 
     def collect(self, tray: Tray) -> None:
-        count, tray.count[0] = tray.count[0], 0
+        count, tray.filled[0] = tray.filled[0], 0
         if count:
-            parts = tray.inside[:count], tray.size[:count], tray.rss[:count]
-            self.add(Candidates(*(part.copy() for part in parts)))
+            self.add(Candidates(tray.inside, tray.size, tray.rss).take(np.arange(count)))
 
     def add(self, models: Candidates) -> None:
         """Take models that have not been added before."""
@@ -114,7 +113,7 @@ class Pool:
         """The answer, ranked by accurate fits."""
         models = self._ranked(self._refitted(self.contenders().inside))
         if self.top is not None:
-            for term in np.flatnonzero(self.idle):
+            for term in np.flatnonzero(self.idle).tolist():
                 larger = models.inside[can_add(self.problem.space, models.inside, term)]
                 larger[:, term] = True
                 joined = Candidates.joined([models, self._refitted(larger)])

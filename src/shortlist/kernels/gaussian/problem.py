@@ -28,8 +28,8 @@ class Problem:
     @classmethod
     def of(cls, r: Floats, rows: int, space: Space) -> "Problem":
         # Kernels would be compiled anew for another type, order or a read-only array.
-        owner = np.require(space.owner, np.int64, "CW")
-        clashes = np.require(space.clashes, np.bool_, "CW")
+        owner = np.require(space.owner, np.int64, ["C", "W"])
+        clashes = np.require(space.clashes, np.bool_, ["C", "W"])
         starts = np.searchsorted(owner, np.arange(BASE + 1, len(space.keep) + 1))
         whole = np.hypot.reduce(r, axis=0)  # unlike a sum of squares, this cannot overflow
         centred = np.hypot.reduce(r[starts[0] :], axis=0)

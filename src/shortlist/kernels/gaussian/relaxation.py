@@ -15,17 +15,17 @@ from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import subroutine
 from shortlist.kernels.gaussian.nodes import B, D, U, V, W
 from shortlist.kernels.gaussian.pool import NO_LIMIT
-from shortlist.kernels.gaussian.vectors import add_multiple, copy, dot, fill, least_of
+from shortlist.kernels.gaussian.vectors import Record, add_multiple, copy, dot, fill, least_of
 
 # These change the speed and never the answer.
-FIRST_POWER_ITERATIONS, POWER_ITERATIONS = 12, 4
+FIRST_POWER_ITERATIONS, POWER_ITERATIONS = 12, 4  # later ones start from the last eigenvector
 SETTLED_WEIGHT = 0.15  # of a column that is wholly in or out, where one half in has 1 more
 ALPHA_GROWTH = 1.05
 REFRESH_SHARE = 0.92  # D is rebuilt when this share of its columns is still free
 SWEEPS = 2
 GAIN, MAX_STEP = 0.5, 0.3  # of the steering of prices and tolls
 
-SCALE, SHIFT, FIRST_PRICE = range(3)  # the rows of a table by size
+SCALE, SHIFT, FIRST_PRICE = range(3)  # rows of `table`, by size: the ranking, and a first guess
 LEAST_SPREAD = 1e-8  # keeps M definite where columns are orthogonal
 TINY = 1e-300  # keeps a divisor from being 0
 CANCELLATION = 1e-9  # of u'Mu, allowed for where it nearly cancels the costs
@@ -33,7 +33,7 @@ CANCELLATION = 1e-9  # of u'Mu, allowed for where it nearly cancels the costs
 
 @subroutine
 def _dominates(d: Floats, h: Floats, m: int, work: Floats) -> bool:
-    """Whether D - H is positive definite: whether elimination meets only negative pivots in H - D."""
+    """Whether D - H is positive definite, in which case every pivot of H - D is negative."""
     for j in range(m):
         copy(work[j], h[j], j + 1)
         work[j, j] -= d[j]
@@ -48,7 +48,7 @@ def _dominates(d: Floats, h: Floats, m: int, work: Floats) -> bool:
 
 
 @subroutine
-def refresh_diagonal(node: np.void, h: Floats, vectors: Floats, scratch: Floats) -> None:
+def refresh_diagonal(node: Record, h: Floats, vectors: Floats, scratch: Floats) -> None:
     """Set D_j = H_jj + alpha * spread_j, with nearly the least alpha that keeps M definite.
 
     A large D_j costs most where the relaxation has column j half in, so such columns get less.
@@ -85,7 +85,7 @@ def refresh_diagonal(node: np.void, h: Floats, vectors: Floats, scratch: Floats)
 
 @subroutine
 def sweep(
-    node: np.void, owner: Ints, h: Floats, vectors: Floats, widths: Ints
+    node: Record, owner: Ints, h: Floats, vectors: Floats, widths: Ints
 ) -> tuple[float, float]:
     """Improve u one coordinate at a time. Returns the columns and terms the relaxation drops."""
     m, d, u, w = node.free, vectors[D], vectors[U], vectors[W]
@@ -121,7 +121,7 @@ def _steer(miss: float, free: int) -> float:
 
 @subroutine
 def reprice(
-    node: np.void, columns_out: float, terms_out: float, limit: Floats, table: Floats
+    node: Record, columns_out: float, terms_out: float, limit: Floats, table: Floats
 ) -> None:
     """Move the price and the toll towards the values that give the best bound."""
     relaxed_size = node.size + node.free - columns_out
@@ -141,7 +141,7 @@ def reprice(
 
 
 @subroutine
-def price_terms(node: np.void, owner: Ints, vectors: Floats, cost: Floats) -> float:
+def price_terms(node: Record, owner: Ints, vectors: Floats, cost: Floats) -> float:
     """Fill in each term's sum of c_j, less the toll. Returns the bound's constant part."""
     fill(cost, -node.toll, len(cost))
     quadratic = 0.0
@@ -156,7 +156,7 @@ def price_terms(node: np.void, owner: Ints, vectors: Floats, cost: Floats) -> fl
 def fill_knapsack(
     terms: Ints, widths: Ints, cost: Floats, m: int, least: Floats, spare: Floats
 ) -> None:
-    """Set least[t] to the lowest cost of dropping exactly t of the m free columns, by whole terms."""
+    """Set least[t] to the lowest cost of dropping whole terms with exactly t columns in all."""
     old, new = (spare, least) if len(terms) % 2 else (least, spare)  # they swap once a term
     fill(old, np.inf, m + 1)
     fill(new, np.inf, m + 1)

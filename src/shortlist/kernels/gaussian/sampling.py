@@ -10,7 +10,7 @@ from shortlist.kernels.gaussian.branches import trusted_gram
 from shortlist.kernels.gaussian.chain import DRAWS, MOVES, Chain, Data, run_sweeps
 from shortlist.kernels.gaussian.moves import Links, links_of
 from shortlist.kernels.gaussian.problem import Problem
-from shortlist.kernels.gaussian.sums import Sums, as_moments, from_tallies, pooled
+from shortlist.kernels.gaussian.sums import Sums, as_moments, from_tallies, merged
 from shortlist.kernels.subsets import Control, Moments
 from shortlist.runtime.progress import checkpoint, progress
 
@@ -62,16 +62,15 @@ def sample_moments(
         for sums in control.workers.map(_run_chain, jobs):
             chains.append(sums)
             advance(1)
-    stacked = Sums(*map(np.array, zip(*chains, strict=True)))
-    return as_moments(problem, pooled(stacked, problem.rows))._replace(
+    return as_moments(problem, merged(chains, problem.rows))._replace(
         best_weight=np.nan,
-        importance_error=_error(stacked.importance),
-        mean_error=_error(stacked.mean) * problem.coefficient_units,
+        importance_error=_error([chain.importance for chain in chains]),
+        mean_error=_error([chain.mean for chain in chains]) * problem.coefficient_units,
     )
 
 
-def _error(by_chain: Floats) -> Floats:
-    return by_chain.std(axis=0, ddof=1) / np.sqrt(CHAINS)
+def _error(by_chain: list[Floats]) -> Floats:
+    return np.std(by_chain, axis=0, ddof=1) / np.sqrt(CHAINS)
 
 
 def _sweep_work(problem: Problem, start: Flags, by_qr: bool) -> float:

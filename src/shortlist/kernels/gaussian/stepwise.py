@@ -37,13 +37,13 @@ class _Climb:
 
     def to_summit(self, inside: Flags) -> None:
         score = self._scores(self.met[0])[0]
-        while self._has_time():
+        while score < np.inf and self._has_time():
             moves = self._moves(inside)
-            scores = self._scores(moves)
-            if not (scores < score * (1 - np.sign(score) * SLACK)).any():
+            scores, better = self._scores(moves), score - SLACK * abs(score)
+            if not (scores < better).any():
                 moves = self._swaps(inside, moves)
                 scores = self._scores(moves)
-            if not (scores < score * (1 - np.sign(score) * SLACK)).any():
+            if not (scores < better).any():
                 self._combine_moves(inside, score)
                 return
             inside, score = moves.inside[scores.argmin()], scores.min()
@@ -86,7 +86,7 @@ class _Climb:
         return moves
 
     def _swaps(self, inside: Flags, moves: Candidates) -> Candidates:
-        smaller = moves.take((moves.inside < inside).any(axis=1))
+        smaller = moves.take(np.flatnonzero((moves.inside < inside).any(axis=1)))
         weakest = smaller.inside[np.argsort(smaller.rss)[:SWAPPED_TERMS]]
         swaps = [self._moves(model) for model in weakest if self._has_time()]
         return Candidates.joined([moves, *swaps])

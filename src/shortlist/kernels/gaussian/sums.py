@@ -44,20 +44,18 @@ def from_tallies(best: float, weight: float, by_term: Floats, by_column: Floats)
 def merged(parts: list[Sums], rows: int) -> Sums:
     """The sums over the union of disjoint sets."""
     parts = [part for part in parts if part.weight > 0] or parts[:1]
-    if len(parts) == 1:
-        return parts[0]
-    best, weight, importance, mean, variance = map(np.array, zip(*parts, strict=True))
-    return pooled(Sums(best, weight, importance, mean, variance), rows)
+    return parts[0] if len(parts) == 1 else pooled(rows, *map(np.array, zip(*parts, strict=True)))
 
 
-def pooled(stacked: Sums, rows: int) -> Sums:
-    """The same, for sums whose fields have a row for each set."""
-    best = np.min(stacked.best)
-    weights = stacked.weight * (best / stacked.best) ** (rows / 2)
+def pooled(
+    rows: int, best: Floats, weight: Floats, importance: Floats, means: Floats, variances: Floats
+) -> Sums:
+    """The same, from the fields of `Sums` with a row for each set."""
+    weights = weight * (best.min() / best) ** (rows / 2)
     shares = (weights / (weights.sum() or 1.0))[:, None]
-    mean = (shares * stacked.mean).sum(axis=0)
-    variance = (shares * (stacked.variance + (stacked.mean - mean) ** 2)).sum(axis=0)
-    return Sums(best, weights.sum(), (shares * stacked.importance).sum(axis=0), mean, variance)
+    mean = (shares * means).sum(axis=0)
+    variance = (shares * (variances + (means - mean) ** 2)).sum(axis=0)
+    return Sums(best.min(), weights.sum(), (shares * importance).sum(axis=0), mean, variance)
 
 
 def as_moments(problem: Problem, sums: Sums) -> Moments:

@@ -8,9 +8,11 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+intrinsic: Callable[..., Any] = extending.intrinsic  # callers leave out the first argument
+Record = Any  # a row of a structured array, whose fields kernels read as attributes
 
 CHUNKS = (4, 2, 1)  # a loop takes four entries at a time, and then what is left
 _FAST = ("reassoc", "contract")
@@ -44,7 +46,8 @@ def _for_each_chunk(
         emit(address(operands[0]), *map(value, operands))
 
     whole, widest = count.type, CHUNKS[0]
-    with cgutils.for_range(builder, builder.sdiv(count, whole(widest))) as loop:
+    count = builder.select(builder.icmp_signed(">", count, whole(0)), count, whole(0))
+    with cgutils.for_range(builder, builder.udiv(count, whole(widest))) as loop:
         emit_at(builder.mul(loop.index, whole(widest)), widest)
     for lanes in CHUNKS[1:]:
         with builder.if_then(

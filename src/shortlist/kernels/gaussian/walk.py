@@ -15,7 +15,7 @@ from shortlist.kernels.gaussian.admissible import DROPPED, FIXED, FREE, States, 
 from shortlist.kernels.gaussian.pool import Pool, Tray, offer
 from shortlist.kernels.gaussian.problem import Problem
 from shortlist.kernels.gaussian.sums import HELD, SQUARES, Sums, from_tallies, tally
-from shortlist.kernels.gaussian.vectors import add_multiple, copy, dot
+from shortlist.kernels.gaussian.vectors import Record, add_multiple, copy, dot
 
 COLUMN_WORK = 80  # of updating a column, besides its length; a unit is about a nanosecond
 STACK_ENTRIES = 2**25  # a walk that needs more hands its open branches back
@@ -58,7 +58,7 @@ class Rules(NamedTuple):
 class Path(NamedTuple):
     """The open levels, and the current model."""
 
-    level: np.ndarray
+    level: Record
     lists: Ints
     vectors: Floats  # levels by columns by entries
     inverse: Floats  # by level: the diagonal of the inverse Gram matrix
@@ -94,7 +94,7 @@ def _may_enter(rules: Rules, inside: Flags, term: int, last: int, places: int) -
 
 
 @_inlined
-def _descend(walk: np.void, rules: Rules, path: Path, term: int) -> None:
+def _descend(walk: Record, rules: Rules, path: Path, term: int) -> None:
     """Open a level for the models that hold `term`, which is first on its list."""
     depth = walk.depth = walk.depth + 1
     parent, level, places = path.level[depth - 1], path.level[depth], walk.room - depth
@@ -122,7 +122,7 @@ def _descend(walk: np.void, rules: Rules, path: Path, term: int) -> None:
 
 
 @_inlined
-def _enter(walk: np.void, starts: Ints, tolerance: Floats, path: Path, term: int) -> None:
+def _enter(walk: Record, starts: Ints, tolerance: Floats, path: Path, term: int) -> None:
     """Add a term to the current level's model."""
     depth, offset = walk.depth, walk.offset
     level, vectors = path.level[depth], path.vectors[depth]
@@ -152,7 +152,7 @@ def _enter(walk: np.void, starts: Ints, tolerance: Floats, path: Path, term: int
 
 @_inlined
 def _accumulate(
-    walk: np.void, path: Path, score: float, rss: float, by_term: Floats, by_column: Floats
+    walk: Record, path: Path, score: float, rss: float, by_term: Floats, by_column: Floats
 ) -> None:
     """Tally the current model. Weights are relative to the best so far, so none overflows."""
     level = path.level[walk.depth]
@@ -175,7 +175,7 @@ def _accumulate(
 
 @kernel
 def _advance(
-    status: np.ndarray,
+    status: Record,
     rules: Rules,
     path: Path,
     tray: Tray,
@@ -213,7 +213,7 @@ def _advance(
         walk.depth -= 1
         for k in range(path.level[max(walk.depth, 0)].terms, level.terms):
             path.inside[path.terms[k]] = False
-        if tray.count[0] == len(tray.size):
+        if tray.filled[0] == len(tray.size):
             return
 
 
@@ -230,7 +230,7 @@ def walk_through(pool: Pool, state: States, budget: int, largest: int, averaging
     tray, scale = pool.tray(least_slots=64), pool.ranking.scale
     while True:
         _advance(status, rules, path, tray, problem.tolerance, scale, by_term, by_column)
-        full = tray.count[0] == len(tray.size)
+        full = tray.filled[0] == len(tray.size)
         pool.collect(tray)
         if walk["depth"] < 0 or walk["budget"] <= 0 or not full:
             break

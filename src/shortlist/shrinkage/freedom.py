@@ -18,6 +18,8 @@ def degrees_of_freedom(
     if alpha == 0 and rows.family.least_squares:
         values = spectrum(beyond_unpenalised(rows, rows.z[:, rows.penalised], rows.weights))
         return free + (values / (values + penalties[:, None])).sum(axis=1)
+    if alpha == 1 and rows.strengths.max(initial=0) <= 1:  # a lasso of single columns
+        return free + np.count_nonzero(coefficients[:, rows.penalised], axis=1) * 1.0
     traces = np.zeros(len(penalties))
     with progress("Degrees of freedom", len(penalties)) as advance:
         for fit, (penalty, beta) in enumerate(zip(penalties, coefficients, strict=True)):

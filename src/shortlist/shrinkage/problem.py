@@ -1,5 +1,6 @@
 """Rows in standardised columns, and their penalised fits."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -34,6 +35,7 @@ class Standardised:
     weights: Floats  # they sum to 1
     offset: Floats
     level: float = 0.0  # taken out of a Gaussian response, and so due to the intercept
+    folds: Sequence[Ints] = ()  # a partition of the rows, whose cross-products add up to `gram`
 
     @classmethod
     def of(cls, design: Design, terms: Terms) -> "Standardised":
@@ -76,9 +78,29 @@ class Standardised:
         """Whether far fewer rows can stand for these."""
         return self.family.least_squares and len(self.z) > 4 * (self.z.shape[1] + 20)
 
+    def in_folds(self, tests: Sequence[Ints]) -> "Standardised":
+        """Where they partition the rows, one pass gives their cross-products and the whole's."""
+        few = len(tests) * self.z.shape[1] <= len(self.z)  # they then take less memory than z
+        if few and (np.bincount(np.concatenate(tests), minlength=len(self.z)) == 1).all():
+            return replace(self, folds=tests)
+        return self
+
     @lazy
     def gram(self) -> Floats:
+        if self.folds:
+            return np.sum(list(self._fold_grams.values()), axis=0)
         return cross_products(self.z, self.y, self.weights)
+
+    def gram_of(self, test: Ints) -> Floats:
+        """Of one of `folds`, or if there are none, of any rows."""
+        if self.folds:
+            return self._fold_grams[test[0]]
+        return cross_products(*self.part(test)[:3])
+
+    @lazy
+    def _fold_grams(self) -> dict[int, Floats]:
+        """By each fold's first row."""
+        return {test[0]: cross_products(*self.part(test)[:3]) for test in self.folds}
 
     def part(self, rows: Ints) -> tuple[Floats, Floats, Floats, Floats]:
         """Some rows' columns, response, weights and offset."""

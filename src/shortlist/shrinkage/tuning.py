@@ -22,6 +22,7 @@ from shortlist.shrinkage.shrunk import Shrunk
 from shortlist.shrinkage.terms import Terms
 from shortlist.shrinkage.validation import Validation, ridge_leave_one_out, validate
 from shortlist.splits.leave_one_out import LeaveOneOut
+from shortlist.splits.scheme import Split
 
 if TYPE_CHECKING:
     from shortlist.shrinkage.procedure import Shrink
@@ -38,6 +39,8 @@ class Tuning:
         check_design(design, terms, options.criterion, options.penalty)
         with single_threaded_blas():
             self.rows = Standardised.of(design, terms)
+            if self.rows.reducible and options.penalty is None and options.criterion == "cv":
+                self.rows = self.rows.in_folds([split.test for split in self.splits])
             self.penalties = penalty_grid(self.rows, options.alpha, options.n_penalties)
             self.fit = self._chosen() if options.penalty is None else self._given(options.penalty)
             if np.isnan(self.fit.coefficients).any():
@@ -52,16 +55,18 @@ class Tuning:
         return self._along(self.penalties)
 
     @lazy
+    def splits(self) -> list[Split]:
+        return self.options.folds.splits(sample_of(self.design), self.rng)
+
+    @lazy
     def validation(self) -> Validation:
         options, design, path = self.options, self.design, self.path
-        sample = sample_of(design)
-        if self._has_closed_form and sample.units().max() + 1 == design.n:
+        if self._has_closed_form and sample_of(design).units().max() + 1 == design.n:
             with single_threaded_blas():
                 if closed := ridge_leave_one_out(path):
                     return closed
-        splits = options.folds.splits(sample, self.rng)
-        with progress("Cross-validating the penalty", len(splits)) as advance:
-            return validate(path, splits, options.gammas, self.workers, advance)
+        with progress("Cross-validating the penalty", len(self.splits)) as advance:
+            return validate(path, self.splits, options.gammas, self.workers, advance)
 
     def scores(self, path: Path, gamma: float, criterion: str) -> Floats:
         """An information criterion, with effective degrees of freedom for parameters."""

@@ -17,7 +17,6 @@ from shortlist.shrinkage.path import Path, deviances, deviances_in
 from shortlist.shrinkage.problem import (
     EXACT,
     Standardised,
-    cross_products,
     principal_axes,
     rows_with_gram,
 )
@@ -97,7 +96,7 @@ class Folds:
         """The same, without building the columns again. None if the fold lacks part of a term."""
         whole, test = self.path.rows, split.test
         if by_subtraction := whole.reducible and split.only_train is None:
-            held_out = cross_products(*whole.part(test)[:3])
+            held_out = whole.gram_of(test)
             training = whole.gram - held_out
             if training[-1, -1] * MOST_STRETCH**2 < whole.gram[-1, -1]:
                 return None

@@ -1,7 +1,7 @@
 """A path of penalised fits, by proximal Newton steps on a growing working set.
 
-A fit is accepted when the slopes, computed from the rows, meet the optimality (KKT) conditions in
-every group. The Hessian only proposes steps, so an old one serves until steps become poor.
+A fit is accepted when the loss's exact slopes meet the optimality (KKT) conditions in every
+group. The Hessian only proposes steps, so an old one serves until steps become poor.
 """
 
 from typing import Any, NamedTuple
@@ -103,9 +103,13 @@ def _continue_path(
                 coefficients[now.step, rows.members[j]] = q.beta[j]
             missed[now.step], now.tries = worst, 0
             now.step += 1
-            if now.step < len(missed):  # the strong rule: these are likely to enter next
-                following = schedule.lasso[now.step]
-                admit(problem, q, rows, now, following * following / now.lasso)
+            if now.step < len(missed):
+                # With its whole Hessian, a narrow least-squares path never needs the rows again.
+                # Otherwise the strong rule takes in the groups that are likely to enter next.
+                narrow = len(rows.members) <= len(problem.y) and len(rows.members) <= len(q.beta)
+                now.whole = narrow and problem.likelihood == GAUSSIAN
+                likely = schedule.lasso[now.step] * schedule.lasso[now.step] / now.lasso
+                admit(problem, q, rows, now, -1.0 if now.whole else likely)
             continue
 
         curved = problem.likelihood != GAUSSIAN
@@ -140,7 +144,7 @@ def _continue_path(
         now.worst = np.inf if now.work > limit else worst
         now.tries += CUT_SHORT if now.work > limit else 1.0
 
-        for _ in range(HALVINGS):
+        for _ in range(0 if now.whole else HALVINGS):
             reached = penalty(q, now)
             now.loss = evaluate(problem, q, rows, now)
             if now.loss + reached <= objective + 1e-12 * (abs(objective) + 1):

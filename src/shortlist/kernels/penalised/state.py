@@ -12,6 +12,7 @@ PROGRESS = np.dtype(
     [
         ("budget", np.int64),
         ("most_tries", np.int64),
+        ("whole", np.int64),  # whether the quadratic is the whole loss
         ("started", np.int64),
         ("step", np.int64),  # the penalties that are done
         ("tries", np.float64),  # Newton steps at this penalty

@@ -47,6 +47,11 @@ def test_a_curvature_has_one_peak_as_the_floor_assumes(name, y):
     assert (np.diff(np.sign(changes[abs(changes) > 1e-12])) <= 0).all()
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_no_loss_falls_below_its_least_at_a_wild_eta(name):
+    assert (table_at(name, 1, np.array([-1e9, -1e3, 1e3, 1e9]))[EXCESS] > -1e-12).all()
+
+
 @pytest.mark.parametrize("name", [name for name in NAMES if name != "negbin/log"])
 def test_the_floor_lies_below_every_submodel_and_close_to_it(name):
     problem, space = numeric_case(name, 400, 4, signal=0.15)

@@ -5,6 +5,7 @@ sums, by their exact odds, which leaves far less noise than counting visits woul
 """
 
 import math
+import random
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ from shortlist.kernels.glm.moments import Sums, Weighing, add_up, combine
 from shortlist.kernels.glm.terms import members
 
 JUMPS_PER_TERM = 0.5  # in each sweep: moves of several terms at once
+RELATED_SHARE = 0.5  # of those move a term with its margins or a rival, if it has any
+SWAPPED_PAIRS = (1, 1, 2)  # the others swap this many terms in for terms out
 
 
 class Tally(NamedTuple):
@@ -31,9 +34,10 @@ class Tally(NamedTuple):
 class Chains:
     def __init__(self, weighing: Weighing, states: list[int], seed: tuple[int, ...]) -> None:
         self.weighing, self.terms = weighing, weighing.terms
-        self.states, self.rng = states, np.random.default_rng(seed)
+        self.states, self.random = states, random.Random(repr(seed))
         self.fitter = Fitter(weighing.data, self.terms.base)
-        self.free = members(self.terms.possible & ~self.terms.keep)
+        self.free_set = self.terms.possible & ~self.terms.keep
+        self.free = members(self.free_set)
         self.fits: list[Fits] = []
         self.place: dict[int, int] = {}  # of each fitted model, in `fits` and in `scores`
         self.scores: list[float] = []
@@ -49,7 +53,7 @@ class Chains:
         for sweep in range(burn_in + sweeps):
             pause(0)
             for _ in range(math.ceil(JUMPS_PER_TERM * len(self.free))):
-                self._step([self._jump(*draws) for draws in self.rng.random((count, 3)).tolist()])
+                self._step([self._jump(state) for state in self.states])
             steps = [self._step([1 << term] * count) for term in self.free]
             if sweep >= burn_in:
                 self._record(steps)
@@ -86,15 +90,18 @@ class Chains:
         self.pairs.append(list(pairs))
         self.chances.append(list(chances))
 
-    def _jump(self, first: float, kind: float, second: float) -> int:
-        """Terms to switch together. They do not depend on the state, so the move is symmetric."""
-        term = self.free[int(first * len(self.free))]
-        rivals = members(self.terms.clashes[term])
-        margins = members(self.terms.needs[term] ^ 1 << term)
-        if kind < 1 / 3 and margins:  # an interaction, with some of what it needs
-            return 1 << term | sum(1 << margin for margin in margins if self.rng.random() < 0.5)
-        partners = rivals if kind > 2 / 3 and rivals else self.free
-        return 1 << term | 1 << partners[int(second * len(partners))]
+    def _jump(self, state: int) -> int:
+        """Terms to switch together. The move back is always as likely to be proposed."""
+        choose, term = self.random.choice, self.random.choice(self.free)
+        if self.random.random() < RELATED_SHARE:
+            if margins := members(self.terms.needs[term] ^ 1 << term):
+                return 1 << term | sum(choose((0, 1 << margin)) for margin in margins)
+            if rivals := members(self.terms.clashes[term]):
+                return 1 << term | 1 << choose(rivals)
+        # Swaps get between correlated terms, and are the only moves left at the limit on terms.
+        sides = members(state & self.free_set), members(~state & self.free_set)
+        pairs = min(choose(SWAPPED_PAIRS), *map(len, sides))
+        return sum(1 << term for side in sides for term in self.random.sample(side, pairs))
 
     def _step(self, switches: list[int]) -> tuple[list[tuple[int, int]], list[float]]:
         """Each chain takes its model or the switched one, in proportion to their weights."""
@@ -105,7 +112,7 @@ class Chains:
         self._fit([other for _, other in moves])
         pairs = [(self.place[state], self.place[other]) for state, other in moves]
         chances = [_chance(self.scores[here], self.scores[there]) for here, there in pairs]
-        taken = (self.rng.random(len(moves)) < chances).tolist()
+        taken = [self.random.random() < chance for chance in chances]
         self.states = [move[switched] for move, switched in zip(moves, taken, strict=True)]
         return pairs, chances
 

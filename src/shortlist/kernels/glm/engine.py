@@ -70,7 +70,7 @@ class GlmEngine:
         return found._replace(failures=max(failures, found.failures)), None
 
     def sample(self, ranking: Ranking, start: Flags, seed: int, control: Control) -> Moments:
-        return sample_models(self._weighing(ranking), as_sets(start[None])[0], seed, control)
+        return sample_models(self._weighing(ranking), as_sets(start[None])[0], int(seed), control)
 
     def _redundant(self) -> int:
         return int(np.count_nonzero(~self.data.all_zero)) - self.terms.base - self.rank

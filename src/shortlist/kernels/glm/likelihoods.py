@@ -14,6 +14,7 @@ from scipy import special
 
 from shortlist.arrays import Floats
 from shortlist.kernels.glm.elementary import (
+    LARGEST_EXPONENT,
     LN2,
     exp,
     expm1_over_x,
@@ -77,6 +78,7 @@ def negbin(y: float, eta: float, theta: float) -> Terms:
     mean = exp(eta)
     odds, shrink = mean / theta, theta / (theta + mean)
     loss = (y + theta) * log_near(1 + odds, odds) - y * eta
+    loss = loss if eta < LARGEST_EXPONENT else np.inf  # where `exp` stops rising, this would fall
     return loss, (y - mean) * shrink, (1 + y / theta) * mean * shrink * shrink, mean * shrink
 
 

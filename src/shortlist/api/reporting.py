@@ -121,12 +121,12 @@ def _feasible(
             max_terms, constraints = limit, constraints_of(design, keep, limit, exclusive)
             choices.append(
                 f"With {counted(len(design.columns), 'column')} and only "
-                f"{counted(design.n, 'row')}, models were limited to {limit} terms (max_terms)."
+                f"{counted(design.n, 'row')}, models were limited to {limit} terms."
             )
     if method is None:
         method = "exact" if time_limit else feasible_method(design, constraints)
         if method != "exact":
-            choices.append("The models are too many for an exact search by default (method).")
+            choices.append("The search was stepwise, since an exact one could take too long.")
     return {"method": method, "max_terms": max_terms}, choices
 
 

@@ -11,10 +11,12 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.text import Text
+from matplotlib.ticker import LogLocator, NullLocator
 
 WIDTH = 6.5  # inches: the text width of a page
 DPI = 200
@@ -24,6 +26,7 @@ BLUE, ORANGE, INK, GREY, PALE = "#0072b2", "#d55e00", "#222222", "#777777", "#d9
 COLOURS = (BLUE, ORANGE, INK, "#009e73", "#cc79a7")
 DASHES: tuple[Any, ...] = ("-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)))
 MARKERS = "osD^v"
+PLAIN_NUMBERS = "{x:,.10g}"
 
 _STYLE = {
     "font.size": 9.5,
@@ -105,6 +108,14 @@ def add_legend(owner: Figure | Axes, entries: Sequence[tuple[Any, str]], **optio
     legend = owner.legend([handle for handle, _ in entries], ["-"] * len(entries), **options)
     for text, (_, name) in zip(legend.get_texts(), entries, strict=True):
         text.set_text(name)
+
+
+def log_ticks(axis: Axis) -> None:
+    """Plain numbers, where matplotlib would typeset powers of ten."""
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5), numticks=7))
+    axis.set_major_formatter(PLAIN_NUMBERS)
+    axis.set_minor_locator(NullLocator())
 
 
 def exported(figure: Figure, format: str) -> bytes:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from shortlist.arrays import Floats
 from shortlist.plots.canvas import (
@@ -16,16 +16,17 @@ from shortlist.plots.canvas import (
     INK,
     ORANGE,
     PALE,
+    PLAIN_NUMBERS,
     add_legend,
     drawing,
     legend_below,
+    log_ticks,
 )
 from shortlist.plots.dots import Series
 from shortlist.plots.labels import shortened, told_apart
 
 MOST_CORNERS = 1000  # of a ROC curve
 NAMED_PATHS = 10
-_PLAIN = FuncFormatter(lambda value, _: f"{value:,.10g}")
 
 Entries = list[tuple[object, str]]  # of a legend
 
@@ -58,7 +59,7 @@ def _spread_small(axes: Axes, most: float) -> None:
     steps = (1, 2, 5) if most < 1000 else (1,)
     ticks = [step * 10**power for power in range(16) for step in steps]
     axes.set_yticks(sorted({0, 2, *(tick for tick in ticks if 2 < tick < 1.5 * most)}))
-    axes.yaxis.set_major_formatter(_PLAIN)
+    axes.yaxis.set_major_formatter(PLAIN_NUMBERS)
     axes.yaxis.set_minor_locator(NullLocator())
     axes.set_ylim(-0.4, 1.5 * most)
 
@@ -101,12 +102,7 @@ def path_plot(penalties: Floats, paths: Floats, names: Sequence[str], chosen: fl
 
 def _penalty_axis(axes: Axes, chosen: float) -> Entries:
     axes.set(xscale="log", xlabel="Penalty (simpler fits to the right)")
-    low, high = axes.get_xlim()
-    axes.xaxis.set_major_locator(
-        LogLocator(subs=(1,) if high > 50 * low else (1, 2, 5), numticks=7)
-    )
-    axes.xaxis.set_major_formatter(_PLAIN)
-    axes.xaxis.set_minor_locator(NullLocator())
+    log_ticks(axes.xaxis)
     return [(axes.axvline(chosen, color=GREY, lw=1), "Chosen penalty")] if chosen > 0 else []
 
 

@@ -25,7 +25,7 @@ def interval_plot(
     names: Sequence[str],
     main: Series,
     second: Series | None,
-    reference: tuple[float, str],
+    reference: tuple[float, str] | None,
     axis: str,
     title: str = "",
 ) -> Figure:
@@ -33,17 +33,19 @@ def interval_plot(
     labels, rows = row_labels(names), np.arange(len(names), dtype=np.float64)
     with drawing(1.3 + (1.25 if second else 1) * rows_height(labels)) as figure:
         axes = figure.subplots()
-        left, right = _limits(main, second, reference[0])
-        line = axes.axvline(reference[0], color=GREY, ls="--", lw=1)
+        left, right = _limits(main, second, reference[0] if reference else main.values[0])
         shift = 0.15 if second else 0.0
         entries = [(_estimates(axes, main, rows - shift, left, right), main.name)]
         if second:
             seen = np.where((left < second.values) & (second.values < right), second.values, np.nan)
             marks = axes.plot(seen, rows + 1.6 * shift, "D", color=ORANGE, mfc="white", ms=4)
             entries.append((marks[0], second.name))
+        if reference:
+            line = axes.axvline(reference[0], color=GREY, ls="--", lw=1)
+            entries += [(line, reference[1])] * bool(reference[1])
         axes.set_xlim(left, right)
         _finish(axes, labels, axis, title)
-        legend_below(figure, entries + [(line, reference[1])] * bool(reference[1]))
+        legend_below(figure, entries)
     return figure
 
 

@@ -16,12 +16,14 @@ from shortlist.plots.canvas import (
     add_legend,
     drawing,
     grid_shape,
+    log_ticks,
     panels,
 )
 from shortlist.plots.dots import Series
 from shortlist.plots.labels import folded, name_levels, shortened, told_apart
 
 FAR = 2  # times the range of the predictions: a band that reaches further is cut off
+STEEP = 15  # a ratio of predictions past which one panel would flatten the others
 _SMALL_LEGEND = {
     **dict.fromkeys(("fontsize", "title_fontsize"), 8),
     **dict.fromkeys(("labelspacing", "borderaxespad", "borderpad", "handletextpad"), 0.2),
@@ -38,13 +40,16 @@ class Profile(NamedTuple):
     lines: Sequence[Series]
 
 
-def profile_plot(profiles: Sequence[Profile], response: str, title: str) -> Figure:
+def profile_plot(
+    profiles: Sequence[Profile], response: str, multiplies: bool, title: str
+) -> Figure:
+    """`multiplies` says that effects are ratios, which may call for a logarithmic scale."""
     rows, columns = grid_shape(len(profiles))
     with drawing(0.7 + 2.1 * rows + 0.5 * any(profile.partner for profile in profiles)) as figure:
         grid = panels(figure, len(profiles), share_y=True)
         for axes, profile in zip(grid, profiles, strict=True):
             _panel(axes, profile, 72 // columns)
-        _cut_off_far_bands(grid[0], profiles)
+        response += " (log scale)" * _fit_axis(grid[0], profiles, multiplies)
         figure.supylabel(folded(response, 16 + 18 * rows))
         if title:
             figure.suptitle(title)
@@ -83,9 +88,19 @@ def _line(axes: Axes, profile: Profile, k: int) -> Any:
     return axes.plot(profile.x, series.values, color=colour, ls=DASHES[k])[0]
 
 
-def _cut_off_far_bands(axes: Axes, profiles: Sequence[Profile]) -> None:
+def _fit_axis(axes: Axes, profiles: Sequence[Profile], multiplies: bool) -> bool:
+    """Cuts off far bands. Returns whether the scale had to be logarithmic."""
     values = np.concatenate([line.values for profile in profiles for line in profile.lines])
     values = values[np.isfinite(values)]
-    if len(values) and (reach := FAR * np.ptp(values)) > 0:
-        low, high = axes.get_ylim()
-        axes.set_ylim(max(low, values.min() - reach), min(high, values.max() + reach))
+    if not len(values) or not (reach := FAR * np.ptp(values)) > 0:
+        return False
+    least, most = values.min(), values.max()
+    if logarithmic := bool(multiplies and most > STEEP * least > most / STEEP**3):
+        axes.set_yscale("log")
+    low, high = axes.get_ylim()
+    if logarithmic:
+        axes.set_ylim(max(low, least / STEEP), min(high, most * STEEP))
+        log_ticks(axes.yaxis)
+    else:
+        axes.set_ylim(max(low, least - reach), min(high, most + reach))
+    return logarithmic

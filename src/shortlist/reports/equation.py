@@ -31,12 +31,16 @@ def equation(fit: Fit) -> str:
     """A term to a line; then the mean, and the columns of any spline, polynomial or scaling."""
     design, link = fit.design, fit.family.link.name
     parts = list(zip(fit.solution, _products(design), strict=True))
-    offsets = [f"({node.parts[0].label})" for node in design.formula.offsets]
+    offsets = [_as_factor(node.parts[0]) for node in design.formula.offsets]
     right = "\n    + ".join(filter(None, [_sum(parts, _digits(fit), "\n    "), *offsets])) or "0"
     lines = [f"prediction = {right}"]
     if link != "identity":
         lines = [f"η = {right}", f"prediction = {_MEANS[link]}"]
     return "\n\n".join([*lines, *_definitions(design)])
+
+
+def _as_factor(node: Node) -> str:
+    return node.label if node.kind in ("name", "call") else f"({node.label})"
 
 
 def _digits(fit: Fit) -> int:
@@ -81,7 +85,7 @@ def _definitions(design: Design) -> Iterator[str]:
 def _columns(node: Node, design: Design) -> list[list[tuple[float, str]]]:
     """Each column of a basis, as a sum of powers of its variable."""
     operand, transform = arguments(node)["x"], design.encoding.transforms.get(node.label)
-    x = operand.label if operand.kind in ("name", "call") else f"({operand.label})"
+    x = _as_factor(operand)
 
     def less(centre: float) -> str:
         return f"{x} {'+' if centre < 0 else '−'} {abs(centre):.15g}"

@@ -48,6 +48,8 @@ def what_was_tried(models: "ModelSet") -> str:
         by += f" ({candidates.plan.folds.describe(sample_of(models.design))})"
     if not isinstance(candidates, Search):
         return f"Compared {counted(models.n_models, 'model')} {by}."
+    if models.n_models == 1:
+        return f"Scored the only admissible model {by}."
     if candidates.plan.method != "exact":
         return (
             f"Stepped ({candidates.plan.method}) among {count} models {by}; this is not "

@@ -6,24 +6,30 @@ import numpy as np
 import pandas as pd
 
 from shortlist.criteria import CV
+from shortlist.design.formula import Term
 from shortlist.errors import counted, listing
+from shortlist.inference.goodness import total_squares
+from shortlist.inference.remarks import PERFECT
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Items, or_gap
 from shortlist.reports.sections.performance import skill
 from shortlist.reports.sections.stability import MOSTLY, above_noise
+from shortlist.results.figures.data import response_name
 from shortlist.results.set_summary import verdict, what_was_tried
 from shortlist.results.wording import percent
 from shortlist.selection.uninformative import NEAR_BEST
 from shortlist.tables.cells import format_value
 
-SPOKEN_EFFECTS = 3
+SPOKEN_EFFECTS = 4
 ONE_IN = 20  # terms of noise passes its 95th percentile
 
 
 def conclusion(analysis: Analysis) -> Iterator[Block]:
     models = analysis.models
-    yield " ".join([verdict(models, analysis.table), *_doubts(analysis)])
-    yield " ".join([what_was_tried(models), *analysis.choices])
+    headline = verdict(models, analysis.table).replace("The best ", "The best model ", 1)
+    yield " ".join([headline, *_doubts(analysis)])
+    gloss = ["A weight is a model's share of the evidence."] * ("a weight of" in headline)
+    yield " ".join([what_was_tried(models), *analysis.choices, *gloss])
     if models.design.terms:
         yield from or_gap("Which terms matter", _terms(analysis))
         yield from or_gap("The effects", _effects(analysis))
@@ -57,9 +63,12 @@ def _terms(analysis: Analysis) -> Iterator[str]:
         text = f"The evidence stands above noise for {listing(clear)}"
         text += f", but not for {listing(unclear)}." if unclear else "."
         if not clear:
-            text = "No term has more support than pure noise could earn." * bool(unclear)
+            other = "other " * bool(kept)
+            text = f"No {other}term has more support than pure noise could earn." * bool(unclear)
         elif (count := len(clear) + len(unclear)) >= ONE_IN:
             text += f" One term of noise in twenty would do so too, and {count:,} were tried."
+        if doubtful := _without_clear_interval(analysis, clear):
+            text += f" Even so, the interval of {listing(doubtful)} allows for no effect."
         yield (text + always).strip()
     elif draws := analysis.bootstrap.value:
         table = draws.inclusion()
@@ -72,29 +81,51 @@ def _terms(analysis: Analysis) -> Iterator[str]:
         ) + always
 
 
+def _without_clear_interval(analysis: Analysis, terms: list[str]) -> list[str]:
+    """Those of one coefficient, and in no larger term, whose interval holds zero."""
+    design, table = analysis.models.design, analysis.models.tidy()
+    holding = set(table.term[(table.conf_low < 0) & (table.conf_high > 0)])
+    margins = {place for parents in design.formula.parents for place in parents}
+    columns = (np.flatnonzero(design.owner == design.terms.index(term)) for term in terms)
+    return [
+        term
+        for term, own in zip(terms, columns, strict=True)
+        if len(own) == 1
+        and design.columns[own[0]] in holding
+        and design.owner[own[0]] not in margins
+    ]
+
+
 def _effects(analysis: Analysis) -> Iterator[Block]:
     models, design = analysis.models, analysis.models.design
     if models.uncertainty is None:
         yield (
             "The global model cannot be fitted to so few rows, so no interval holds after the "
-            "search. Treat the chosen terms as leads to test on new data."
+            "search. Some of the best model's terms are probably there by chance: treat them all "
+            "as leads to test on new data."
         )
         return
     table, interval = models.tidy(), f"{percent(models.level)} interval"
     clear = ((table.conf_low > 0) | (table.conf_high < 0)).to_numpy() & (design.owner >= 0)
     if not clear.any():
-        yield f"No effect has a {interval} that rules out no effect at all."
+        yield f"No effect is clear: every {interval} allows for none at all."
         return
-    sizes = np.r_[[0.0] * design.formula.intercept, analysis.standardised.estimate.abs()]
+    strength = (table.estimate / table.std_error).abs().fillna(0).to_numpy()
     changes = {column: _change(analysis, column) for column in np.flatnonzero(clear).tolist()}
-    plain = [c for c, change in changes.items() if change and np.isfinite(sizes[c])]
-    largest = sorted(plain, key=lambda column: -sizes[column])[:SPOKEN_EFFECTS]
+    plain = [column for column, change in changes.items() if change]
+    clearest = sorted(plain, key=lambda column: -strength[column])[:SPOKEN_EFFECTS]
     shown = models.tidy(exponentiate=True) if design.family.ratio else table
-    lines = [_effect(analysis, shown.iloc[c], changes[c], interval) for c in largest]
+    lines = [_effect(analysis, shown.iloc[c], changes[c], interval) for c in clearest]
     others = dict.fromkeys(design.owner[c] for c in changes if c not in plain)
-    lines += _harder_effects(analysis, list(others))
-    count = f"{clear.sum():,} of the {counted(int((design.owner >= 0).sum()), 'effect')}"
-    yield f"The {interval} rules out no effect for {count}. With the other terms held fixed:"
+    lines += _harder_effects([design.formula.terms[place] for place in others])
+    total = int((design.owner >= 0).sum())
+    count = f"{clear.sum():,} of the {total:,} effects" if total > 1 else "the one effect"
+    none = "a ratio of 1" if design.family.ratio else "zero"
+    some = ", and only the clearest are named" * (len(plain) > len(clearest))
+    yield (
+        f"The {interval} excludes {none} for {count}. Each is an association with the other terms "
+        f"held fixed{some}."
+    )
     yield Items(lines)
 
 
@@ -105,32 +136,45 @@ def _change(analysis: Analysis, column: int) -> str:
     term = design.formula.terms[place]
     own = {name for node in term.variables for name in node.names()}
     rest = (node for other in design.formula.terms if other is not term for node in other.variables)
-    if len(term.variables) > 1 or term.label in layout.widths:
+    fit = analysis.models.candidates.global_fit
+    if len(term.variables) > 1 or term.label in layout.widths or (fit and fit.entangled[column]):
         return ""
     if any(own.intersection(node.names()) for node in rest):
         return ""
     if term.label not in layout.levels:
-        return f"for each unit of {term.label}"
+        values = design.x[:, column]
+        if ((values == 0) | (values == 1)).all():
+            return f"For {term.label} = 1 against 0"
+        return f"For each unit more of {term.label}"
     if not layout.first_level(place, term.label):
         return ""
-    return f"for {design.columns[column]} against {term.label}[{layout.levels[term.label][0]}]"
+    return f"For {design.columns[column]} against {term.label}[{layout.levels[term.label][0]}]"
 
 
 def _effect(analysis: Analysis, row: pd.Series, change: str, interval: str) -> str:
-    design = analysis.models.design
-    estimate, low, high = (format_value(row[c]) for c in ("estimate", "conf_low", "conf_high"))
-    size, family = f"{estimate} ({interval} {low} to {high})", design.family
+    design, values = analysis.models.design, (row.estimate, row.conf_low, row.conf_high)
+    family, way = design.family, "higher"
+    if not family.ratio and row.estimate < 0:
+        values, way = (-row.estimate, -row.conf_high, -row.conf_low), "lower"
+    estimate, low, high = map(format_value, values)
+    bounds = f"({interval} {low} to {high})"
     if family.ratio:
-        return f"The {family.ratio} is {size} {change}."
-    scale = "" if family.least_squares else f", on the {family.link.name} scale"
-    return f"The mean of {design.formula.response.label} differs by {size} {change}{scale}."
+        return f"{change}, the {family.ratio} is {estimate} {bounds}."
+    mean = f"{'the' if family.proportions else 'mean'} {response_name(design)}"
+    if not family.least_squares:
+        mean = f"the {family.link.name} of {mean}"
+    return f"{change}, {mean} is {estimate} {way} {bounds}."
 
 
-def _harder_effects(analysis: Analysis, places: list[int]) -> list[str]:
-    if not places:
-        return []
-    names = listing(analysis.models.design.terms[place] for place in places)
-    return [f"No single number gives the effect of {names}: see sections 6 and 9."]
+def _harder_effects(terms: list[Term]) -> Iterator[str]:
+    """Those that no single number describes."""
+    joint = [term for term in terms if len(term.variables) > 1]
+    for term in joint[:SPOKEN_EFFECTS]:
+        first, *others = (node.label for node in term.variables)
+        yield f"The effect of {first} depends on {listing(others)} (section 6)."
+    named = {label for term in joint[:SPOKEN_EFFECTS] for label in term.key}
+    if rest := [term.label for term in terms if not term.key <= named]:
+        yield f"No single number gives the effect of {listing(rest)} (section 6)."
 
 
 def _cautions(analysis: Analysis) -> Iterator[str]:
@@ -139,13 +183,18 @@ def _cautions(analysis: Analysis) -> Iterator[str]:
     if diagnostics and diagnostics.findings:
         checks = listing(dict.fromkeys(finding.check for finding in diagnostics.findings))
         yield f"Read section 4 before relying on this: the checks call for action on {checks}."
+    if (fit := candidates.global_fit) and not fit.converged:
+        yield "The global model's fit did not converge, so these numbers are unreliable."
+    elif fit and fit.family.least_squares and fit.deviance <= PERFECT * total_squares(fit.design):
+        yield "The fit is perfect, so check whether a term is the response in another form."
     if candidates.c_hat > 1:
         ranking = " and the ranking" * candidates.criterion.quasi
         yield f"The data are overdispersed; the intervals{ranking} allow for that."
     if cluster and candidates.criterion is not CV:
         yield (
             f"The intervals and the noise baseline allow for {cluster}, but "
-            f"{candidates.criterion.title} treats the rows as independent and so favours too many "
+            f"{candidates.criterion.title} treats the rows as independent and so may "
+            "favour too many "
             "terms. Judge a term by its interval."
         )
     lost = models.design.origin.rows - models.design.n

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from shortlist.data.columns import Column, Labels
+from shortlist.data.columns import Column, Labels, as_labels
 from shortlist.design.design import Design
 from shortlist.errors import counted, listing
 from shortlist.inference.remarks import design_notes
@@ -14,6 +14,7 @@ from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Code, Items, Picture
 from shortlist.results.figures.data import (
     MOST_PANELS,
+    is_two_valued,
     numeric_predictors,
     predictors_of,
 )
@@ -21,7 +22,7 @@ from shortlist.results.wording import model_kind, rows_used
 from shortlist.tables.cells import format_value
 from shortlist.tables.document import Table
 
-SHOWN_VARIABLES = 30
+SHOWN_VARIABLES = 25
 SHOWN_LEVELS = 8
 
 
@@ -62,13 +63,16 @@ def the_data(analysis: Analysis) -> Iterator[Block]:
 
 
 def _summary(column: Column) -> tuple[float, float, str]:
-    if isinstance(column, Labels):
+    if isinstance(column, Labels) or is_two_valued(column):
+        column = as_labels(column)
         counts = zip(column.levels, np.bincount(column.codes), strict=False)
         levels = (f"{level} ({count:,})" for level, count in counts if count)
         return np.nan, np.nan, listing(levels, most=SHOWN_LEVELS)
     low, high = (format_value(end, "count") for end in (column.min(), column.max()))
     with np.errstate(all="ignore"):
-        return column.mean(), column.std(ddof=1), f"{low} to {high}"
+        mean, deviation = column.mean(), column.std(ddof=1)
+    rounding = abs(mean) < 1e-12 * deviation  # as in a column that was centred
+    return 0.0 if rounding else mean, deviation, f"{low} to {high}"
 
 
 def candidate_set(analysis: Analysis) -> Iterator[Block]:
@@ -84,6 +88,8 @@ def candidate_set(analysis: Analysis) -> Iterator[Block]:
     rules = list(rules_of(analysis))
     if rules:
         yield Items([f"{rule}." for rule in rules])
+    if analysis.choices:
+        yield "The options max_terms and method override these choices."
     if models.uncertainty is not None and models.n_models > design.n:
         yield (
             "There are more models than rows, so some will fit well by chance. Sections 7 and 8 "

@@ -40,12 +40,19 @@ def checks(analysis: Analysis) -> Iterator[Block]:
     if advice := [block.partition(" ")[2] for block in rest if isinstance(block, str)]:
         yield Items(advice)
         yield from _already_allowed_for(analysis)
-    yield from (block for block in rest if isinstance(block, Table))
+    yield from (_readable(block) for block in rest if isinstance(block, Table))
     yield from diagnostics.diagnosis.notes
     caption = RESIDUALS
     if not design.family.least_squares and not design.family.quasi:
         caption += " Quantile residuals are normal when the family is right."
     yield Picture("residuals", "Residuals of the global model", caption, residuals)
+
+
+def _readable(table: Table) -> Table:
+    if "statistic" not in table.frame:
+        return table
+    rounded = table.frame.round({"statistic": 4})
+    return replace(table, shown_frame=rounded, kinds={"statistic": "count"})
 
 
 def _already_allowed_for(analysis: Analysis) -> Iterator[str]:

@@ -18,6 +18,7 @@ from shortlist.tables.cells import format_value
 from shortlist.tables.document import Table
 
 SHOWN_METRICS = 3
+SLIGHT = 0.01  # a share of the error too small to call one procedure better than another
 
 
 def skill(validated: CrossValidation) -> str:
@@ -34,12 +35,19 @@ def skill(validated: CrossValidation) -> str:
     gain = gains[gains.procedure == name].iloc[0]
     how = "clearly" if gain.conf_high < 0 else "not clearly" if gain.estimate < 0 else "no"
     article = "a mean" if metric == "deviance" else "an"
+    by = ". By log loss, which also judges the chances themselves," if metric == "auc" else ", so"
     return (
-        f"On unseen rows, {name} has {article} {METRIC_TITLES[metric]} of {estimate} "
+        f"On unseen rows, {spoken(name)} has {article} {METRIC_TITLES[metric]} of {estimate} "
         f"({percent(validated.level)} interval {low} to {high}), against {null} for a model with "
-        f"no terms. By {METRIC_TITLES[validated.main_metric]}, it predicts {how} better than that "
-        f"model.{_rivals(validated)}"
+        f"no terms{by} it is {how} better.{_rivals(validated)}"
     )
+
+
+def spoken(procedure: str) -> str:
+    """As a sentence names it: "worse than average" would mean something else."""
+    if procedure.startswith("stepwise"):
+        return "the stepwise choice"
+    return {"average": "the model average", "ridge": "ridge"}.get(procedure, f"the {procedure}")
 
 
 def _main(validated: CrossValidation, paired: pd.DataFrame) -> pd.DataFrame:
@@ -54,11 +62,13 @@ def _paired(validated: CrossValidation) -> pd.DataFrame:
 def _rivals(validated: CrossValidation) -> str:
     if len(validated.procedures) == 1:
         return ""
-    paired = _paired(validated)
-    better, worse = paired.procedure[paired.conf_high < 0], paired.procedure[paired.conf_low > 0]
-    text = f" Clearly better still: {listing(better)}." * bool(len(better))
-    text += f" Clearly worse: {listing(worse)}." * bool(len(worse))
-    return text or f" It does not clearly differ from {listing(paired.procedure, 'or')}."
+    paired, table = _paired(validated), validated.tidy()
+    matters = paired.estimate.abs() > SLIGHT * table.estimate[0]
+    better, worse = matters & (paired.conf_high < 0), matters & (paired.conf_low > 0)
+    names = paired.procedure.map(spoken)
+    text = f" It is clearly worse than {listing(names[better])}." * bool(better.any())
+    text += f" It is clearly better than {listing(names[worse])}." * bool(worse.any())
+    return text or f" It does not clearly differ from {listing(names, 'or')}."
 
 
 def performance(analysis: Analysis) -> Iterator[Block]:
@@ -86,8 +96,10 @@ def performance(analysis: Analysis) -> Iterator[Block]:
         paired = _paired(validated).drop(columns="p_value")
         metric = METRIC_TITLES[validated.main_metric]
         caption = (
-            f"Each procedure's {metric} less that of {validated.procedures[0]}, on the same rows. "
-            "Below 0 is better. Pairing makes these intervals narrower than those above."
+            f"Each procedure's {metric} less that of {spoken(validated.procedures[0])}, on "
+            "the same rows. "
+            "Below 0 is better. A difference counts as clear if its interval excludes 0 and it "
+            f"exceeds {percent(SLIGHT)} of the {metric}."
         )
         columns = ["procedure", "estimate", "conf_low", "conf_high"]
         title = f"Paired differences in {metric}"
@@ -106,7 +118,7 @@ def _discrimination(validated: CrossValidation) -> Iterator[Block]:
     )
     yield Picture("roc", "ROC curves on unseen rows", caption, partial(validated.plot, "roc"))
     caption = "Where the points follow the diagonal, a predicted chance means what it says."
-    title = f"Calibration of {name} on unseen rows"
+    title = f"Calibration of {spoken(name)} on unseen rows"
     yield Picture("calibration", title, caption, partial(validated.plot, "calibration"))
     line = calibration_line(validated.validation.scores(validated.place(name)), validated.level)
     caption = "Ideally the intercept is 0 and the slope 1. A lower slope means overconfidence."
@@ -119,7 +131,7 @@ def _lasso(lasso: Shrinkage) -> Iterator[Block]:
     yield f"Fitted to all the rows, the lasso keeps {'every term' if len(kept) == count else left}."
     caption = "As the penalty rises, the weakest terms reach zero first."
     yield Picture("path", "The lasso's path", caption, partial(lasso.plot, "path"))
-    caption = "The least value flatters the fit that it chose; the table above gives a fair one."
+    caption = "The least value flatters the fit that it chose; the table of performance is fair."
     yield Picture(
         "tuning", "The choice of the lasso's penalty", caption, partial(lasso.plot, "tuning")
     )

@@ -30,8 +30,8 @@ def predictions(analysis: Analysis) -> Iterator[Block]:
         text += " A name with a level in square brackets is 1 at that level, and otherwise 0."
     if design.family.link.name == "probit":
         text += " Φ is the standard normal distribution function."
-    if any(node.calls("log") for n in design.formula.variables.values() for node in n.walk()):
-        text += " Logarithms are natural ones."
+    if "log(" in str(design.formula):
+        text += " A plain log is the natural logarithm."
     yield f"{text} Use it to predict; for effects to quote, use section 6."
     yield Code(equation(best.fit))
     if best.fit.separation:
@@ -48,6 +48,7 @@ def _held_at(analysis: Analysis) -> str:
         values = (f"{name} = {value_at(data[name], typical_row(data[name]))}" for name in names)
         text = (
             f"What a panel does not vary is at its median or commonest level: {listing(values)}. "
+            "Some of these combinations may not occur in the data. "
         )
     if models.uncertainty is None:
         return f"{text}No interval holds after this search."

@@ -13,7 +13,7 @@ from shortlist.results.set_summary import SHARES
 from shortlist.tables.document import Table
 
 MOSTLY = 0.5
-SHOWN_TERMS = 30
+SHOWN_TERMS = 25
 SCALED_DOWN = "The size of the problem set this number, by a fixed rule."
 
 
@@ -50,6 +50,7 @@ def stability(analysis: Analysis) -> Iterator[Block]:
         yield Table("importance", title, table, " ".join(parts), SHARES, SHOWN_TERMS)
     if analysis.weighed:
         caption = "A term inside its grey bar has no more support than noise often gets."
+        caption += " One term of noise in twenty passes its bar."
         title = "Importance beside noise"
         yield Picture("importance", title, caption, partial(models.plot, "importance"))
     if draws:

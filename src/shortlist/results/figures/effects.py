@@ -10,7 +10,7 @@ from shortlist.inference.effects.standardised import standard_scales
 from shortlist.plots.dots import Series, interval_plot
 from shortlist.results.figures.data import part_shown
 
-MOST_ROWS = 30
+MOST_ROWS = 25
 VALUES = ("estimate", "conf_low", "conf_high", "averaged")
 
 

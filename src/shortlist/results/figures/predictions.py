@@ -80,7 +80,8 @@ def predictions_figure(
 
     profiles = [profile(name) for name in names[:MOST_PANELS]]
     title = part_shown(len(profiles), len(names), "predictors")
-    return profile_plot(profiles, f"Predicted {response_name(whole)}", title)
+    multiplies = whole.family.link.name == "log"
+    return profile_plot(profiles, f"Predicted {response_name(whole)}", multiplies, title)
 
 
 def _partner(model: Design, name: str) -> str:

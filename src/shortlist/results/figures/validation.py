@@ -10,7 +10,7 @@ from shortlist.errors import ShortlistError
 from shortlist.inference.calibration import calibration_curve
 from shortlist.inference.roc import Scored, tied_when_equal
 from shortlist.plots.curves import calibration_plot, roc_plot
-from shortlist.plots.dots import Series, interval_plot, share_plot
+from shortlist.plots.dots import FAR, Series, interval_plot, share_plot
 from shortlist.resampling.folds import scheme_for
 from shortlist.resampling.metrics import counts_events
 from shortlist.resampling.validation import Entrant, on_folds
@@ -21,6 +21,7 @@ from shortlist.results.figures.effects import MOST_ROWS, effects_figure
 from shortlist.results.result import Predictor
 from shortlist.results.wording import METRIC_TITLES, capitalised, percent
 from shortlist.runtime.workers import Workers
+from shortlist.tables.cells import format_value
 
 UNSEEN, TRAINING = "On unseen rows", "On the rows that trained the model"
 
@@ -33,8 +34,11 @@ def performance_figure(validated: CrossValidation) -> Figure:
     main = Series(name, *(rows[c].to_numpy() for c in ("estimate", "conf_low", "conf_high")))
     apparent = Series("Training rows", rows.apparent.to_numpy())
     axis = f"{capitalised(METRIC_TITLES[metric])} (less is better)"
-    null = (float(rows.null.iloc[0]), "Null model")
-    return interval_plot(validated.procedures, main, apparent, null, axis)
+    null, low, high = float(rows.null.iloc[0]), rows.conf_low.min(), rows.conf_high.max()
+    if null > high + FAR * (high - low):  # it would squeeze the procedures into a corner
+        title = f"Null model: {format_value(null)}, off the scale"
+        return interval_plot(validated.procedures, main, apparent, None, axis, title)
+    return interval_plot(validated.procedures, main, apparent, (null, "Null model"), axis)
 
 
 def held_out_figure(validated: CrossValidation) -> Figure:

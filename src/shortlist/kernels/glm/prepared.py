@@ -52,7 +52,7 @@ class Prepared:
 
     @cached_property
     def spreads(self) -> Floats:
-        """Each column's root mean square about its centre; never far below the centre's rounding."""
+        """Each column's root mean square about its centre, kept above the centre's rounding."""
         squares = np.einsum("ij,ij->i", self.x, self.x) / self.rows
         return np.maximum(np.sqrt(squares), LEAST_SPREAD * abs(self.centre))
 

@@ -11,7 +11,7 @@ Record = TypeVar("Record", bound=tuple[Any, ...])
 
 
 class Scratch(NamedTuple):
-    """The first three hold the chain of ancestors (see ancestors.py), and then the current model."""
+    """The first three hold a chain of ancestors (see ancestors.py), then the current model."""
 
     columns: Ints  # each row ends with -1
     hessians: Floats

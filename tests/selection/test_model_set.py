@@ -191,8 +191,9 @@ def test_models_with_an_undefined_aicc_are_left_out_with_a_note():
     assert models.table().k.max() == 4
     assert models.table().weight.sum() == pytest.approx(1)
     assert "no defined AICc" in models.notes[0]
-    with pytest.raises(sl.ShortlistError, match="undefined for every model"):
-        sl.search("y ~ .", noise_table(0, 3, 1))
+    for method in ("exact", "forward", "backward", "both"):
+        with pytest.raises(sl.ShortlistError, match="undefined for every model"):
+            sl.search("y ~ .", noise_table(0, 3, 1), method=method)
 
 
 def test_a_time_limit_gives_the_best_so_far_and_a_true_gap():

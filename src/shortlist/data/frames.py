@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,7 @@ class Frame:
 def as_frame(data: object) -> Frame:
     if isinstance(data, pd.DataFrame):
         names = tuple(map(str, data.columns.tolist()))
-        # Public access builds a Series and deep-copies attrs, which costs more than a small search.
-        return Frame(names, len(data), lambda at: stored(data._get_column_array(at)), data.attrs)
+        return Frame(names, len(data), partial(_from_pandas, data), data.attrs)
     import narwhals as nw
 
     try:
@@ -42,7 +42,12 @@ def as_frame(data: object) -> Frame:
             "Data must be a pandas, polars or Arrow table, or the path of a file, "
             f"not {type(data).__name__}. {fix}"
         ) from error
-    return Frame(tuple(table.columns), len(table), lambda at: _from_narwhals(table[:, at]), {})
+    return Frame(tuple(table.columns), len(table), partial(_from_foreign, data), {})
+
+
+def _from_pandas(data: pd.DataFrame, place: int) -> Stored:
+    # Public access builds a Series and deep-copies attrs, which costs more than a small search.
+    return stored(data._get_column_array(place))
 
 
 def stored(values: Any) -> Stored:
@@ -89,9 +94,10 @@ def _categories(codes: Any, categories: Any) -> Labels:
     return Labels(recode[codes], tuple(place))
 
 
-def _from_narwhals(series: Any) -> Stored:
+def _from_foreign(data: Any, place: int) -> Stored:
     import narwhals as nw
 
+    series = nw.from_native(data, eager_only=True)[:, place]
     dtype = series.dtype
     if dtype == nw.Enum:
         categories = list(dtype.categories)

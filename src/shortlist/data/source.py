@@ -44,6 +44,9 @@ class Source:
             self._places.setdefault(name, []).append(place)
         self._columns: dict[str, Column] = {}
 
+    def __reduce__(self) -> tuple[type["Source"], tuple[Frame]]:
+        return Source, (self._frame,)  # without what it has cached, which does not pickle
+
     def find(self, name: str) -> str | None:
         """The column of this name, else the one that differs in case, spaces or Unicode form."""
         if name in self._places:

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 from numba import njit
 from numba.core import event
 
+from shortlist.runtime.progress import hush
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Infinities and NaN must survive fastmath, so it is limited to what vectorises sums.
@@ -44,7 +46,7 @@ class _FirstRunNotice(event.Listener):
             print("Compiling for this computer. Only a first run waits for this.", file=sys.stderr)
 
     def on_end(self, ended: Any) -> None:
-        """Nothing is left to say once compiling ends."""
+        hush()  # a job is not long just because it had to compile
 
 
 event.register("numba:compile", _FirstRunNotice())

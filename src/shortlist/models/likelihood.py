@@ -54,7 +54,7 @@ class Likelihood:
 
     def scale(self, point: Point) -> float:
         """What changes in deviance are measured against."""
-        return point.deviance + 0.1 * float(self.weights.mean())
+        return point.deviance + 0.1 * float(self.weights.mean() if len(self.weights) else 1)
 
     def information(self, eta: Floats) -> Floats:
         """Each row's working weight."""

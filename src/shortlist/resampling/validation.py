@@ -89,7 +89,7 @@ class Validation:
         return len(np.unique(self._groups)) - 1.0
 
     def _with_interval(self, measure: Measure, level: float) -> dict[str, float]:
-        with np.errstate(invalid="ignore"):
+        with np.errstate(invalid="ignore", over="ignore"):
             error = grouped_error(measure.influence, self._groups)
             margin = float(critical_value(level, self._df)) * error
         bounds = {"conf_low": measure.estimate - margin, "conf_high": measure.estimate + margin}

@@ -117,7 +117,8 @@ class Bootstrap(Result):
             {"metric": list(apparent), "apparent": [m.estimate for m in apparent.values()]}
         )
         table["optimism"] = optimism.mean()
-        return table.assign(estimate=table.apparent - table.optimism, std_error=optimism.std())
+        with np.errstate(over="ignore"):  # a draw's counts can extrapolate without bound
+            return table.assign(estimate=table.apparent - table.optimism, std_error=optimism.std())
 
     @lazy
     def _optimism(self) -> Floats | None:

@@ -34,7 +34,14 @@ def checkpoint(_steps: float = 0) -> None:
         raise Abandoned
 
 
+def hush() -> None:
+    """Start the quiet period again."""
+    _Display.hushed_until = time.monotonic() + QUIET_SECONDS
+
+
 class _Display:
+    hushed_until = 0.0
+
     def __init__(self, label: str, total: float | None, unit: str) -> None:
         self.label, self.total, self.unit, self.done = label, total, unit, 0.0
         self.due = time.monotonic() + QUIET_SECONDS
@@ -45,7 +52,7 @@ class _Display:
         checkpoint()
         with self.lock:
             self.done += steps
-            if time.monotonic() >= self.due:
+            if time.monotonic() >= max(self.due, self.hushed_until):
                 self._show()
 
     def _show(self) -> None:

@@ -70,7 +70,8 @@ class Walk:
         scores, now = ranked(self.ranking, tried), ranked(self.ranking, here)[0]
         best = int(scores.argmin())
         if np.isinf(scores[best]):  # too large for the criterion: go on only downwards
-            return None if method == "forward" or np.isfinite(now) else int(tried.loss.argmin())
+            smaller = np.flatnonzero(tried.inside.sum(axis=1) < here.inside.sum())
+            return int(smaller[tried.loss[smaller].argmin()]) if len(smaller) else None
         return best if method != "both" or scores[best] < now - 1e-12 * abs(scores[best]) else None
 
     def _record(self, tried: Models) -> None:

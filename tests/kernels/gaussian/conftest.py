@@ -15,7 +15,8 @@ def always_branch(monkeypatch):
 def thin_slices(monkeypatch):
     """Makes every search a long one, which is cut up and resumed many times."""
     monkeypatch.setattr(search, "FIRST_WORK", 1)
-    monkeypatch.setattr(search, "SLICE_WORK", 3000)
+    monkeypatch.setattr(search, "LEAST_SLICE_WORK", 3000)
+    monkeypatch.setattr(search, "MOST_SLICE_WORK", 3000)
     monkeypatch.setattr(enumeration, "SLICE_WORK", 10_000)
     monkeypatch.setattr(enumeration, "CUBES_PER_SLICE", 3)
 

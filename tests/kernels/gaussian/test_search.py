@@ -127,7 +127,7 @@ def test_a_stopped_search_gives_good_models_and_a_valid_bound(thin_slices, monke
 
 def test_threads_and_processes_give_the_same_answer(monkeypatch):
     monkeypatch.setattr(search, "FIRST_WORK", 1)
-    monkeypatch.setattr(search, "SLICE_WORK", 1_000_000)
+    monkeypatch.setattr(search, "LEAST_SLICE_WORK", 1_000_000)
     case = simulate(np.random.default_rng(0), 50, 30, rho=0.9)
     engine, ranking = case.engine(), criterion(case, "aic")
 

@@ -1,5 +1,7 @@
 """The compiled branch and bound: a depth-first search of one well-conditioned branch."""
 
+import time
+
 import numpy as np
 
 from shortlist.arrays import Floats
@@ -29,16 +31,20 @@ from shortlist.kernels.gaussian.pruning import (
 )
 from shortlist.kernels.gaussian.relaxation import (
     FIRST_PRICE,
-    SWEEPS,
     price_terms,
     refresh_diagonal,
     reprice,
     sweep,
 )
+from shortlist.kernels.gaussian.vectors import aligned_rows
+from shortlist.runtime.progress import checkpoint
 
 NODE_WORK = 500  # of visiting a node, besides its matrix; a unit is about a nanosecond
+CALL_WORK = 20_000_000  # between looks at the clock and for Ctrl-C
 STACK_ENTRIES = 2**25  # a search that needs more hands its open branches back
-WORTH_TRYING = 0.3  # a term missed by this share of its price is tried in before it is tried out
+# These change the speed and never the answer. Each has a value for a ranking, and one by size.
+SWEEPS = 2, 1
+WORTH_TRYING = 0.3, 0.02  # a term missed by this share of its price is tried in before out
 
 
 @kernel
@@ -54,6 +60,7 @@ def _explore(
 ) -> tuple[int, int]:
     """Search until the budget, stack or tray runs out. Returns the depth (-1: done) and budget."""
     limit, cost = tray.limit, terms.cost
+    sweeps, worth_trying = SWEEPS[int(tray.by_size)], WORTH_TRYING[int(tray.by_size)]
     tied = floor * (1 + 2 * SLACK)  # perfect fits can be too many to list, so the first ones stand
     while 0 <= at < len(s.node) - 1 and budget > 0 and tray.filled[0] < len(tray.size):
         node, state, owner = s.node[at], s.state[at], s.owner[at]
@@ -80,9 +87,9 @@ def _explore(
 
         several_sizes, decided = tray.by_size and node.smallest < node.largest, 0
         if not several_sizes:
-            for _ in range(SWEEPS):
+            for _ in range(sweeps):
                 columns_out, terms_out = sweep(node, owner, h, vectors, terms.widths)
-                reprice(node, columns_out, terms_out, limit, table)
+                reprice(node, columns_out, terms_out, limit, table, tray.by_size)
             base = price_terms(node, owner, vectors, cost)
             decided = tighten(node, state, terms, lost, base, tied, table, limit, scratch)
         if decided:
@@ -102,13 +109,15 @@ def _explore(
         term = most_missed(m, owner, h, vectors, cost)
         if tray.by_size and limit[node.smallest] == NO_LIMIT:
             term = size_obstacle(node, owner, terms.widths, clashing, term)
-        fate = FIXED if cost[term] > WORTH_TRYING * node.price * terms.widths[term] else DROPPED
+        fate = FIXED if cost[term] > worth_trying * node.price * terms.widths[term] else DROPPED
         decide(s.node[at], s.state[at], terms.consequences[fate - 1, term])
         decide(node, state, terms.consequences[FIXED + DROPPED - fate - 1, term])
     return at, budget
 
 
-def descend(pool: Pool, branch: Branch, root: Root, budget: int) -> tuple[int, list[Branch]]:
+def descend(
+    pool: Pool, branch: Branch, root: Root, budget: int, deadline: float
+) -> tuple[int, list[Branch]]:
     """Offer the pool a branch's best models. Returns the budget left, and the parts not reached."""
     problem, m = pool.problem, len(root.b)
     terms = Terms(
@@ -123,10 +132,17 @@ def descend(pool: Pool, branch: Branch, root: Root, budget: int) -> tuple[int, l
     size = branch.smallest if pool.top is None else root.size + m // 2
     priced = branch._replace(price=branch.price or table[FIRST_PRICE, size])
     stack = _first_stack(priced, root, room(problem.space, branch.state))
-    tray, scratch, at = pool.tray(), np.empty((m + 3, m + 1)), 0
+    tray, scratch, at = pool.tray(), aligned_rows(m + 3, m + 1), 0
+    call = min(budget, CALL_WORK)
     while 0 <= at < len(stack.node) - 1 and budget > 0:
-        at, budget = _explore(stack, terms, tray, table, scratch, problem.floor, at, budget)
+        at, unspent = _explore(stack, terms, tray, table, scratch, problem.floor, at, call)
+        budget, call = budget - (call - unspent), unspent
         pool.collect(tray)
+        if call <= 0:
+            checkpoint()
+            if time.monotonic() >= deadline:
+                break
+            call = min(budget, CALL_WORK)
     nodes = stack.node[: at + 1]
     possible = np.flatnonzero(nodes["room"] >= 0)
     facts = nodes[list(Branch._fields[1:])].tolist() if len(possible) else []
@@ -150,10 +166,11 @@ def _first_stack(branch: Branch, root: Root, places: int) -> Stack:
         excess,
         NOW,
     )
-    stack.state[0], stack.owner[0], stack.h[0] = state, root.owner, root.h
-    stack.vectors[0, B] = stack.vectors[0, W] = root.b
+    stack.state[0], stack.owner[0], stack.h[0, :, :m] = state, root.owner, root.h
+    stack.vectors[0] = 0.0
+    stack.vectors[0, B, :m] = stack.vectors[0, W, :m] = root.b
     patternless = np.sin(1.0 + np.arange(m) ** 2)
-    stack.vectors[0, V] = patternless / np.sqrt(root.h.diagonal())
+    stack.vectors[0, V, :m] = patternless / np.sqrt(root.h.diagonal())
     return stack
 
 

@@ -12,7 +12,14 @@ import numpy as np
 
 from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import kernel, subroutine
-from shortlist.kernels.gaussian.vectors import copy, fill, least_of, less_product, multiply
+from shortlist.kernels.gaussian.vectors import (
+    aligned_rows,
+    copy,
+    fill,
+    least_of,
+    less_product,
+    multiply,
+)
 
 NEGLIGIBLE = 1e-150  # its square is near underflow, where arithmetic is slow
 HUGE = 1e300  # stands for the best score of a cube that has no model
@@ -60,7 +67,7 @@ class Work(NamedTuple):
     def of(cls, tail: Tail) -> "Work":
         width, lanes = tail.starts[-1], len(tail.size) + PADDING
         shapes = (width + 1, width + 1), (width, width), (width,), (), (), (), (2,)
-        return cls(*(np.empty((*shape, lanes)) for shape in shapes))
+        return cls(*(aligned_rows(*shape, lanes) for shape in shapes))
 
 
 @subroutine

@@ -12,7 +12,7 @@ import numpy as np
 from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import subroutine
 from shortlist.kernels.gaussian.admissible import DROPPED, FIXED, FREE, States
-from shortlist.kernels.gaussian.vectors import Record, add_multiple, copy
+from shortlist.kernels.gaussian.vectors import Record, add_multiple, aligned_rows, copy
 
 NODE = np.dtype(
     [
@@ -49,8 +49,8 @@ def empty_stack(depth: int, terms: int, columns: int) -> Stack:
         node=np.zeros(depth, NODE),
         state=np.empty((depth, terms), np.int8),
         owner=np.empty((depth, columns), np.int64),
-        h=np.empty((depth, columns, columns)),
-        vectors=np.zeros((depth, VECTORS, columns)),
+        h=aligned_rows(depth, columns, columns),
+        vectors=aligned_rows(depth, VECTORS, columns),
     )
 
 

@@ -18,11 +18,10 @@ from shortlist.kernels.gaussian.pool import NO_LIMIT
 from shortlist.kernels.gaussian.vectors import Record, add_multiple, copy, dot, fill, least_of
 
 # These change the speed and never the answer.
-FIRST_POWER_ITERATIONS, POWER_ITERATIONS = 12, 4  # later ones start from the last eigenvector
+FIRST_POWER_ITERATIONS, POWER_ITERATIONS = 12, 3  # later ones start from the last eigenvector
 SETTLED_WEIGHT = 0.15  # of a column that is wholly in or out, where one half in has 1 more
-ALPHA_GROWTH = 1.05
-REFRESH_SHARE = 0.92  # D is rebuilt when this share of its columns is still free
-SWEEPS = 2
+ALPHA_GROWTH = 1.07
+REFRESH_SHARE = 0.9  # D is rebuilt when this share of its columns is still free
 GAIN, MAX_STEP = 0.5, 0.3  # of the steering of prices and tolls
 
 SCALE, SHIFT, FIRST_PRICE = range(3)  # rows of `table`, by size: the ranking, and a first guess
@@ -121,11 +120,11 @@ def _steer(miss: float, free: int) -> float:
 
 @subroutine
 def reprice(
-    node: Record, columns_out: float, terms_out: float, limit: Floats, table: Floats
+    node: Record, columns_out: float, terms_out: float, limit: Floats, table: Floats, by_size: bool
 ) -> None:
     """Move the price and the toll towards the values that give the best bound."""
     relaxed_size = node.size + node.free - columns_out
-    if node.smallest == node.largest:
+    if by_size:
         node.price *= np.exp(_steer(relaxed_size - node.smallest, node.free))
     else:
         k = max(0, min(int(relaxed_size), node.largest - 1))

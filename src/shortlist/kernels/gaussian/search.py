@@ -18,9 +18,11 @@ from shortlist.kernels.subsets import Control
 from shortlist.runtime.progress import checkpoint, progress
 
 # Work is counted in units of about a nanosecond, so that runs repeat whatever the clock does.
-FIRST_WORK = 20_000_000  # most searches end within this, and need no stepwise start
+FIRST_WORK = 100_000_000  # most searches end within this, with no stepwise start and no workers
 LONG_LIST = 200  # a list this long always gains from a stepwise start
-SLICE_WORK = 60_000_000
+# Starting branches afresh has a cost, so slices grow with the work already done.
+LEAST_SLICE_WORK, MOST_SLICE_WORK = 100_000_000, 1_000_000_000
+SHARED_SLICE_SHARE = 0.15  # of the work done; shorter slices leave workers idle for less time
 BRANCH_WORK = 200_000  # of examining a branch, besides its factorisation
 SLICES_PER_WORKER = 2  # between exchanges of the models found
 BRANCHES_PER_SLICE = 256
@@ -31,27 +33,36 @@ class Slice(NamedTuple):
     pool: Pool
     branches: list[Branch]  # taken from the end
     budget: int
+    seconds: float  # not a deadline, since another machine has another clock
 
 
 def branch_and_bound(pool: Pool, control: Control) -> list[Branch]:
     """Fill the pool. Returns the branches that were still open at the deadline."""
-    everything = Branch(whole_space(pool.problem.space), -np.inf, 0, max(pool.largest, 0))
-    left = [everything]
-    if pool.top is None or pool.top < LONG_LIST:
-        left = _search(Slice(pool, left, FIRST_WORK))
-    if not left:
-        return []
-    suggest_good_models(pool, control.deadline)
-    frontier = _Frontier(pool, left)
+    left = [Branch(whole_space(pool.problem.space), -np.inf, 0, max(pool.largest, 0))]
+    if pool.top is not None and pool.top >= LONG_LIST:
+        suggest_good_models(pool, control.deadline)
+    left = _search(Slice(pool, left, FIRST_WORK, control.deadline - time.monotonic()))
+    if left and pool.top is not None and pool.top < LONG_LIST:
+        suggest_good_models(pool, control.deadline)
+    if left:
+        left = _long_search(pool, _Frontier(pool, left), control)
+    if left and pool.top is None:  # some sizes may not have been reached
+        suggest_good_models(pool, control.deadline)
+    return left
+
+
+def _long_search(pool: Pool, frontier: "_Frontier", control: Control) -> list[Branch]:
+    workers, done = control.workers, FIRST_WORK
+    alone = workers.count == 1 and workers.executor is None
+    slices = 1 if alone else SLICES_PER_WORKER * workers.count
     with progress("Searching", unit="branches") as advance:
-        for rounds in itertools.count():
-            if not frontier or (rounds and time.monotonic() >= control.deadline):
-                break
-            workers = control.workers
-            alone = rounds == 0 or (workers.count == 1 and workers.executor is None)
-            hands = frontier.deal(1 if alone else SLICES_PER_WORKER * workers.count)
-            slices = [Slice(pool.fork(), hand, SLICE_WORK) for hand in hands]
-            for found, idle, left in (map if alone else workers.map)(_search_apart, slices):
+        while frontier and (seconds := control.deadline - time.monotonic()) > 0:
+            share = 1 if alone else SHARED_SLICE_SHARE / workers.count
+            budget = int(np.clip(share * done, LEAST_SLICE_WORK, MOST_SLICE_WORK))
+            seconds /= 1 if alone else SLICES_PER_WORKER
+            work = [Slice(pool.fork(), hand, budget, seconds) for hand in frontier.deal(slices)]
+            done += budget * len(work)
+            for found, idle, left in workers.map(_search_apart, work):
                 pool.add(found)
                 pool.idle |= idle
                 frontier.extend(left)
@@ -65,18 +76,21 @@ def _search_apart(work: Slice) -> tuple[Candidates, Flags, list[Branch]]:
 
 
 def _search(work: Slice) -> list[Branch]:
-    """Search branches until the budget is spent. Returns what is left of them."""
-    pool, branches, budget = work
+    """Search branches until the budget or the time is spent. Returns what is left of them."""
+    pool, branches, budget, seconds = work
+    deadline = time.monotonic() + seconds
     while branches and budget > 0:
         checkpoint()
         branch = branches.pop()
         start = examine(pool.problem, branch.state)
         if isinstance(start, Root):
-            budget, left = descend(pool, branch, start, budget)
+            budget, left = descend(pool, branch, start, budget, deadline)
         else:
             budget, left = _untangle(pool, branch, start, budget)
         budget -= BRANCH_WORK + pool.problem.columns.size * len(pool.problem.columns) // 10
         branches += left
+        if time.monotonic() >= deadline:
+            break
     return branches
 
 
@@ -91,7 +105,9 @@ def _untangle(pool: Pool, branch: Branch, tangle: Tangle, budget: int) -> tuple[
     branch = branch._replace(bound=bound, smallest=int(sizes[0]), largest=int(sizes[-1]))
     if not at_most(pool.problem.space, branch.state, WALKED_MODELS << tangle.dependencies):
         return budget, split(pool.problem, branch, tangle.culprit)
-    walked = walk_through(pool, branch.state, budget, branch.largest, averaging=False)
+    walked = walk_through(
+        pool, branch.state, min(budget, LEAST_SLICE_WORK), branch.largest, averaging=False
+    )
     return budget - walked.work, [branch._replace(state=state) for state in walked.left]
 
 

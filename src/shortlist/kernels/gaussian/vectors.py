@@ -4,12 +4,16 @@ They are spelt out in processor vectors of four numbers. The compiler's own vect
 only on longer vectors than most of ours, and take longer to compile.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
+
+from shortlist.arrays import Floats
 
 intrinsic: Callable[..., Any] = extending.intrinsic  # callers leave out the first argument
 Record = Any  # a row of a structured array, whose fields kernels read as attributes
@@ -18,6 +22,15 @@ CHUNKS = (4, 2, 1)  # a loop takes four entries at a time, and then what is left
 _FAST = ("reassoc", "contract")
 _VECTOR, _NUMBER, _COUNT = types.float64[::1], types.float64, types.int64
 _LANE = ir.IntType(32)
+
+
+def aligned_rows(*shape: int) -> Floats:
+    """An empty array whose rows are lengthened to start on whole chunks, where they load faster."""
+    chunk = CHUNKS[0]
+    padded = (*shape[:-1], shape[-1] + -shape[-1] % chunk)
+    memory = np.empty(math.prod(padded) + chunk)
+    start = -(memory.ctypes.data // memory.itemsize) % chunk
+    return memory[start : start + math.prod(padded)].reshape(padded)
 
 
 def _for_each_chunk(

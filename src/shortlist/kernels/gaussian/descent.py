@@ -89,7 +89,7 @@ def _explore(
         if not several_sizes:
             for _ in range(sweeps):
                 columns_out, terms_out = sweep(node, owner, h, vectors, terms.widths)
-                reprice(node, columns_out, terms_out, limit, table, tray.by_size)
+                reprice(node, columns_out, terms_out, limit, table)
             base = price_terms(node, owner, vectors, cost)
             decided = tighten(node, state, terms, lost, base, tied, table, limit, scratch)
         if decided:

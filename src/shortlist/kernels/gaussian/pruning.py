@@ -80,7 +80,7 @@ def tighten(
             low, high = min(low, t), t
     if bound == np.inf:
         return PRUNED
-    node.bound = max(node.bound, bound)
+    node.bound, node.smallest, node.largest = max(node.bound, bound), full - high, full - low
     decided, width, too_dear, too_cheap = 0, 0, 0.0, 0.0
     for k in range(count):
         term = terms.listed[k]

@@ -120,14 +120,14 @@ def _steer(miss: float, free: int) -> float:
 
 @subroutine
 def reprice(
-    node: Record, columns_out: float, terms_out: float, limit: Floats, table: Floats, by_size: bool
+    node: Record, columns_out: float, terms_out: float, limit: Floats, table: Floats
 ) -> None:
     """Move the price and the toll towards the values that give the best bound."""
     relaxed_size = node.size + node.free - columns_out
-    if by_size:
+    if node.smallest == node.largest:
         node.price *= np.exp(_steer(relaxed_size - node.smallest, node.free))
     else:
-        k = max(0, min(int(relaxed_size), node.largest - 1))
+        k = max(node.smallest, min(int(relaxed_size), node.largest - 1))
         rss = limit[k] if limit[k] < NO_LIMIT else node.rss
         score = table[SCALE, k] * rss + table[SHIFT, k]
         node.price = rss - max(0.0, (score - table[SHIFT, k + 1]) / table[SCALE, k + 1])

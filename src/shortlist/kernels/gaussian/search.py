@@ -18,7 +18,7 @@ from shortlist.kernels.subsets import Control
 from shortlist.runtime.progress import checkpoint, progress
 
 # Work is counted in units of about a nanosecond, so that runs repeat whatever the clock does.
-FIRST_WORK = 100_000_000  # most searches end within this, with no stepwise start and no workers
+FIRST_WORK = 20_000_000  # most searches end within this, and need no stepwise start
 LONG_LIST = 200  # a list this long always gains from a stepwise start
 # Starting branches afresh has a cost, so slices grow with the work already done.
 LEAST_SLICE_WORK, MOST_SLICE_WORK = 100_000_000, 1_000_000_000
@@ -39,11 +39,13 @@ class Slice(NamedTuple):
 def branch_and_bound(pool: Pool, control: Control) -> list[Branch]:
     """Fill the pool. Returns the branches that were still open at the deadline."""
     left = [Branch(whole_space(pool.problem.space), -np.inf, 0, max(pool.largest, 0))]
-    if pool.top is not None and pool.top >= LONG_LIST:
-        suggest_good_models(pool, control.deadline)
-    left = _search(Slice(pool, left, FIRST_WORK, control.deadline - time.monotonic()))
-    if left and pool.top is not None and pool.top < LONG_LIST:
-        suggest_good_models(pool, control.deadline)
+    if pool.top is not None:
+        if pool.top < LONG_LIST:
+            left = _search(Slice(pool, left, FIRST_WORK, control.deadline - time.monotonic()))
+        if left:
+            suggest_good_models(pool, control.deadline)
+    # Workers are called only once the search has proved long.
+    left = _search(Slice(pool, left, LEAST_SLICE_WORK, control.deadline - time.monotonic()))
     if left:
         left = _long_search(pool, _Frontier(pool, left), control)
     if left and pool.top is None:  # some sizes may not have been reached
@@ -52,7 +54,7 @@ def branch_and_bound(pool: Pool, control: Control) -> list[Branch]:
 
 
 def _long_search(pool: Pool, frontier: "_Frontier", control: Control) -> list[Branch]:
-    workers, done = control.workers, FIRST_WORK
+    workers, done = control.workers, LEAST_SLICE_WORK
     alone = workers.count == 1 and workers.executor is None
     slices = 1 if alone else SLICES_PER_WORKER * workers.count
     with progress("Searching", unit="branches") as advance:

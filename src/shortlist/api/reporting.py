@@ -79,7 +79,7 @@ def report(
     assert isinstance(plan, SearchPlan)
     call = Call(formula, _provenance(data, source), given | {"seed": seed}, __version__)
     credit = PENGUINS_CREDIT * is_penguins(source.path)
-    effort = effort_for(models.design, plan)
+    effort = effort_for(models.design, plan, models.uncertainty is not None)
     return Report(
         Analysis(models, plan, call, effort, scheme, replicates, choices, credit, workers)
     )

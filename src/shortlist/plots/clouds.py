@@ -9,7 +9,16 @@ from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 
 from shortlist.arrays import Floats
-from shortlist.plots.canvas import BLUE, GREY, INK, ORANGE, drawing, grid_shape, panels
+from shortlist.plots.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    PLAIN_NUMBERS,
+    drawing,
+    grid_shape,
+    panels,
+)
 from shortlist.plots.labels import folded, name_levels
 
 MOST_VECTOR_POINTS = 500
@@ -119,5 +128,7 @@ def residual_plot(residuals: Residuals) -> Figure:
                 f"{row:,}", (row, distance), (5, -3), textcoords="offset points", size=8
             )
         influence.set(title="Influence", xlabel="Row", ylabel="Cook's distance")
+        for axis in (influence.xaxis, influence.yaxis):  # a power of ten would hit the title
+            axis.set_major_formatter(PLAIN_NUMBERS)
         figure.suptitle(residuals.title)
     return figure

@@ -12,7 +12,7 @@ from shortlist.plots.canvas import BLUE, GREY, INK, ORANGE, WIDTH, drawing
 from shortlist.plots.labels import name_rows, row_labels, rows_height, told_apart
 
 MOST_WITH_DECIMALS = 10  # variables; beyond this, a cell has room only for hundredths
-_SIGNED = LinearSegmentedColormap.from_list("signed", [ORANGE, "white", BLUE])
+_SIGNED = LinearSegmentedColormap.from_list("signed", [ORANGE, "#f4f4f4", BLUE])
 
 
 def correlation_plot(names: Sequence[str], matrix: Floats, title: str = "") -> Figure:

@@ -23,12 +23,18 @@ from shortlist.results.rivals import rivals_of
 from shortlist.results.shrinkage import Shrinkage
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.workers import Workers
+from shortlist.selection.remarks import set_notes
 from shortlist.selection.search import SearchPlan
 from shortlist.shrinkage.procedure import Shrink
 from shortlist.shrinkage.tuning import Tuning
 from shortlist.splits.scheme import Scheme
 
 Value = TypeVar("Value")
+
+UNWEIGHED = (
+    "Weighing so many models would take too long, so by a fixed rule there is no importance, noise "
+    "baseline or model average."
+)
 
 
 class Attempt(Generic[Value]):
@@ -69,6 +75,17 @@ class Analysis:
     def weighed(self) -> bool:
         """Whether the criterion gives weights."""
         return self.models.candidates.criterion.penalty is not None
+
+    @property
+    def averaged(self) -> bool:
+        """Whether the report has importance, its noise baseline and the average."""
+        return self.weighed and self.effort.averages
+
+    @lazy
+    def set_notes(self) -> list[str]:
+        if self.effort.averages:
+            return set_notes(self.models.candidates)
+        return [UNWEIGHED]  # the usual notes would set off the weighing
 
     @lazy
     def table(self) -> pd.DataFrame:
@@ -112,7 +129,9 @@ class Analysis:
         scheme = self.folds or scheme_for(self.effort.folds, design, models.source)
         entrants = [_entrant(models)]
         notes: list[str] = []
-        if self.weighed:
+        if not self.effort.averages:
+            notes.append(UNWEIGHED)
+        elif self.weighed:
             entrants.append(_entrant(models.average()))
         else:
             rivals, notes = rivals_of(models, ["average"], self.seed)

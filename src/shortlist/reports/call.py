@@ -81,7 +81,7 @@ class Call:
             return None
         options: dict[str, Any] = {**self.options, **self.data.reading}
         if not isinstance(options.get("folds", 0), int | str) or any(
-            len(group) != 2 for group in options.get("exclusive", [])
+            isinstance(group, str) or len(group) != 2 for group in options.get("exclusive", [])
         ):
             return None
         file = f"./{self.data.file}" if self.data.file.startswith("-") else self.data.file

@@ -21,6 +21,7 @@ from shortlist.splits.scheme import Scheme
 DRAWS = (500, 200, 100, 50, 20)
 BOOTSTRAP_STEPS = 200_000_000
 VALIDATION_STEPS = 600_000_000
+WIDE_SEARCH_STEPS = 15_000_000
 FEWEST_FOR_HOLDOUT = 2000  # rows or clusters; one hold-out of fewer is too noisy
 ROWS_PER_TERM = 10
 WIDE_TERMS = (2, 10)
@@ -32,13 +33,20 @@ class Costs(NamedTuple):
     model: int  # steps for each model tried
     weighed: int  # the most models that an average visits
     exact: int  # the most models for an exact search by default
-    exact_if_wide: int
 
 
-def costs_of(design: Design) -> Costs:
-    if design.family.least_squares:
-        return Costs(1, 3, 7, MOST_LINEAR, 2**40, 2**21)
-    return Costs(5, 200, design.n, MOST_GENERALISED, 2**24, 2**15)
+class Effort(NamedTuple):
+    draws: int
+    folds: Scheme
+    averages: bool  # whether to weigh all the models, for importance and the average
+
+    @property
+    def fewer_draws(self) -> bool:
+        return self.draws < DRAWS[0]
+
+    @property
+    def fewer_folds(self) -> bool:
+        return not isinstance(self.folds, KFold) or self.folds.folds is not None
 
 
 def is_wide(design: Design) -> bool:
@@ -54,34 +62,31 @@ def term_limit(design: Design, kept: int) -> int:
 
 
 def feasible_method(design: Design, constraints: Constraints) -> str:
-    costs = costs_of(design)
-    reach = costs.exact_if_wide if is_wide(design) else costs.exact
+    costs = _costs(design)
+    reach = WIDE_SEARCH_STEPS // costs.model if is_wide(design) else costs.exact
     return "exact" if constraints.count.models <= reach else "both"
 
 
-class Effort(NamedTuple):
-    draws: int
-    folds: Scheme
-
-    @property
-    def fewer_draws(self) -> bool:
-        return self.draws < DRAWS[0]
-
-    @property
-    def fewer_folds(self) -> bool:
-        return not isinstance(self.folds, KFold) or self.folds.folds is not None
-
-
-def effort_for(design: Design, plan: SearchPlan) -> Effort:
-    costs, cells = costs_of(design), design.n * len(design.owner)
+def effort_for(design: Design, plan: SearchPlan, global_fits: bool) -> Effort:
+    costs, cells = _costs(design), design.n * len(design.owner)
     models = plan.constraints.count.models
     tried = models if is_wide(design) else math.isqrt(models)  # bounds prune the rest
     if plan.method != "exact":
         tried = len(design.terms) * plan.constraints.space.max_terms
     search = (costs.fit * cells + costs.model * tried) * (10 if plan.criterion is CV else 1)
-    fold = search + costs.shrinkage * cells + costs.model * min(models, costs.weighed)
     draws = next((count for count in DRAWS if count * search <= BOOTSTRAP_STEPS), DRAWS[-1])
-    return Effort(draws, _folds(design, fold))
+    weighing = costs.model * min(models, costs.weighed)
+    averages = global_fits or 5 * weighing <= VALIDATION_STEPS
+    fold = search + costs.shrinkage * cells + weighing * averages
+    return Effort(draws, _folds(design, fold), averages)
+
+
+def _costs(design: Design) -> Costs:
+    if design.family.least_squares:
+        return Costs(1, 3, 7, MOST_LINEAR, 2**40)
+    fit = 200 if is_wide(design) else 5  # a wide fit separates, which takes long to prove
+    sampled = max(MOST_GENERALISED, 2000 * len(design.terms))
+    return Costs(fit, 200, design.n + 10 * len(design.owner), sampled, 2**24)
 
 
 def _folds(design: Design, steps: int) -> Scheme:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from shortlist.inference.remarks import design_notes
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Content, Gap, Items, Picture, Section
 from shortlist.reports.saving import REPORT_FORMATS, Destination, PathLike
@@ -45,14 +46,15 @@ class Report(Result):
             f"{rows_used(design)} · shortlist {analysis.call.version} · seed {analysis.seed}",
             [Section.of(title, blocks(analysis)) for title, blocks in SECTIONS.items()],
         )
-        self._credit, self._choices = analysis.credit, analysis.choices
+        usual = self.models.notes if analysis.effort.averages else design_notes(design)
+        self._notes = [*usual, *analysis.set_notes, *analysis.choices, analysis.credit]
 
     @property
     def notes(self) -> list[str]:
-        notes = [*self.models.notes, *self._choices]
+        notes = list(self._notes)
         for section in self.content.sections:
             notes += (f"{section.title}: {b.text}" for b in section.blocks if isinstance(b, Gap))
-        return [*notes, *filter(None, [self._credit])]
+        return list(dict.fromkeys(filter(None, notes)))
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:

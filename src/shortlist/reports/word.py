@@ -18,7 +18,7 @@ from shortlist.tables.document import Table
 from shortlist.tables.text import one_line, printable
 
 TALLEST = 8.4  # inches, which leaves a page room for the caption
-CHARACTER, PADDING = 0.068, 0.18  # inches, in a table
+CHARACTER, PADDING = 0.082, 0.18  # inches, in a table
 KEPT_TOGETHER = 25  # rows; a longer table may break across pages
 
 
@@ -110,7 +110,7 @@ def _add_table(document: Any, table: Table) -> None:
                 rules = "".join(f'<w:{edge} w:val="single" w:sz="6"/>' for edge in edges)
                 borders = f"<w:tcBorders {nsdecls('w')}>{rules}</w:tcBorders>"
                 cell._tc.get_or_add_tcPr().append(parse_xml(borders))
-    document.add_paragraph(" ".join(map(one_line, footnotes(table))), "Note")
+    document.add_paragraph("\n".join(map(one_line, footnotes(table))), "Note")
 
 
 def _widths(shown: Cells) -> list[float]:

@@ -58,7 +58,7 @@ def _terms(analysis: Analysis) -> Iterator[str]:
     models = analysis.models
     kept = [models.design.terms[place] for place in analysis.plan.constraints.kept]
     always = f" Kept in every model: {listing(kept)}." * bool(kept)
-    if analysis.weighed and models.uncertainty:
+    if analysis.averaged and models.uncertainty:
         clear, unclear = above_noise(models.importance())
         text = f"The evidence stands above noise for {listing(clear)}"
         text += f", but not for {listing(unclear)}." if unclear else "."

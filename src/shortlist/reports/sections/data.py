@@ -10,6 +10,7 @@ from shortlist.data.columns import Column, Labels, as_labels
 from shortlist.design.design import Design
 from shortlist.errors import counted, listing
 from shortlist.inference.remarks import design_notes
+from shortlist.plots.clouds import MOST_POINTS
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Code, Items, Picture
 from shortlist.results.figures.data import (
@@ -52,6 +53,7 @@ def the_data(analysis: Analysis) -> Iterator[Block]:
         "Lines join the means of bins, and diamonds mark each level's mean. Each panel ignores the "
         "other predictors."
     )
+    caption += " Darker shades hold more rows." * (design.n > MOST_POINTS)
     if len(predictors_of(design)) > MOST_PANELS:
         caption += " The best model's predictors were sure of a place, so they look strong."
     title = "The response against each predictor"

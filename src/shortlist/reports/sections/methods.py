@@ -66,7 +66,7 @@ def _search(analysis: Analysis) -> Iterator[str]:
     else:
         yield f"We ranked {among} by {criterion}, with an exact search."
     yield from (f"{rule}." for rule in rules_of(analysis))
-    if analysis.weighed:
+    if analysis.averaged:
         enumerated = isinstance(candidates, Search) and candidates.enumerated
         how = "computed over all candidates" if enumerated else "estimated by MCMC over models"
         yield (

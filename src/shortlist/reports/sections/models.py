@@ -11,7 +11,6 @@ from shortlist.reports.content import Block, Items, Picture
 from shortlist.results.figures.ranking import MOST_MODELS
 from shortlist.results.model_summary import fit_sentence
 from shortlist.results.set_summary import models_table, standing_sentence, verdict, what_was_tried
-from shortlist.selection.remarks import set_notes
 from shortlist.tables.document import Table
 
 RESIDUALS = (
@@ -78,7 +77,7 @@ def comparison(analysis: Analysis) -> Iterator[Block]:
     if not models.design.terms:
         return
     yield standing_sentence(models)
-    if notes := set_notes(models.candidates):
+    if notes := analysis.set_notes:
         yield Items(notes)
     count = min(len(ranked), MOST_MODELS)
     caption = f"Each column is one of the {counted(count, 'best model')}."

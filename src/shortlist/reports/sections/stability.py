@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from shortlist.errors import counted
-from shortlist.reports.analysis import Analysis
+from shortlist.reports.analysis import UNWEIGHED, Analysis
 from shortlist.reports.content import Block, Items, Picture, or_gap
 from shortlist.results.bootstrap import SHOWN_MODELS, Bootstrap
 from shortlist.results.set_summary import SHARES
@@ -31,7 +31,7 @@ def stability(analysis: Analysis) -> Iterator[Block]:
         return
     yield from or_gap("The bootstrap", _opening(analysis))
     table, parts = draws.inclusion()[["term", "frequency"]] if draws else None, []
-    if analysis.weighed:
+    if analysis.averaged:
         weights = models.importance()
         table = weights if table is None else weights.merge(table, on="term")
         parts.append(
@@ -39,6 +39,8 @@ def stability(analysis: Analysis) -> Iterator[Block]:
             "of pure noise would earn in its place on average, and Noise 95 what it passes one "
             "time in twenty."
         )
+    elif analysis.weighed:
+        yield UNWEIGHED
     else:
         yield f"Ranking by {models.candidates.criterion.title} gives no weights or noise baseline."
     if draws:
@@ -48,7 +50,7 @@ def stability(analysis: Analysis) -> Iterator[Block]:
             table = table.sort_values("frequency", ascending=False, kind="stable")
         title = "Support for each term"
         yield Table("importance", title, table, " ".join(parts), SHARES, SHOWN_TERMS)
-    if analysis.weighed:
+    if analysis.averaged:
         caption = "A term inside its grey bar has no more support than noise often gets."
         caption += " One term of noise in twenty passes its bar."
         title = "Importance beside noise"
@@ -71,7 +73,7 @@ def _opening(analysis: Analysis) -> Iterator[Block]:
 
 
 def _of_draws(analysis: Analysis, draws: Bootstrap) -> Iterator[Block]:
-    if not (analysis.weighed and analysis.models.uncertainty):
+    if not (analysis.averaged and analysis.models.uncertainty):
         caption = "A real effect comes back in most draws; correlated terms share theirs."
         yield Picture("inclusion", "How often each term is chosen", caption, draws.plot)
     caption = "Chosen marks the best model of the original rows."

@@ -1,0 +1,152 @@
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from pandas.testing import assert_frame_equal
+
+import shortlist as sl
+from shortlist.cli.demo import FORMULA
+from shortlist.reports import analysis
+from shortlist.reports.content import Gap, Picture
+from tests.reports.reading import blocks, prose, shown
+from tests.simulate import mixed_table, noise_table
+
+NUMBER = r"(-?[\d,]*\d(?:\.\d+)?(?:e-?\d+)?)"
+CASES = {
+    "penguins": lambda: sl.report(FORMULA, sl.penguins(), replicates=20, folds=4),
+    "negative": lambda: quick("I(-y) ~ a + b + f", mixed_table(0, 80), level=0.9),
+    "binary": lambda: quick("y ~ a + b + f", mixed_table(2, 200, "binomial")),
+    "counts": lambda: quick(
+        "y ~ a + b + offset(log(t))", mixed_table(0, 150, "negbin"), family="poisson"
+    ),
+    "clusters": lambda: quick(
+        "y ~ a + b", mixed_table(0, 80).assign(site=np.arange(80) // 4), cluster="site"
+    ),
+}
+
+
+def quick(formula, data, **options):
+    return sl.report(formula, data, replicates=10, folds=3, **options)
+
+
+@pytest.fixture(scope="module", params=CASES)
+def report(request):
+    return CASES[request.param]()
+
+
+def test_all_ten_sections_stand(report):
+    assert len(report.content.sections) == 10
+    assert not blocks(report, kind=Gap)
+    assert all(section.blocks for section in report.content.sections)
+
+
+def test_the_ranking_in_prose_is_that_of_the_table(report):
+    first, second, *_ = rows = shown(report, "models")
+    for text in (prose(report, 1), prose(report, 5)):
+        assert f"is {first['Terms']}, with a weight of {first['Weight']}." in text
+        close = sum(float(row["Δ"].replace(",", "")) <= 2 for row in rows) - 1
+        assert ("these data do not choose between the models" in text) == bool(close)
+        assert (f"But {close} other" if close else f"{second['Evidence ratio']} times") in text
+
+
+def test_the_effects_in_prose_are_those_of_the_table(report):
+    ratios = "ratios" in report.tables
+    rows = {row["Term"]: row for row in shown(report, "ratios" if ratios else "effects")}
+    pattern = (
+        rf"For (?:each unit more of (\w+)|(\S+) against \S+), [^.]*? is {NUMBER} (higher |lower |)"
+        rf"\(\d+% interval {NUMBER} to {NUMBER}\)"
+    )
+    found = re.findall(pattern, prose(report, 1))
+    assert found
+    for number, level, estimate, way, low, high in found:
+        said = (
+            [f"-{v}" for v in (estimate, high, low)] if way == "lower " else [estimate, low, high]
+        )
+        assert said == [rows[number or level][key] for key in ("Estimate", "Lower", "Upper")]
+
+
+def test_performance_and_stability_in_prose_are_those_of_the_tables(report):
+    interval = rf"\(\d+% interval {NUMBER} to {NUMBER}\)"
+    pattern = rf"has an? (?:mean )?(\w+) of {NUMBER} {interval}, against {NUMBER}"
+    rows = {(r["Metric"].lower(), r["Procedure"]): r for r in shown(report, "performance")}
+    for section in (1, 8):
+        metric, *said = re.search(pattern, prose(report, section)).groups()
+        row = rows[metric.lower(), "best subset"]
+        assert said == [row[key] for key in ("Estimate", "Lower", "Upper", "Null")]
+    chosen = next(row for row in shown(report, "bootstrap_models") if row["Chosen"] == "yes")
+    assert f"with a frequency of {chosen['Frequency']}." in prose(report, 7)
+    named = re.search(r"stands above noise for (.*?)(, but not|\. )", prose(report, 1))[1]
+    table = report.tables["importance"]
+    assert set(re.split(", | and ", named)) == set(table.term[table.weight > table.noise_95])
+
+
+def test_intervals_are_the_global_models_and_only_its_checks_have_p_values(report):
+    assert_frame_equal(report.tables["effects"], report.models.tidy())
+    assert [name for name, table in report.tables.items() if "p_value" in table] == ["checks"]
+
+
+def test_resampling_is_that_of_the_library():
+    report = quick("y ~ a + b + f", mixed_table(0), seed=4)
+    rivals = ["average", "global", "ridge", "lasso"]
+    validated = sl.cross_validate(report.models, 3, against=rivals, seed=4).tidy()
+    columns = ["procedure", "metric", "estimate", "conf_low", "conf_high", "null"]
+    assert_frame_equal(report.tables["performance"][columns], validated[columns])
+    frequencies = sl.bootstrap(report.models, 10, seed=4).inclusion().set_index("term").frequency
+    assert (
+        report.tables["importance"].set_index("term").frequency.to_dict() == frequencies.to_dict()
+    )
+    with ThreadPoolExecutor(2) as executor:
+        again = quick("y ~ a + b + f", mixed_table(0), seed=4, executor=executor)
+    assert again.render("json") == report.render("json")
+
+
+def test_noise_gets_no_conclusion():
+    text = prose(quick("y ~ .", noise_table(3, 50, 4)), 1)
+    assert "No model is clearly better than having no terms" in text
+    assert "No effect is clear" in text and "clearly better." not in text
+
+
+def test_the_penguins_keep_their_credit_and_other_data_get_none(report):
+    credited = report.models.design.formula.response.label == "body_mass_g"
+    for text in (prose(report, 2), prose(report, 10), repr(report)):
+        assert ("Gorman" in text) == credited
+
+
+def test_a_section_that_cannot_be_computed_says_why():
+    report = sl.report("y ~ a + b", mixed_table(0).assign(y=[1] * 3 + [0] * 57), replicates=10)
+    assert len(blocks(report, kind=Gap)) == 1 and "Too few events" in prose(report, 8)
+    assert any("Too few events" in note for note in report.notes)
+    assert "cross-validation" not in prose(report, 10) and "effects" in report.tables
+
+
+def test_an_unforeseen_failure_costs_only_its_own_part(monkeypatch):
+    def fail(*_):
+        raise MemoryError("no room")
+
+    monkeypatch.setattr(analysis, "draw_and_redo", fail)
+    report = quick("y ~ a + b", mixed_table(0))
+    assert "The bootstrap could not be computed. MemoryError: no room" in prose(report, 7)
+    assert "noise_95" in report.tables["importance"] and "bootstrap" not in prose(report, 10)
+
+
+def test_wide_data_get_a_stated_search_and_no_intervals_for_effects():
+    data = noise_table(0, 40, 45).assign(y=lambda t: t.y + 3 * t.x7)
+    report = quick("y ~ .", data)
+    assert not blocks(report, kind=Gap)
+    assert "limited to 4 terms" in prose(report, 1) and "x7 (1.000)" in prose(report, 1)
+    assert set(report.tables["performance"].procedure) == {
+        "best subset",
+        "average",
+        "ridge",
+        "lasso",
+    }
+    assert "conf_low" not in report.tables["effects"] and "checks" not in report.tables
+
+
+def test_wide_binary_data_are_not_weighed():
+    data = noise_table(0, 30, 500).assign(y=lambda t: t.y + 3 * t.x7 > 0)
+    report = sl.report("y ~ .", data, replicates=2, folds=2)
+    assert not blocks(report, kind=Gap) and "no importance, noise baseline" in prose(report, 7)
+    assert "moments" not in vars(report.models.candidates)
+    assert {"inclusion", "path"} <= {picture.kind for picture in blocks(report, kind=Picture)}

@@ -20,9 +20,8 @@ from shortlist.runtime.progress import checkpoint, progress
 # Work is counted in units of about a nanosecond, so that runs repeat whatever the clock does.
 FIRST_WORK = 20_000_000  # most searches end within this, and need no stepwise start
 LONG_LIST = 200  # a list this long always gains from a stepwise start
-# Starting branches afresh has a cost, so slices grow with the work already done.
 LEAST_SLICE_WORK, MOST_SLICE_WORK = 100_000_000, 1_000_000_000
-SHARED_SLICE_SHARE = 0.15  # of the work done; shorter slices leave workers idle for less time
+SHARED_GROWTH = 1.15  # of slices from one round to the next; a lone worker's double
 BRANCH_WORK = 200_000  # of examining a branch, besides its factorisation
 SLICES_PER_WORKER = 2  # between exchanges of the models found
 BRANCHES_PER_SLICE = 256
@@ -54,21 +53,23 @@ def branch_and_bound(pool: Pool, control: Control) -> list[Branch]:
 
 
 def _long_search(pool: Pool, frontier: "_Frontier", control: Control) -> list[Branch]:
-    workers, done = control.workers, LEAST_SLICE_WORK
+    workers, budget = control.workers, LEAST_SLICE_WORK
     alone = workers.count == 1 and workers.executor is None
     slices = 1 if alone else SLICES_PER_WORKER * workers.count
     with progress("Searching", unit="branches") as advance:
         while frontier and (seconds := control.deadline - time.monotonic()) > 0:
-            share = 1 if alone else SHARED_SLICE_SHARE / workers.count
-            budget = int(np.clip(share * done, LEAST_SLICE_WORK, MOST_SLICE_WORK))
             seconds /= 1 if alone else SLICES_PER_WORKER
             work = [Slice(pool.fork(), hand, budget, seconds) for hand in frontier.deal(slices)]
-            done += budget * len(work)
+            busy = 0
             for found, idle, left in workers.map(_search_apart, work):
                 pool.add(found)
                 pool.idle |= idle
                 frontier.extend(left)
                 advance(len(left))
+                busy += bool(left)
+            # Starting branches afresh has a cost, but a long slice can leave other workers idle.
+            longer = min(int(budget * (2 if alone else SHARED_GROWTH)), MOST_SLICE_WORK)
+            budget = longer if busy == slices else LEAST_SLICE_WORK
     return frontier.branches()
 
 

@@ -101,6 +101,17 @@ def test_resampling_is_that_of_the_library():
     assert again.render("json") == report.render("json")
 
 
+def test_a_better_procedure_is_recommended_with_its_own_figure():
+    data = noise_table(0, 200, 6).assign(y=lambda t: t.sum(axis=1))
+    report = quick("y ~ .", data, max_terms=1)
+    name, value = re.search(
+        rf"prefer (?:the )?([\w ]+), whose RMSE is {NUMBER}", prose(report, 1)
+    ).groups()
+    rows = [row for row in shown(report, "performance") if row["Metric"] == "RMSE"]
+    assert {row["Procedure"]: row["Estimate"] for row in rows}[name] == value
+    assert float(value) == min(float(row["Estimate"]) for row in rows)
+
+
 def test_noise_gets_no_conclusion():
     text = prose(quick("y ~ .", noise_table(3, 50, 4)), 1)
     assert "No model is clearly better than having no terms" in text

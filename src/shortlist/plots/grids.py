@@ -9,9 +9,11 @@ from matplotlib.figure import Figure
 
 from shortlist.arrays import Flags, Floats
 from shortlist.plots.canvas import BLUE, GREY, INK, ORANGE, WIDTH, drawing
+from shortlist.plots.dots import Series
 from shortlist.plots.labels import name_rows, row_labels, rows_height, told_apart
 
 MOST_WITH_DECIMALS = 10  # variables; beyond this, a cell has room only for hundredths
+SLANTED: Any = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
 _SIGNED = LinearSegmentedColormap.from_list("signed", [ORANGE, "#f4f4f4", BLUE])
 
 
@@ -32,7 +34,7 @@ def correlation_plot(names: Sequence[str], matrix: Floats, title: str = "") -> F
             text = text.replace("-", "−")
             axes.text(column, row, text, ha="center", va="center", in_layout=False, **look)
         name_rows(axes, labels[1:])
-        axes.set_xticks(range(count), labels[:-1], rotation=40, ha="right", rotation_mode="anchor")
+        axes.set_xticks(range(count), labels[:-1], **SLANTED)
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         figure.suptitle(f"Pearson's r{'' if roomy else ' × 100'}{title and ': '}{title}")
@@ -40,22 +42,25 @@ def correlation_plot(names: Sequence[str], matrix: Floats, title: str = "") -> F
 
 
 def membership_plot(
-    terms: Sequence[str], inside: Flags, heights: Floats, measure: str, title: str = ""
+    terms: Sequence[str], names: Sequence[str], inside: Flags, heights: Series, title: str
 ) -> Figure:
-    """A column for each model, best first, under a bar for its weight or Δ."""
+    """A column for each model, best first, under a bar for its weight or Δ. Names are optional."""
     labels, ranks = row_labels(terms), np.arange(1, len(inside) + 1)
     height = max(rows_height(labels), 0.5)
-    with drawing(1.8 + height) as figure:
+    with drawing(1.8 + height + 0.8 * bool(names)) as figure:
         bars, grid = figure.subplots(2, sharex=True, height_ratios=[0.9, height])
-        bars.bar(ranks, heights, 0.85, color=GREY)
-        bars.set(ylabel=measure, title=title)
+        bars.bar(ranks, heights.values, 0.85, color=GREY)
+        bars.set(ylabel=heights.name, title=title)
         bars.tick_params(axis="x", length=0)
         bars.locator_params(axis="y", nbins=3)
         edges = np.arange(len(inside) + 1) + 0.5, np.arange(len(terms) + 1) - 0.5
         shades = ListedColormap(["#f0f0f0", BLUE])
         grid.pcolormesh(*edges, inside.T, cmap=shades, vmin=0, vmax=1, ec="white", lw=1.5)
         name_rows(grid, labels)
-        grid.set_xticks(ranks if len(ranks) <= 12 else [1, *ranks[4::5]])
+        if names:
+            grid.set_xticks(ranks, told_apart(names, 24), **SLANTED)
+        else:
+            grid.set_xticks(ranks if len(ranks) <= 12 else [1, *ranks[4::5]])
         grid.set_xlabel("Rank of the model (dark: it holds the term)")
         grid.spines[:].set_visible(False)
     return figure

@@ -84,7 +84,8 @@ class Report(Result):
             elif isinstance(block, str):
                 blocks.append(block)
         notes = [note for note in self.notes if not any(note in str(block) for block in blocks)]
-        blocks += (block for block in self._blocks if tables and isinstance(block, Table))
+        found = [block for block in self._blocks if tables and isinstance(block, Table)]
+        blocks += sorted(found, key=lambda table: table.name != "models")  # CSV shows the first
         return Document(f"Report on {self.content.formula}", blocks, notes)
 
     def render(self, format: str = "text") -> str:

@@ -33,13 +33,15 @@ def skill(validated: CrossValidation) -> str:
     )
     gains = _main(validated, validated.differences("null model"))
     gain = gains[gains.procedure == name].iloc[0]
-    how = "clearly" if gain.conf_high < 0 else "not clearly" if gain.estimate < 0 else "no"
+    how = "clearly better" if gain.conf_high < 0 else "not clearly better"
+    if gain.estimate >= 0:
+        how = "clearly worse" if gain.conf_low > 0 else "no better"
     article = "a mean" if metric == "deviance" else "an"
     by = ". By log loss, which also judges the chances themselves," if metric == "auc" else ", so"
     return (
         f"On unseen rows, {spoken(name)} has {article} {METRIC_TITLES[metric]} of {estimate} "
         f"({percent(validated.level)} interval {low} to {high}), against {null} for a model with "
-        f"no terms{by} it is {how} better.{_rivals(validated)}"
+        f"no terms{by} it is {how}.{_rivals(validated, metric)}"
     )
 
 
@@ -59,7 +61,7 @@ def _paired(validated: CrossValidation) -> pd.DataFrame:
     return _main(validated, validated.differences(validated.procedures[0]))
 
 
-def _rivals(validated: CrossValidation) -> str:
+def _rivals(validated: CrossValidation, metric: str) -> str:
     if len(validated.procedures) == 1:
         return ""
     paired, table = _paired(validated), validated.tidy()
@@ -68,6 +70,13 @@ def _rivals(validated: CrossValidation) -> str:
     names = paired.procedure.map(spoken)
     text = f" It is clearly worse than {listing(names[better])}." * bool(better.any())
     text += f" It is clearly better than {listing(names[worse])}." * bool(worse.any())
+    if better.any():
+        best = paired.procedure[paired.estimate[better].idxmin()]
+        value = table.set_index(["procedure", "metric"]).estimate[best, metric]
+        text += (
+            f" To predict, prefer {spoken(best)}, whose {METRIC_TITLES[metric]} is "
+            f"{format_value(value)}."
+        )
     return text or f" It does not clearly differ from {listing(names, 'or')}."
 
 

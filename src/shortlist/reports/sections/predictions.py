@@ -8,7 +8,7 @@ from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Code, Picture
 from shortlist.reports.equation import equation
 from shortlist.results.figures.data import response_name
-from shortlist.results.figures.predictions import typical_row, value_at
+from shortlist.results.figures.predictions import spelled, typical
 from shortlist.results.wording import percent
 
 
@@ -45,7 +45,7 @@ def _held_at(analysis: Analysis) -> str:
     models, data = analysis.models, analysis.models.design.data
     names, text = models.best.fit.design.formula.predictors, ""
     if len(names) > 1:
-        values = (f"{name} = {value_at(data[name], typical_row(data[name]))}" for name in names)
+        values = (f"{name} = {spelled(typical(data[name]))[0]}" for name in names)
         text = (
             f"What a panel does not vary is at its median or commonest level: {listing(values)}. "
             "Some of these combinations may not occur in the data. "

@@ -76,8 +76,9 @@ def _of_draws(analysis: Analysis, draws: Bootstrap) -> Iterator[Block]:
     if not (analysis.averaged and analysis.models.uncertainty):
         caption = "A real effect comes back in most draws; correlated terms share theirs."
         yield Picture("inclusion", "How often each term is chosen", caption, draws.plot)
-    caption = "Chosen marks the best model of the original rows."
-    table = draws.models()
+    table, caption = draws.models(), "Chosen marks the best model of the original rows."
+    if not table.chosen.any():
+        caption = "No draw chose the best model of the original rows."
     first = table.chosen | (table.index < SHOWN_MODELS // 2)
     table = pd.concat([table[first], table[~first]])
     title = "How often each model is chosen"

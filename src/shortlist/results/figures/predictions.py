@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from matplotlib.figure import Figure
 
-from shortlist.arrays import Floats, Ints
+from shortlist.arrays import Floats
 from shortlist.data.columns import Column, Labels
 from shortlist.design.design import Design
 from shortlist.design.rows import Columns
@@ -23,23 +23,22 @@ from shortlist.results.figures.data import (
 )
 from shortlist.tables.cells import format_value
 
-POINTS = 25
+POINTS = 24
 MOST_LINES = 4
 RUG_MARKS = 100
 
 
-def typical_row(column: Column) -> int:
-    """One with the commonest level or the median. Any transform is defined at an observed value."""
+def typical(column: Column) -> Column:
+    """Its commonest level or its lower median: any transform is defined at an observed value."""
     if isinstance(column, Labels):
-        return int((column.codes == np.bincount(column.codes).argmax()).argmax())
-    middle = (len(column) - 1) // 2
-    return int(np.argpartition(column, middle)[middle])
+        return Labels(np.array([np.bincount(column.codes).argmax()]), column.levels)
+    return np.quantile(column, [0.5], method="lower")
 
 
-def value_at(column: Column, row: int) -> str:
-    if isinstance(column, Labels):
-        return column.levels[column.codes[row]]
-    return format_value(column[row], "count")
+def spelled(values: Column) -> list[str]:
+    if isinstance(values, Labels):
+        return [values.levels[code] for code in values.codes]
+    return [format_value(value, "count") for value in values]
 
 
 def predictions_figure(
@@ -51,14 +50,14 @@ def predictions_figure(
 ) -> Figure:
     """For the predictors of `model`. Its intervals may come from the larger design `whole`."""
     names, data = predictors_of(model), whole.data
-    typical = {name: typical_row(data[name]) for name in whole.formula.predictors}
-    held = {name: data[name][np.array([row])] for name, row in typical.items()}
+    held = {name: typical(data[name]) for name in whole.formula.predictors}
+    factors = (whole.formula.variables[label] for label in whole.encoding.layout.levels)
+    stepped = {name for node in factors for name in node.names()}
 
-    def series(label: str, varied: dict[str, Ints]) -> Series:
-        first = np.zeros(max(map(len, varied.values())), np.int64)
-        columns = {name: column[first] for name, column in held.items()}
-        columns |= {name: data[name][rows + first] for name, rows in varied.items()}
-        grid = Columns(columns, first)
+    def series(label: str, name: str, along: Column, fixed: dict[str, Column]) -> Series:
+        first = np.zeros(len(along), np.int64)
+        columns = {other: value[first] for other, value in (held | fixed).items()}
+        grid = Columns(columns | {name: along}, first)
         if uncertainty is None:
             return Series(label, predict(grid))
         _, low, high = predict_with_interval(uncertainty, grid, "confidence", level).T
@@ -66,17 +65,17 @@ def predictions_figure(
 
     def profile(name: str) -> Profile:
         column, partner = data[name], _partner(model, name)
-        axis, rows = _rows_along(name, column)
+        axis, along = _along(name, column, name in stepped)
+        values = _for_lines(data[partner]) if partner else np.empty(0)
         lines = [
-            series(value_at(data[partner], row), {name: rows, partner: np.array([row])})
-            for row in (_rows_for_lines(data[partner]) if partner else ())
-        ] or [series("", {name: rows})]
-        if isinstance(column, Labels) or is_two_valued(column):
-            levels = [value_at(column, row) for row in rows]
-            places = np.arange(len(rows), dtype=float)
-            return Profile(axis, places, levels, np.empty(0), partner, lines)
-        rug = np.unique(np.quantile(column, np.linspace(0, 1, RUG_MARKS), method="nearest"))
-        return Profile(axis, column[rows], (), rug, partner, lines)
+            series(label, name, along, {partner: values[np.array([k])]})
+            for k, label in enumerate(spelled(values))
+        ] or [series("", name, along, {})]
+        if isinstance(along, Labels) or len(along) <= 2:
+            places = np.arange(len(along), dtype=float)
+            return Profile(axis, places, spelled(along), np.empty(0), partner, lines)
+        assert not isinstance(column, Labels)
+        return Profile(axis, along, (), _observed(column, RUG_MARKS), partner, lines)
 
     profiles = [profile(name) for name in names[:MOST_PANELS]]
     title = part_shown(len(profiles), len(names), "predictors")
@@ -93,24 +92,26 @@ def _partner(model: Design, name: str) -> str:
     return ""
 
 
-def _rows_along(name: str, column: Column) -> tuple[str, Ints]:
-    """The axis's name, and rows whose values span the column."""
+def _along(name: str, column: Column, stepped: bool) -> tuple[str, Column]:
+    """The axis's name, and values that span the column. `stepped` allows only observed ones."""
     if isinstance(column, Labels):
         axis, codes = commonest_levels(name, column)
-        return axis, np.array([(column.codes == code).argmax() for code in codes])
-    values, rows = np.unique(column, return_index=True)
-    evenly = np.searchsorted(values, np.linspace(values[0], values[-1], POINTS))
-    where_dense = np.linspace(0, len(values) - 1, POINTS // 3).astype(np.int64)
-    return name, rows[np.union1d(np.minimum(evenly, len(values) - 1), where_dense)]
+        return axis, Labels(codes, column.levels)
+    if stepped or is_two_valued(column):
+        return name, _observed(np.unique(column), POINTS)
+    evenly = np.linspace(column.min(), column.max(), POINTS)
+    return name, np.union1d(evenly, _observed(column, POINTS // 3))  # finer where the data lie
 
 
-def _rows_for_lines(column: Column) -> list[int]:
-    """Rows with the commonest levels, or with a low and a high value."""
+def _observed(values: Floats, count: int) -> Floats:
+    return np.unique(np.quantile(values, np.linspace(0, 1, count), method="nearest"))
+
+
+def _for_lines(column: Column) -> Column:
+    """The commonest levels, or a low and a high value."""
     if isinstance(column, Labels):
         counts = np.bincount(column.codes)
         codes = np.sort(np.argsort(-counts, kind="stable")[:MOST_LINES])
-        return [int((column.codes == code).argmax()) for code in codes if counts[code]]
+        return Labels(codes[counts[codes] > 0], column.levels)
     ends = np.quantile(column, [0.1, 0.9], method="nearest")
-    if ends[0] == ends[1]:
-        ends = np.unique([column.min(), column.max()])
-    return [int((column == end).argmax()) for end in ends]
+    return ends if ends[0] < ends[1] else _observed(column, 2)

@@ -12,6 +12,7 @@ from shortlist.results.figures.data import part_shown
 from shortlist.results.figures.effects import MOST_ROWS, effects_figure
 from shortlist.results.model_set import ModelSet
 from shortlist.results.wording import capitalised, percent
+from shortlist.selection.comparison import Comparison
 
 MOST_MODELS = 20
 MOST_MARKED = 200
@@ -27,8 +28,10 @@ def models_figure(models: ModelSet) -> Figure:
     order = np.argsort(-support.round(9), kind="stable")
     if len(order) > MOST_ROWS:
         order = order[: np.clip(inside.any(axis=0).sum(), 1, MOST_ROWS)]
-    title, measure = part_shown(len(order), len(terms), "terms"), "Weight" if weighed else "Δ"
-    return membership_plot(list(terms[order]), inside[:, order], heights, measure, title)
+    names = candidates.names[:MOST_MODELS] if isinstance(candidates, Comparison) else []
+    bars = Series("Weight" if weighed else "Δ", heights)
+    title = part_shown(len(order), len(terms), "terms")
+    return membership_plot(list(terms[order]), names, inside[:, order], bars, title)
 
 
 def size_figure(models: ModelSet) -> Figure:

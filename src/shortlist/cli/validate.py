@@ -147,7 +147,7 @@ def _result(
         )
     if procedure == "global":
         return sl.fit(formula, data, **options)
-    tuning = {
+    tuning: dict[str, Any] = {
         "criterion": choosing.criterion or "cv",
         "rule": choosing.rule,
         "keep": searching.keep or (),

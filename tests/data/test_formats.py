@@ -48,7 +48,7 @@ def test_a_table_at_c4_in_each_kind_of_workbook():
         for column, cell in enumerate(row):
             sheet.write(number, column, cell)
     ods = io.BytesIO()
-    pd.DataFrame(rows).to_excel(ods, engine="odf", header=False, index=False)
+    pd.DataFrame(map(pd.Series, rows)).to_excel(ods, engine="odf", header=False, index=False)
     for data in (saved(workbook(data=rows)), saved(old), ods.getvalue()):
         frame = read(data)
         assert typed(frame) == BIRDS
@@ -61,6 +61,12 @@ def test_sheets():
     assert table(data, sheet="More") == table(data, sheet="3") == {"x": [1]}
     with pytest.raises(ShortlistError, match='Did you mean "birds"'):
         read(data, sheet="bird")
+
+
+def test_a_sheet_of_labels_comes_before_their_counts():
+    cases = [["sex", "ill"], *[["M", "no"], ["F", "yes"], ["F", "no"]] * 3]
+    counts = [["group", "n"], ["a", 3], ["b", 3], ["c", 3]]
+    assert list(read(saved(workbook(cases=cases, counts=counts)))) == ["sex", "ill"]
 
 
 def test_a_sheet_reads_as_its_csv_does():

@@ -11,6 +11,7 @@ from tests.data.tables import in_file, in_memory, notes, plain, read, table
 
 both_ways = pytest.mark.parametrize("source_of", [in_file, in_memory])
 JANUARY_31 = 19753  # as.numeric(as.Date("2024-01-31"))
+PLOTS = [f"{row}{column}" for row in range(1, 6) for column in "ABC"]
 
 
 @both_ways
@@ -29,6 +30,7 @@ JANUARY_31 = 19753  # as.numeric(as.Date("2024-01-31"))
         (["12%", "7.3 %", "0"], [0.12, 0.073, 0]),
         (["$1,200.50", "-$3", "$-4", "($5)", "6"], [1200.5, -3, -4, -5, 6]),
         (["3,50 €", "4 €"], [3.5, 4]),
+        (["1 month", "3 months"], [1, 3]),
         (["12 kg", "13.5kg"], [12, 13.5]),
         (["−3", "１２．５", "'7"], [-3, 12.5, 7]),
         (["Inf", "-inf", "1", "n/a"], [math.inf, -math.inf, 1, None]),
@@ -40,7 +42,7 @@ JANUARY_31 = 19753  # as.numeric(as.Date("2024-01-31"))
         (["01.02.2024", "2024/1/31"], [JANUARY_31 + 1, JANUARY_31]),
         (["31-Jan-24", "Wed, January 31st, 2024", "31JAN2024"], [JANUARY_31] * 3),
         (["2024-01-31 08:00:00+02:00", "1500-01-01"], [JANUARY_31 + 0.25, -171664]),
-        (["1970-02", "1970 Mar", "April 1970"], [31, 59, 90]),
+        (["1970-02", "1970 Mar", "April 1970", "05/1970"], [31, 59, 90, 120]),
         (["06:00", "6:00 pm", "36:00:00"], [0.25, 0.75, 1.5]),
     ],
 )
@@ -57,6 +59,11 @@ def test_numbers_dates_and_times(source_of, cells, expected):
         (["1", "1", "O"], "O"),
         (["1", "2", "None"], "None"),
         (["ND"] * 20 + ["0.7", "1.2"], "ND"),
+        (["ND"] * 20 + ["0.7"], "ND"),
+        (["dry", "dry", "lost", "tr", "0.7", "1.2"], "dry"),
+        ([f"{size}.5x10^3" for size in range(20)], "0.5x10^3"),
+        ([f"{size}/80" for size in range(110, 130)], "110/80"),
+        ([f"Jan-{year}" for year in range(10, 30)], "Jan-10"),
         (["<0.5"] * 20 + ["<0.1", "0.7"], "<0.5"),
         (["1", "2", "3", "4+"], "4+"),
         (["12", "13", "(14)"], "(14)"),
@@ -102,6 +109,13 @@ def test_a_doubtful_cell_is_refused_by_name(source_of, cells, culprit):
         (["T", "F"], ("F", "T")),
         (["TRUE", "false", "True", "NA"], LOGICAL_LEVELS),
         (["control", "10 mg", "20 mg"] * 2, ("10 mg", "20 mg", "control")),
+        (["control", "10%", "20%"] * 2, ("10%", "20%", "control")),
+        (["0", "1", "2", "3+", "3+"], ("0", "1", "2", "3+")),
+        (["INF", "CTL", "INF"], ("CTL", "INF")),
+        (PLOTS, tuple(PLOTS)),
+        (["Adh/Adh", "Adh/adh", "adh/adh"], ("adh/adh", "Adh/adh", "Adh/Adh")),
+        (["XAXA", "XAXa", "XAY", "XaY"], ("XAXa", "XAXA", "XaY", "XAY")),
+        (["A", "A", "a", "a", "B", "B", "b"], ("A", "B")),
         (["1:10", "1:20", "1:100"], ("1:10", "1:100", "1:20")),
         (["<5", "5-10", ">10"], ("<5", ">10", "5-10")),
         (["bog", "Bog ", "bog", "BOG", "ｂｏｇ", "bog."], ("bog",)),

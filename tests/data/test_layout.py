@@ -20,11 +20,19 @@ BIRDS = {
         ("Year,2024\nObserver,Kim\n\n" + HEADER + ROWS, "header is row 4"),
         ("# made by a, b, c\n" + HEADER + ROWS, "header is row 2"),
         (",Size,\n" + HEADER + ROWS, "header is row 2"),
+        ("site,Size,\n,mass,count\n" + ROWS, "names are in rows 1 and 2"),
         ("Place,Size,Size\n" + HEADER + ROWS, "header is row 2"),
         ("sep=;\n" + (HEADER + ROWS).replace(",", ";"), "sep="),
         (HEADER + ",g,ind/m2\n" + ROWS, "units"),
         (HEADER + "-,(g),[n]\n" + ROWS, "units"),
         (HEADER + "---,---,---\n" + ROWS, "row 2"),
+        (HEADER + "bog/fen,Grams,individuals\n" + ROWS, "units"),
+        (HEADER + "\n,KG,n\n\n" + ROWS, "units"),
+        (HEADER + ROWS.replace("4\n", "4\n" + HEADER), "header where it recurs, in row 4"),
+        (HEADER + ROWS + "Source: Smith,2020\n", "remark"),
+        (HEADER + ROWS + "\nObserver:,Kim,\n", "remark"),
+        (HEADER + ROWS + "Mean value,2.06,-\n", "summary"),
+        (HEADER + ROWS + "\n,2.06,5.25\n", "means"),
         (HEADER + ROWS + "Total,8.25,21\n", "totals"),
         (HEADER + ROWS + "\nTOTAL:,2.06,21\n", "totals"),
         (HEADER + ROWS + ",8.25,21\n", "totals"),
@@ -74,6 +82,11 @@ def test_a_clean_file_has_no_notes():
     [
         "Total,3,5",
         "Max,3,5",
+        "Max,4,8",
+        "N,4,4",
+        "SD,1.5,2",
+        "combined,2,",
+        "*Corvus corax,3,5",
         "Mean,9,1",
         "total burn,1,2",
         ",3,5",
@@ -97,12 +110,24 @@ def test_exact_sums_of_many_rows_are_totals_under_any_label():
     assert len(read(HEADER + ROWS * 2 + "Yhteensä,16.5,42\n")) == 8
 
 
+def test_a_row_called_mean_is_never_kept_without_a_word():
+    assert "kept as data" in notes(read(HEADER + ROWS + "Average,9,1\n"))
+    with pytest.raises(ShortlistError, match='Row 10 is called "Mean" but is not the mean'):
+        read(HEADER + ROWS * 2 + "Mean,2.3,5.5\n")
+
+
+def test_labels_alone_lose_a_title_of_two_cells_and_a_count():
+    found = table("Survey,by Kim\n\nsex,ill\nM,yes\nF,no\nM,no\nF,yes\nTotal,4\n")
+    assert found == {"sex": list("MFMF"), "ill": ["yes", "no", "no", "yes"]}
+
+
 def test_a_stray_cell_after_a_gap_makes_no_header():
     assert list(read("site,mass\n\nbog,dead\nfen,2\nbog,3\n")) == ["site", "mass"]
 
 
 def test_a_level_called_total_is_data():
     assert len(read("knee,score\npartial,1\ntotal,2\npartial,1\ntotal,4\n")) == 4
+    assert len(read("op,days,age\nHip,3,60\nAnkle,4,55\nWrist,2,41\nTotal knee,9,70\n")) == 4
 
 
 def test_a_chance_sum_is_data():
@@ -118,6 +143,13 @@ def test_a_chance_sum_is_data():
         ("a,b\nx,y\nz,w\n", {"a": ["x", "z"], "b": ["y", "w"]}),
         ("Title\na,b\nx,y\nz,w\n", {"a": ["x", "z"], "b": ["y", "w"]}),
         ("Title\nsite,2019,2020\nbog,5,3\n", {"site": ["bog"], "2019": [5], "2020": [3]}),
+        ("id,0,2.5,24h\na,1,5,3\n", {"id": ["a"], "0": [1], "2.5": [5], "24h": [3]}),
+        ("Bird,Size,Size\nname,count,score\na,1,2\n", {"name": ["a"], "count": [1], "score": [2]}),
+        ("site\nbig wet fen\nbog\nold heath\n", {"site": ["big wet fen", "bog", "old heath"]}),
+        ("mass\n1\n2\n\nSource: Kim\n", {"mass": [1, 2]}),
+        ("Site:,Sex:\na,M\nb,F\n", {"Site:": ["a", "b"], "Sex:": ["M", "F"]}),
+        ("case,ill\ncase,ill\nno,well\n", {"case": ["case", "no"], "ill": ["ill", "well"]}),
+        ("id,y\n1,3\n2,4\nEND,\n", {"id": [1, 2], "y": [3, 4]}),
         ("m,g,h\n1,2,3\n", {"m": [1], "g": [2], "h": [3]}),
         ("a, g;b, m\n1,5;2,5\n3,5;4,5\n", {"a, g": [1.5, 3.5], "b, m": [2.5, 4.5]}),
         ("a b c\n1  3\n4 5 6\n", {"a": [1, 4], "b": [None, 5], "c": [3, 6]}),

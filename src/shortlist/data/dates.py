@@ -42,9 +42,11 @@ _SPELLINGS = [
         rf"(?P<year>\d{{4}})[-/ ]{_MONTH}(?:[-/ ]{_DAY})?",
         rf"{_MONTH}[-/ ](?P<year>\d{{4}})",
         r"(?P<year>(?:19|20)\d\d)-(?P<month>0[1-9]|1[0-2])",
+        r"(?P<month>0[1-9]|1[0-2])/(?P<year>(?:19|20)\d\d)",
     )
 ]
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?", re.ASCII)
+_AS_ZEROS = str.maketrans("123456789", "0" * 9)
 _DURATION = re.compile(rf"(?P<sign>-?){_CLOCK}", re.ASCII)
 _SHORT_DASHED = re.compile(r"\d\d-\d\d-\d\d(?!\d)")
 _LAST_SHORT_YEAR = 49  # as Windows reads two-digit years
@@ -61,7 +63,10 @@ def date_parts(cell: Cell) -> dict[str, str] | None:
 
 def iso_dates(values: list[Cell]) -> NDArray[Any] | None:
     """The quick way for a clean column, or None if it is not one."""
-    if not all(map(_ISO.fullmatch, map(str, values))):
+    if not _ISO.fullmatch(str(values[0])):
+        return None
+    shapes = "|".join(map(str, values)).translate(_AS_ZEROS).split("|")
+    if not all(map(_ISO.fullmatch, set(shapes))):
         return None
     moments = _moments(values)
     return None if np.isnat(moments).any() else moments

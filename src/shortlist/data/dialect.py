@@ -71,10 +71,7 @@ def _separator_of(data: bytes) -> str:
         choices = [mark for mark in choices if mark != ","]
     if not choices:
         spaced = 2 * sum(" " in line.strip() for line in lines) > len(lines)
-        is_one_name = (
-            len(lines) > 1 and re.fullmatch(r"\w+", lines[0]) and re.search(r"\d", lines[1])
-        )
-        return " " if spaced and not is_one_name else "\x1f"  # which no table holds: one column
+        return " " if spaced and not _is_one_column(lines) else "\x1f"  # which no table holds
     # Names and numbers often hold commas, but hardly ever a tab or semicolon in every row.
     counts = {line.count(choices[0]) for line in lines}
     if len(choices) == 1 or (choices[0] in "\t;" and len(counts) == 1):
@@ -83,3 +80,10 @@ def _separator_of(data: bytes) -> str:
 
     dialect = Detector().detect("\n".join(lines), delimiters=choices)
     return dialect.delimiter if dialect and dialect.delimiter else choices[0]
+
+
+def _is_one_column(lines: list[str]) -> bool:
+    """One name over values with spaces, and not a title over names."""
+    if len(lines) < 2 or not re.fullmatch(r"[\w.]+", lines[0]):
+        return False
+    return bool(re.search(r"\d", lines[1])) or len({len(line.split()) for line in lines[1:]}) > 1

@@ -7,9 +7,10 @@ import numpy as np
 
 from shortlist.arrays import Flags, Ints
 from shortlist.data.cells import Cells, RawColumn, is_filled, quoted, text_of
-from shortlist.data.footer import data_rows, subtotal_rows
+from shortlist.data.footer import data_rows
 from shortlist.data.header import Header, no_rows
 from shortlist.data.levels import tidy
+from shortlist.data.sums import subtotal_rows
 from shortlist.errors import ShortlistError, counted, listing
 
 
@@ -43,11 +44,15 @@ def table_in(grid: Grid) -> RawTable:
         raise no_rows()
     if not filled.all():
         columns, numbers = _taken(columns, filled), numbers[filled]
-    subtotals = subtotal_rows(list(columns.values()))
-    left_out = numbers[subtotals]
-    if len(subtotals):
-        notes.append(f"Left out the totals in row {listing(left_out, most=6)}.")
+    totals, repeats = numbers[subtotal_rows(list(columns.values()))], numbers[_repeats(columns)]
+    if len(totals):
+        notes.append(f"Left out the totals in row {listing(totals, most=6)}.")
+    if len(repeats):
+        notes.append(f"Left out the header where it recurs, in row {listing(repeats, most=6)}.")
+    if len(left_out := np.union1d(totals, repeats)):
         rest = ~np.isin(numbers, left_out)
+        if not rest.any():
+            raise no_rows()
         columns, numbers = _taken(columns, rest), numbers[rest]
     count, footer_notes = data_rows(list(columns.values()), numbers)
     if count < len(numbers):
@@ -56,6 +61,17 @@ def table_in(grid: Grid) -> RawTable:
     if empty := spanned - count - int((left_out < numbers[-1]).sum()):
         notes.append(f"Left out {counted(empty, 'empty row')}.")
     return RawTable(columns, numbers, notes + footer_notes)
+
+
+def _repeats(columns: dict[str, RawColumn]) -> Ints:
+    """The rows that hold the names again, as where files were joined."""
+    texts = {name: column for name, column in columns.items() if isinstance(column, Cells)}
+    if len(texts) < max(len(columns), 2) or any(name not in texts[name].values for name in texts):
+        return np.empty(0, np.int64)
+    named = [column.codes == column.values.index(name) for name, column in texts.items()]
+    # Columns called case and exposed may have levels of those names.
+    are_levels = all(len(column.values) <= 2 for column in texts.values())
+    return np.flatnonzero(named[0] & (not are_levels and (named == named[0]).all()))
 
 
 def _taken(columns: dict[str, RawColumn], rows: Flags | slice) -> dict[str, RawColumn]:

@@ -17,6 +17,10 @@ from shortlist.errors import ShortlistError, counted, listing
 _SAMPLE = 20  # rows that tell the kinds of the columns
 _DASHES = re.compile(r":?[-–=]+:?")  # "no unit", or a rule under the names
 
+_USUAL_NAME = re.compile(
+    r"(?:\w+[ _.])?(?:id|name)|sample|site|plot|subject|patient|species|group|treatment|sex", re.I
+)
+
 Row = dict[int, Cell]  # the filled cells, by column
 
 
@@ -53,20 +57,40 @@ def find_header(rows: dict[int, Row], chosen: int | None) -> Header:
         )
     usual, measured = _column_kinds(list(rows.values()))
     number = chosen or _header_row(rows, usual, measured)
+    first, notes = number, []
     if chosen is None:
         _refuse_table_above(rows, number)
-    notes = []
-    if above := [row for at, row in rows.items() if at < number]:
+        tiers = (at for at in (number - 1, number) if _are_tiers(rows, at, usual, measured))
+        if upper := next(tiers, None):
+            first, number = upper, upper + 1
+            notes.append(f"The names are in rows {first} and {number}; the lower one counts first.")
+    names = rows[first] | rows[number]
+    if above := [row for at, row in rows.items() if at < first]:
         title = quoted(next(iter(above[0].values())))
         notes.append(
             f"The header is row {number}. Left out {counted(len(above), 'row')} above it ({title})."
         )
     below = [at for at in rows if at > number]
-    if below and _is_units(rows[below[0]], rows[number], [rows[at] for at in below[1:]], measured):
+    if below and _is_units(rows[below[0]], names, [rows[at] for at in below[1:]], measured):
         units = listing(map(quoted, rows[below[0]].values()), most=6)
         notes.append(f"Left out row {below[0]}, which holds units and no data ({units}).")
-        return Header(number, below[0], rows[number], notes)
-    return Header(number, number, rows[number], notes)
+        return Header(number, below[0], names, notes)
+    return Header(number, number, names, notes)
+
+
+def _are_tiers(rows: dict[int, Row], number: int, usual: set[int], measured: set[int]) -> bool:
+    """Whether this row and the next name the columns between them, as merged cells are saved."""
+    upper, lower = rows.get(number, {}), rows.get(number + 1, {})
+    return (
+        min(len(upper), len(lower)) > 1
+        and bool(usual - lower.keys())
+        and bool((measured & usual) - upper.keys())
+        and usual <= upper.keys() | lower.keys()
+        and bool(upper.keys() & lower.keys())
+        and not _is_remark(upper)
+        and not _is_data(lower, measured)
+        and not any(map(looks_measured, [*upper.values(), *lower.values()]))
+    )
 
 
 def _refuse_table_above(rows: dict[int, Row], header: int) -> None:
@@ -99,7 +123,8 @@ def _header_row(rows: dict[int, Row], usual: set[int], measured: set[int]) -> in
     cover = {number: len(named & row.keys()) for number, row in rows.items()}
     if not measured:
         plain = [number for number, row in rows.items() if not _is_remark(row)]
-        return next((n for n in plain if 2 * cover[n] > len(named)), next(iter(rows)))
+        wide = [number for number in plain if 2 * cover[number] > len(named)]
+        return _first_over_labels(rows, wide or [next(iter(rows))])
     candidates: list[int] = []
     first_data = None
     for number, row in rows.items():
@@ -117,14 +142,31 @@ def _header_row(rows: dict[int, Row], usual: set[int], measured: set[int]) -> in
     return _best(rows, candidates, cover)
 
 
+def _first_over_labels(rows: dict[int, Row], wide: list[int]) -> int:
+    """A title may fill two cells. A gap then follows, and a row unlike the labels under it."""
+    first, *others = wide
+    if first + 1 in rows or len(others) < 4:
+        return first
+    names, *body = (rows[number] for number in others)
+    labels = Counter(item for row in body for item in row.items())
+    repeating = {column for (column, _), count in labels.items() if count > 1}
+    is_unlike = repeating >= names.keys() and labels.keys().isdisjoint(names.items())
+    return others[0] if is_unlike else first
+
+
 def _best(rows: dict[int, Row], candidates: list[int], cover: dict[int, int]) -> int:
     last = list(rows)[-_SAMPLE:]  # a value that recurs among these is no name
 
     def merit(number: int) -> tuple[int, ...]:
         row = rows[number]
         is_units = 2 * sum(is_unit_heading(text_of(cell)) for cell in row.values()) > len(row)
-        follows_names = number - 1 in candidates and 2 * cover[number - 1] > cover[number]
-        distinct = len(set(row.values())) == len(row)
+        follows_names = any(
+            (at == number - 1 or len(rows[at]) > len(row))
+            and 2 * cover[at] > cover[number]
+            and not _groups_next(rows[at], row)
+            for at in candidates
+            if at < number
+        )
         return (
             not (is_units and follows_names),
             cover[number],
@@ -133,7 +175,7 @@ def _best(rows: dict[int, Row], candidates: list[int], cover: dict[int, int]) ->
                 row.items() & rows[at].items() for at in last if at > number and rows[at] != row
             ),
             number + 1 in rows or number == candidates[-1] or not cover[number],
-            distinct or not _groups_next(row, rows.get(number + 1, {})),
+            not _groups_next(row, rows.get(number + 1, {})),
             -number,
         )
 
@@ -143,7 +185,8 @@ def _best(rows: dict[int, Row], candidates: list[int], cover: dict[int, int]) ->
 def _groups_next(row: Row, following: Row) -> bool:
     """Whether a row repeats the names of groups (Size, Size) over a row of distinct names."""
     names = list(following.values())
-    return len(set(names)) == len(names) >= len(row) and not any(map(looks_measured, names))
+    are_distinct = len(set(names)) == len(names) >= len(row) > len(set(row.values()))
+    return are_distinct and not any(map(looks_measured, names))
 
 
 def _only_choice(rows: dict[int, Row], number: int, measured: set[int]) -> int:
@@ -164,12 +207,15 @@ def _is_data(row: Row, measured: set[int]) -> bool:
 
 
 def _is_remark(row: Row) -> bool:
-    first = text_of(next(iter(row.values())))
-    return first.startswith(("# ", "```")) or first.endswith(":")
+    first, *others = map(text_of, row.values())
+    is_key = first.endswith(":") and not (others and others[-1].endswith(":"))
+    return is_key or first.startswith(("# ", "```"))
 
 
 def _is_series(row: Row, measured: set[int]) -> bool:
-    """Whether the values of a row name columns: dates, rising years or even steps."""
+    """Whether the values of a row name columns: dates, years, even steps, or what follows "id"."""
+    if any(_USUAL_NAME.fullmatch(text_of(row[column])) for column in row.keys() - measured):
+        return True
     texts = [text_of(cell) for column, cell in row.items() if column in measured]
     numbers = [int(text) for text in texts if re.fullmatch("[0-9]{1,9}", text)]
     steps = {after - before for before, after in pairwise(numbers)}
@@ -190,10 +236,10 @@ def _is_units(row: Row, names: Row, below: list[Row], measured: set[int]) -> boo
         if not is_number_mark(cell) and cell != names.get(column)  # a merged cell repeats the name
     }
     known = {column for column, text in texts.items() if is_unit_heading(text)}
-    # A number, a label that is no unit or a value that recurs makes it a row of data.
+    # A number or a value that recurs makes it a row of data, as does a label beside one unit.
     return (
         bool(known & measured)
-        and texts.keys() - known <= measured
+        and (texts.keys() - known <= measured or len(known & measured) > 1)
         and not any(looks_measured(row[column]) for column in texts)
         and not any(other.get(column) == row[column] for other in below for column in texts)
     )

@@ -21,9 +21,13 @@ from shortlist.errors import counted, listing
 
 _MANY = 12  # more distinct numbers than a set of labels is likely to have
 _BOUND = re.compile(r"\s*[<>≤≥~≈]=?\s*[-+]?[.,]?\d")
+_UNDETECTED = re.compile(r"n\.?d\.?|bdl|(?:< ?|b)?(?:lo[dq]|dl)|trace|tntc", re.IGNORECASE)
 _NEAR_NUMBER = re.compile(
-    r"[<>≤≥~≈(= ]*[-+−]?\d[\d.,]*(?:\D{0,20}|\s*[±(°].*)|\d\d?\W+[^\W\d]+\W+\d{4}"
+    r'[<>≤≥~≈(=" ]*[-+−]?\d[\d.,]*(?:\D{0,20}|\s*[±(°].*| ?[x×*] ?10.{1,5}|/\d+)'
+    r"|\d\d?\W+[^\W\d]+\W+\d{4}|(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)-\d\d",
+    re.IGNORECASE,
 )
+_GRID_CODE = re.compile(r"\d{1,3}[-_ ]?([a-z])", re.IGNORECASE)
 _LEADING_NUMBER = re.compile(r"([<≤>≥]?)=? ?(-?\d+(?:\.\d+)?)")
 
 
@@ -35,6 +39,8 @@ class Typed:
 
 def type_cells(cells: Cells, conventions: Conventions) -> Typed:
     """Raises Unreadable rather than take a column of numbers or dates for labels."""
+    if cells.values and (typed := _iso_dates(cells, conventions)):  # often a million distinct ones
+        return typed
     marks = flags(map(is_number_mark, cells.values))
     present = cells.only(~marks)
     if not present.values and all(map(is_mark, cells.values)):
@@ -55,9 +61,9 @@ def type_as_labels(cells: Cells, conventions: Conventions) -> Typed:
 
 
 def has_long_ids(cells: Cells) -> bool:
-    texts = [value.strip() for value in cells.values if isinstance(value, str)]
+    texts = (value.strip() for value in cells.values if isinstance(value, str))
     is_whole = all(text.isdecimal() or is_number_mark(text) for text in texts)
-    return is_whole and any(len(text) > 15 for text in texts)
+    return is_whole and any(isinstance(v, str) and len(v.strip()) > 15 for v in cells.values)
 
 
 def are_codes(cells: Cells) -> bool:
@@ -97,18 +103,37 @@ def _numbers(cells: Cells, conventions: Conventions) -> Typed | None:
     numerals: list[Numeral] = list(filter(None, found))
     if len(numerals) < len(found):
         fits = flags(found)
-        has_bound = fits.any() and any(_BOUND.match(str(value)) for value in cells.values)
-        if (has_bound or _prevail(cells, fits)) and not _are_doses(cells, numerals, fits):
+        # Among words alone, INF is rather "infected" and inf "inferior".
+        has_digits = any(not math.isinf(found.point) for found in numerals)
+        is_measured = has_digits and (_has_readings(cells, numerals) or _prevail(cells, fits))
+        if is_measured and not (_are_doses(cells, numerals, fits) or _are_classes(cells)):
             raise _stray(cells, fits, "number")
         return None
     values, notes = read_numbers(cells, numerals, conventions.decimal, conventions.settle)
     return Typed(cells.spread(values, np.nan), notes)
 
 
+def _has_readings(cells: Cells, numerals: list[Numeral]) -> bool:
+    """Whether a few numbers among text are measurements: beside <0.5 or ND, or with decimals."""
+    texts = map(text_of, cells.values)
+    if any(_BOUND.match(text) or _UNDETECTED.fullmatch(text) for text in texts):
+        return True
+    return sum(found.point % 1 > 0 or found.comma % 1 > 0 for found in numerals) > 1
+
+
 def _are_doses(cells: Cells, numerals: list[Numeral], fits: Flags) -> bool:
     """Whether the values are a few treatments, all repeated: control, 10 mg and 20 mg."""
-    have_units = all(found.unit[:1].isalpha() for found in numerals)
+    have_units = all(found.unit[:1].isalpha() or found.unit == "%" for found in numerals)
     return have_units and len(fits) <= _MANY and bool((cells.counts > 1).all())
+
+
+def _are_classes(cells: Cells) -> bool:
+    """Whether the values are a few counts with an open class above them: 0, 1, 2 and 3+."""
+    found = [re.fullmatch(r"(\d{1,3})(\+?)", text_of(value)) for value in cells.values[:_MANY]]
+    classes = [(int(match[1]), match[2]) for match in found if match]
+    if len(classes) < len(cells.values) or sum(bool(plus) for _, plus in classes) != 1:
+        return False
+    return bool(max(classes)[1]) and cells.counts[classes.index(max(classes))] > 1
 
 
 def _dates(cells: Cells, conventions: Conventions) -> Typed | None:
@@ -161,12 +186,18 @@ def _stray(cells: Cells, fits: Flags, kind: str) -> Unreadable:
 
 def _refuse_near_numbers(cells: Cells) -> None:
     """Measurements in a notation that we cannot read must not pass for a long list of levels."""
-    if len(cells.values) > _MANY:
+    if len(cells.values) > _MANY and not _are_grid_codes(cells):
         near = flags(_NEAR_NUMBER.fullmatch(text_of(value)[:100]) for value in cells.values)
         if near.sum() > _MANY and 2 * near.sum() > len(near):
             problem = "looks like a number or date, as most of the column does, but is not one"
             fix = "Write numbers alone, and dates as 2024-01-31."
             raise Unreadable(cells, near & ~flags(map(numeral, cells.values)), problem, fix)
+
+
+def _are_grid_codes(cells: Cells) -> bool:
+    """Plots, wells or classes: 1A, 1B, 2A."""
+    codes = (_GRID_CODE.fullmatch(text_of(value)) for value in cells.values)
+    return {"a", "b"} <= {code[1].lower() for code in codes if code}
 
 
 def _labels(cells: Cells, conventions: Conventions, order: Any) -> Typed:

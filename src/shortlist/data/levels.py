@@ -14,7 +14,7 @@ from shortlist.errors import listing
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\xad\u200b\u200e\u200f\u2060\ufeff"))
 _SPACE_OR_STOP = re.compile(r"(?<!\d) | (?!\d)|(?<=[^\W\d]{2})\.$")
-_ALLELE_PAIRS = re.compile(r"(?:([a-z]\d?)[/|]?\1[x×;,_-]?)+")
+_ALLELE_PAIRS = re.compile(r"(?:([a-z]\d?)[/|]?\1[x×;,_-]?)+|(\w+)[/|]\2|(x[a-wz])(?:\3|y)")
 _INITIALS = ({"m", "f", "u"}, {"y", "n"}, {"t", "f"}, {"l", "r"})
 
 # Unicode's default collation, which R follows in an English locale.
@@ -92,11 +92,17 @@ def _same_levels(rows: Counter[str]) -> tuple[list[list[str]], list[str]]:
         families[cased.casefold()].setdefault(cased, []).append(spelling)
     all_genotypes = all(_ALLELE_PAIRS.fullmatch(key) for key in families)
     are_initials = len(families) > 1 and any(families.keys() <= known for known in _INITIALS)
+    counts = {
+        key: {cased: sum(rows[s] for s in spellings) for cased, spellings in cases.items()}
+        for key, cases in families.items()
+        if len(cases) > 1 and not are_initials
+    }
+    matters = {key: _case_matters(key, each, all_genotypes) for key, each in counts.items()}
+    has_slips = not all(matters[key] for key in matters if len(key) == 1)  # then all letters do
     groups: list[list[str]] = []
     kept_apart: list[str] = []
     for key, cases in families.items():
-        counts = {cased: sum(rows[s] for s in spellings) for cased, spellings in cases.items()}
-        if len(cases) > 1 and not are_initials and _case_matters(key, counts, all_genotypes):
+        if matters.get(key) and not (len(key) == 1 and has_slips):
             groups += cases.values()
             kept_apart += cases
         else:

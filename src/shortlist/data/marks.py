@@ -24,7 +24,7 @@ _CODES = frozenset(
     sign * code
     for sign in (1, -1)
     for code in (99, 999, 9999, 99999, 999999, 99.9, 99.99, 999.9, 999.99, 9999.9, 888, 8888)
-)
+) | {-9, 998, 9998}
 
 
 def is_mark(cell: Cell) -> bool:

@@ -20,7 +20,10 @@ _PLAIN_SIGNS = (
     | dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\ufeff"))
     | {ord("’"): ord("'")}
 )
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿]|(?:USD|EUR|GBP|CHF|CAD|AUD|SEK|NOK|DKK|kr\.?|zł|Kč) )"
+_CURRENCY = (
+    r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿₦₱₫₴]|(?:USD|EUR|GBP|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|JPY|CNY|"
+    r"INR|BRL|MXN|ZAR|KES|Rs\.?|kr\.?|zł|Kč) )"
+)
 _NUMERAL = re.compile(
     rf"'?(?P<sign>[-+]?) ?(?P<currency>{_CURRENCY}?) ?(?P<late_sign>-?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,]|[ '](?=[0-9]))*)(?P<exponent>[eE][-+]?[0-9]{1,4})?"
@@ -29,6 +32,7 @@ _NUMERAL = re.compile(
 _IS_CURRENCY = re.compile(_CURRENCY.replace(") )", "))"))
 _INFINITY = re.compile(r"([-+]?)(?:inf|infinity|∞)", re.IGNORECASE)
 _PLAIN = re.compile(r"-?[0-9]+(\.(?![0-9]{3}$)[0-9]+)?")
+_PLURAL = re.compile(r"(?<=[a-z]{3})s$")  # 1 month and 3 months are in one unit
 _LONGEST = 400
 
 
@@ -79,7 +83,7 @@ def numeral(cell: Cell) -> Numeral | None:
     )
     if math.isnan(point) and math.isnan(comma):
         return None
-    return Numeral(point, comma, currency.strip() or unit)
+    return Numeral(point, comma, currency.strip() or _PLURAL.sub("", unit))
 
 
 def _is_suffix(text: str) -> bool:

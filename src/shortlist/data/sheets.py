@@ -80,7 +80,10 @@ def _fill_merged(rows: Rows, left: int, ranges: list[Any]) -> int:
 
 def _holds_table(rows: Rows) -> bool:
     wide = [row for row in rows.values() if len(row) - row.count("") > 1]
-    return len(wide) >= 20 or sum(any(isinstance(c, int | float) for c in row) for row in wide) >= 3
+    cells = [cell for row in wide for cell in row if cell != ""]
+    if len(wide) >= 20 or 2 * len(set(cells)) < len(cells):  # labels recur, and notes do not
+        return True
+    return sum(any(isinstance(c, int | float) for c in row) for row in wide) >= 3
 
 
 def main() -> None:

@@ -15,6 +15,8 @@ _POWER = r"(?:\^?-?[123]|⁻?[¹²³])?"
 _UNIT = re.compile(rf"{_SYMBOL}{_POWER}(?:(?: ?[/·*] ?| per | ){_SYMBOL}{_POWER}){{0,3}}")
 _HEADING = re.compile(
     r"[(\[]\D.*[)\]]|[$€£¥#KCF]|units?:?|counts?|n|no\.?|number|text|name|code|id|date|percent|"
+    r"(?:kilo|centi|milli|micro)?(?:met(?:re|er)|lit(?:re|er)|gram(?:me)?)s?|kg|[ckm]m|m[gl]|"
+    r"(?:year|month|week|day|hour|minute|second)s?|m\.?a\.?s\.?l\.?|celsius|per cent|individuals|"
     r"ratio|index|score|usd|eur|gbp|ind\.?(?:/.+)?|y/n|[ymd]{2,4}[-/.][ymd]{2,4}[-/.][ymd]{2,4}|hh:mm",
     re.IGNORECASE,
 )

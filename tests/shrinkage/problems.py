@@ -13,6 +13,7 @@ FAMILIES = [
     ("binomial", "cloglog"),
     ("gamma", "log"),
     ("gamma", "inverse"),
+    ("negbin", None),
 ]
 
 
@@ -29,6 +30,7 @@ def table(seed, rows=120, columns=5, family="gaussian", rho=0.5):
         "gaussian": lambda: eta + rng.normal(size=rows),
         "binomial": lambda: (rng.logistic(size=rows) < eta) * 1,
         "poisson": lambda: rng.poisson(np.exp(eta / 2 + 0.5)),
+        "negbin": lambda: rng.poisson(rng.gamma(2, np.exp(eta / 2))),
         "gamma": lambda: rng.gamma(4, np.exp(eta / 3)),
     }[family]()
     return data
@@ -56,7 +58,7 @@ def random_problem(seed):
 
 def missed_optimality(result, penalty, estimates):
     """The most by which any term misses its KKT condition."""
-    design, alpha = result.design, result.procedure.alpha
+    design, alpha = result.tuning.design, result.procedure.alpha
     x, link, beta = design.x, design.family.link, np.array(estimates)
     root = np.sqrt(design.weights / design.weights.sum())
     eta = x @ beta + design.offset

@@ -63,7 +63,7 @@ def test_the_penalty_maps_to_scikit_learns(rows, columns, alpha):
     assert_allclose(ours, expected, atol=1e-8)
 
 
-@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson", "negbin"])
 def test_no_penalty_is_the_plain_fit(family):
     formula, data = "y ~ x0 * f + x1 + offset(log(t))", table(2, family=family)
     expected = sl.fit(formula, data, family).tidy().estimate
@@ -80,6 +80,18 @@ def test_pausing_and_growing_change_nothing(family, monkeypatch):
     monkeypatch.setattr(kernel, "BUDGET", 5000)
     result = sl.shrink("y ~ .", data, alpha=0.7, penalty=0.003)
     assert_allclose(result.tidy().estimate, expected, atol=1e-8)
+
+
+def test_a_negative_binomial_lasso_is_validated_on_the_same_scale_as_a_fit():
+    formula, data = "y ~ x0 + x1 + f", table(7, family="negbin")
+    plain, shrunk = (
+        sl.fit(formula, data, "negbin"),
+        sl.shrink(formula, data, "negbin", penalty=1e-9),
+    )
+    assert shrunk.glance().aicc[0] == pytest.approx(plain.glance().aicc[0], abs=1e-4)
+    errors = [sl.cross_validate(each, folds=3, seed=1).tidy().estimate for each in (plain, shrunk)]
+    assert_allclose(*errors, rtol=1e-5)
+    assert any("θ was held" in note for note in shrunk.notes)
 
 
 def test_a_fit_that_does_not_converge_says_so(monkeypatch):

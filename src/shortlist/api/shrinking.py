@@ -49,7 +49,7 @@ def shrink(
     Args:
         formula: In R's dialect, such as "y ~ .".
         data: A pandas, polars or Arrow table, or the path of a file.
-        family: gaussian, binomial, poisson, gamma, quasibinomial or quasipoisson.
+        family: gaussian, binomial, poisson, negbin, gamma, quasibinomial or quasipoisson.
         alpha: 1 for the lasso, 0 for ridge, and between them the elastic net.
         penalty: Its size. By default the criterion chooses it.
         folds: A count, "loo", a column's name, a label for each row, or a scheme. The default is

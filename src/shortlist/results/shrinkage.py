@@ -28,7 +28,7 @@ class Shrinkage(Predictor):
 
     def __init__(self, tuning: Tuning, source: Source) -> None:
         self.tuning, self.fit, self.source = tuning, tuning.fit, source
-        self.design, self.procedure = tuning.design, tuning.options
+        self.design, self.procedure = tuning.given, tuning.options
 
     @property
     def outcome(self) -> Outcome:
@@ -63,7 +63,7 @@ class Shrinkage(Predictor):
         if self.procedure.relax:
             row["gamma"] = fit.gamma
         row |= {"n_terms": int(fit.included.sum()), "df": fit.path.df(fit.gamma)[0]}
-        row |= {"deviance": deviance, "explained": 1 - deviance / _null_deviance(self.design)}
+        row |= {"deviance": deviance, "explained": 1 - deviance / _null_deviance(tuning.design)}
         if not self.design.family.quasi:
             row |= {name: tuning.scores(fit.path, fit.gamma, name)[0] for name in ("aicc", "bic")}
         if fit.place is not None and self.procedure.criterion == "cv":
@@ -129,6 +129,7 @@ class Shrinkage(Predictor):
 
 def _null_deviance(design: Design) -> float:
     try:
-        return fit_design(design.select(np.zeros(len(design.terms), bool))).deviance
+        null = fit_design(design.select(np.zeros(len(design.terms), bool)))
     except NoValidFit:
         return np.nan
+    return design.family.deviance(design.y, null.fitted, design.weights)  # at the path's θ, if any

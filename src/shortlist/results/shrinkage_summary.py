@@ -7,8 +7,10 @@ import pandas as pd
 
 from shortlist.criteria import CRITERIA
 from shortlist.errors import counted, listing
+from shortlist.families.negbin import NegativeBinomial
 from shortlist.resampling.folds import sample_of
 from shortlist.results.wording import model_kind, rows_used
+from shortlist.shrinkage.theta import has_rows_for_theta
 from shortlist.shrinkage.tuning import Tuning
 from shortlist.tables.cells import format_value
 from shortlist.tables.document import Document, Kind, Table
@@ -114,6 +116,9 @@ def shrinkage_notes(tuning: Tuning) -> list[str]:
         notes.append(f"Set to zero, as constant or as adding nothing to its own term: {names}.")
     if rows.terms.kept.any():
         notes.append(f"Not penalised: {listing(np.array(design.terms)[rows.terms.kept])}.")
+    if isinstance(design.family, NegativeBinomial):
+        model = "every term" if has_rows_for_theta(design) else "no penalised term, as rows are few"
+        notes.append(f"θ was held at {design.family.theta:.4g}, from a plain fit with {model}.")
     if not design.formula.intercept:
         notes.append("There is no intercept, so the columns were scaled but not centred.")
     if not fit.converged:

@@ -3,18 +3,12 @@
 from shortlist.design.design import Design
 from shortlist.design.response import check_varies
 from shortlist.errors import ShortlistError, listing
-from shortlist.kernels.penalised.losses import LIKELIHOODS
 from shortlist.models.fitting import fit_design
 from shortlist.shrinkage.terms import Terms
 
 
 def check_design(design: Design, terms: Terms, criterion: str, penalty: float | None) -> None:
     family, formula = design.family, design.formula
-    if family.likelihood not in LIKELIHOODS:
-        raise ShortlistError(
-            f"Shrinkage does not fit the {family.name} family, whose θ would change with the "
-            'penalty. For clumped counts use "quasipoisson", which has the same means.'
-        )
     check_varies(formula.response, design.response, bool(formula.offsets))
     if terms.kept.all():
         cause = "keep holds every term" if len(terms.kept) else "it has no predictor"

@@ -10,6 +10,7 @@ from shortlist.arrays import Flags, Floats, Ints
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
 from shortlist.families.family import Family
+from shortlist.families.negbin import NegativeBinomial
 from shortlist.kernels.penalised.losses import LIKELIHOODS
 from shortlist.kernels.penalised.path import Schedule, solve_path
 from shortlist.kernels.penalised.state import Problem
@@ -165,7 +166,8 @@ class Standardised:
             for values in (z.T, self.y, self.weights, self.offset)
         )
         likelihood = LIKELIHOODS.index(self.family.likelihood)
-        return Problem(columns, y, weights, offset, edges, strengths, likelihood)
+        theta = self.family.theta if isinstance(self.family, NegativeBinomial) else np.inf
+        return Problem(columns, y, weights, offset, edges, strengths, likelihood, theta)
 
     @lazy
     def _start(self) -> tuple[Floats, float, float]:

@@ -20,6 +20,7 @@ from shortlist.shrinkage.path import Path
 from shortlist.shrinkage.problem import Standardised
 from shortlist.shrinkage.shrunk import Shrunk
 from shortlist.shrinkage.terms import Terms
+from shortlist.shrinkage.theta import with_theta
 from shortlist.shrinkage.validation import Validation, ridge_leave_one_out, validate
 from shortlist.splits.leave_one_out import LeaveOneOut
 from shortlist.splits.scheme import Split
@@ -34,11 +35,12 @@ class Tuning:
     def __init__(
         self, options: "Shrink", design: Design, rng: np.random.Generator, workers: Workers
     ) -> None:
-        self.options, self.design, self.rng, self.workers = options, design, rng, workers
+        self.options, self.given, self.rng, self.workers = options, design, rng, workers
         terms = Terms.of(design, options.keep)
         check_design(design, terms, options.criterion, options.penalty)
         with single_threaded_blas():
-            self.rows = Standardised.of(design, terms)
+            self.design = with_theta(design, terms)
+            self.rows = Standardised.of(self.design, terms)
             if self.rows.reducible and options.penalty is None and options.criterion == "cv":
                 self.rows = self.rows.in_folds([split.test for split in self.splits])
             self.penalties = penalty_grid(self.rows, options.alpha, options.n_penalties)

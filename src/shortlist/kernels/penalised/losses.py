@@ -12,13 +12,16 @@ LIKELIHOODS = (
     "gamma/inverse",
     "binomial/probit",
     "binomial/cloglog",
+    "negbin/log",
 )
-GAUSSIAN, LOGIT, POISSON, GAMMA_LOG, GAMMA_INVERSE, PROBIT, CLOGLOG = range(len(LIKELIHOODS))
+GAUSSIAN, LOGIT, POISSON, GAMMA_LOG, GAMMA_INVERSE, PROBIT, CLOGLOG, NEGBIN = range(
+    len(LIKELIHOODS)
+)
 TINY = 1e-300
 
 
 @subroutine
-def row_loss(likelihood: int, y: float, eta: float) -> tuple[float, float, float]:
+def row_loss(likelihood: int, y: float, eta: float, theta: float) -> tuple[float, float, float]:
     """Half the deviance, up to a constant; minus its slope; and its curvature."""
     if likelihood == GAUSSIAN:
         return 0.5 * (y - eta) * (y - eta), y - eta, 1.0
@@ -40,6 +43,10 @@ def row_loss(likelihood: int, y: float, eta: float) -> tuple[float, float, float
     mean = math.exp(eta if eta < 300 else 300.0) + TINY
     if likelihood == POISSON:
         return mean - y * eta, y - mean, mean
+    if likelihood == NEGBIN:
+        damping = theta / (theta + mean)
+        loss = (y + theta) * math.log1p(mean / theta) - y * eta
+        return loss, (y - mean) * damping, mean * (1 + y / theta) * damping * damping
     if likelihood == GAMMA_LOG:
         return y / mean + eta, y / mean - 1, y / mean
     chance = -math.expm1(-mean)

@@ -37,7 +37,9 @@ def evaluate(problem: Problem, q: Quadratic, rows: Pass, now: Any) -> float:
         add_each(block, problem.columns, rows.members, now.size, q.beta, start, count)
         for i in range(count):
             row, weight = start + i, problem.weights[start + i]
-            part, score, curvature = row_loss(problem.likelihood, problem.y[row], block[i])
+            part, score, curvature = row_loss(
+                problem.likelihood, problem.y[row], block[i], problem.theta
+            )
             loss += weight * part
             rows.scores[row] = block[i] = weight * score
             rows.curvatures[row] = weight * curvature

@@ -45,6 +45,7 @@ class Problem(NamedTuple):
     edges: Ints  # where each group's columns start, and the last one's end
     strengths: Floats
     likelihood: int
+    theta: float  # the negative binomial's
 
 
 class Quadratic(NamedTuple):

@@ -29,6 +29,7 @@ _STATISTICS: dict[str, tuple[Callable[[Floats], Any], ...]] = {
     "median": (np.median,),
     r"s\.?d|st\.? ?dev|std(?:\.? ?dev)?|standard deviation": (np.std, lambda x: np.std(x, ddof=1)),
     r"s\.?e\.?m?|standard error": (lambda x: np.std(x, ddof=1) / np.sqrt(len(x)),),
+    "var|variance": (np.var, lambda x: np.var(x, ddof=1)),
     "min|minimum": (np.min,),
     "max|maximum": (np.max,),
     "n|count": (len,),
@@ -70,12 +71,27 @@ def data_rows(columns: list[RawColumn], row_numbers: Ints) -> tuple[int, list[st
         start -= 1
     if start > 1 and _is_bare_summary(columns, start - 1, row_numbers):
         start -= 1
+    _refuse_buried_summary(columns, start, row_numbers)
     # A first row that fails is data, such as a dog called Max, and the footer may start below it.
     for end in range(start, count):
         if all(_is_footer(columns, row, end, row_numbers) for row in range(end, count)):
             notes = [_left_out(columns, row, row_numbers) for row in range(end, count)]
             return end, _kept_notes(columns, range(start, end), row_numbers) + notes
     return count, _kept_notes(columns, range(start, count), row_numbers)
+
+
+def _refuse_buried_summary(columns: list[RawColumn], start: int, row_numbers: Ints) -> None:
+    """Under a true total or mean, an unknown row is as likely another statistic as data."""
+    for row in range(max(_FEW, start - _LONGEST), start - 1):
+        label = _label(columns, row)
+        if not label or label.recurs or not (label.is_plain_total or label.kind == _MEANS):
+            continue
+        if numbers_with_columns(columns, row, row) and _is_footer(columns, row, row, row_numbers):
+            raise ShortlistError(
+                f"Row {row_numbers[row]} ({quoted(label.text)}) sums up the rows above it, but "
+                f"more follow, as in row {row_numbers[start - 1]}. Delete it, and "
+                "any others that are not data."
+            )
 
 
 def _cells(columns: list[RawColumn], row: int) -> list[Cell]:
@@ -116,7 +132,7 @@ def _is_remark(columns: list[RawColumn], row: int, row_numbers: Ints) -> bool:
             return False
     elif _REMARK.match(text) or looks_measured(cell_at(first, row - 1)):
         return True
-    if _follows_gap(row, row_numbers):
+    if _follows_gap(row, row_numbers) or ((above := _label(columns, row - 1)) and above.is_total):
         return True
     return row > 1 and row + _LONGEST > len(first) and _is_remark(columns, row - 1, row_numbers)
 
@@ -126,7 +142,6 @@ def _is_footer(columns: list[RawColumn], row: int, end: int, row_numbers: Ints) 
     if label is None:
         return _is_remark(columns, row, row_numbers) or _is_bare_summary(columns, row, row_numbers)
     pairs = numbers_with_columns(columns, row, end)
-    is_alone = _shared_labels(columns, row, end) == 0
     if not any(pairs):  # any number stands under labels, and counts them
         words = [cell for cell in _cells(columns, row) if not numeral(cell)]
         return label.is_total and not label.recurs and len(words) == 1
@@ -136,7 +151,7 @@ def _is_footer(columns: list[RawColumn], row: int, end: int, row_numbers: Ints) 
     if label.is_total and is_telling and has_sum:
         return True
     matches = [any(equals(s, each) for s in _STATISTICS[label.kind]) for each in pairs if each]
-    if not (all(matches) and is_alone):
+    if not all(matches) or _shares_labels(columns, row, end):
         return False
     # One number often matches by chance, and the heaviest dog may be called Max.
     is_set_apart = len(row_numbers) - end > 1 or _follows_gap(row, row_numbers)
@@ -145,10 +160,10 @@ def _is_footer(columns: list[RawColumn], row: int, end: int, row_numbers: Ints) 
     return is_set_apart or has_sum or label.kind != _POOLED or len(matches) > 1 or end >= _FEW
 
 
-def _shared_labels(columns: list[RawColumn], row: int, end: int) -> int:
-    """How many of a row's labels the rows of data have too."""
-    return sum(
-        bool((column.codes[:end] == column.codes[row]).any())
+def _shares_labels(columns: list[RawColumn], row: int, end: int) -> bool:
+    """With the rows of data, as a summary would not."""
+    return any(
+        (column.codes[:end] == column.codes[row]).any()
         for column in columns
         if isinstance(column, Cells)
         and (cell := cell_at(column, row)) != ""
@@ -213,7 +228,7 @@ def _kept_notes(columns: list[RawColumn], rows: range, row_numbers: Ints) -> lis
             is_stale = large >= len(pairs) / (2 if label.is_plain_total else 1)
         else:
             near = (any(abs(x - a.mean()) < a.std() / 2 for x, a in each) for each in pairs)
-            is_stale = row >= _FEW and all(near) and not _shared_labels(columns, row, row)
+            is_stale = row >= _FEW and all(near) and not _shares_labels(columns, row, row)
         what = "sum" if label.is_total else "mean"
         start = f"Row {row_numbers[row]} is called {quoted(label.text)} but is not the {what} of"
         if pairs and is_stale:

@@ -74,3 +74,11 @@ def test_bad_input_is_refused(table):
             sl.roc(*arguments)
     with pytest.raises(sl.ShortlistError, match="same rows"):
         sl.roc(table.event, table.x).test(sl.roc(table.flag, table.x))
+
+
+def test_categories_keep_their_order(table):
+    outcome = pd.Categorical(table.event.map({0: "good", 1: "bad"}), ["good", "bad"])
+    grade = pd.cut(table.w, [0, 1, 2, 3, 4], labels=["none", "mild", "grave", "acute"])
+    assert sl.roc(pd.Series(outcome), grade).glance().auc[0] == pytest.approx(
+        R["roc"]["interval"][1]
+    )

@@ -52,4 +52,4 @@ def test_anova(family, table):
         R["anova"][family],
         rtol=1e-5,
     )
-    assert large.drop1().p_value[1] == pytest.approx(R["anova"][family][1], rel=1e-5)
+    assert large.drop1().p_value[1] == pytest.approx(R["drop1"][family][1], rel=1e-5)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn import metrics
@@ -40,3 +41,23 @@ def test_counts_that_vary_no_more_than_poisson_give_the_poisson_fit(table):
 def test_a_poisson_fit_warns_of_overdispersion_only_where_there_is_some(table):
     assert "overdispersed" in sl.fit("count ~ x", table, "poisson").notes[0]
     assert not sl.fit("y ~ a + f + b * g", mixed_table(3, 200, "poisson"), "poisson").notes
+
+
+def test_a_negative_binomial_fit_finds_the_higher_of_two_peaks():
+    table = pd.DataFrame(
+        {
+            "x": [-1.4, 0.9, -0.4, 0.2, -0.8, -0.2, -0.1, 0, 1.9, 0.6],
+            "z": [1.6, 1, 0.2, 1.1, -0.1, 0.1, -0.2, 0.1, -0.2, -0.3],
+            "y": [0, 13, 0, 0, 0, 1, 2, 9, 70, 1],
+        }
+    )
+    glance = sl.fit("y ~ x + z", table, "negbin").glance()
+    assert_allclose(glance[["loglik", "theta"]].iloc[0], [-21.51, 1.032], atol=0.005)  # glm.nb's
+
+
+def test_an_impossible_gamma_mean_is_withheld_with_the_way_out(table):
+    model = sl.fit("mass ~ x", table, "gamma")
+    predicted = model.predict(pd.DataFrame({"x": [-1000, 0, 1000]}), "confidence")
+    assert predicted.estimate.isna().sum() == 1
+    assert (predicted.dropna() > 0).all(axis=None)
+    assert 'link="log"' in predicted.attrs["notes"][0]

@@ -96,3 +96,10 @@ def test_anova_sees_nesting_in_the_span_and_not_the_names(table):
     assert found.df[1] == 2
     with pytest.raises(sl.ShortlistError, match="search chose"):
         sl.anova(sl.search("y ~ x", table).best, sl.fit("y ~ x + z", table))
+
+
+def test_a_cell_without_data_gets_no_interval(table):
+    empty = (table.f == "c") & (table.g == "v")
+    predicted = sl.fit("y ~ f * g + x", table[~empty]).predict(table, "confidence")
+    assert predicted.conf_low.isna().equals(empty.rename("conf_low"))
+    assert "no such combination" in predicted.attrs["notes"][0]

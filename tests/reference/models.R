@@ -104,6 +104,10 @@ jsonlite::write_json(list(
                               glm(count ~ x + f, quasipoisson, d, control = exact), test = "F")),
     negbin = last(anova(glm.nb(count ~ x, d), glm.nb(count ~ x + f, d)))
   ),
+  drop1 = list(
+    quasipoisson = last(drop1(glm(count ~ x + f, quasipoisson, d, control = exact), test = "F")),
+    negbin = last(drop1(glm.nb(count ~ x + f, d, control = exact), test = "LRT"))
+  ),
   qaicc = list(c_hat = c_hat, scores = quasi$QAICc, weights = c(quasi$weight)),
   averaged_predictions = predict(averaged, new, type = "response"),
   step = I(attr(terms(step(lm(y ~ x + z + w + f + g + flag + mass, d), trace = 0)), "term.labels")),

@@ -178,3 +178,20 @@ def test_folds_that_fail_are_counted_and_left_out():
     validated = sl.cross_validate(sl.fit("y ~ poly(few, 2)", table), FOLDS)
     assert validated.predictions().estimate.isna().sum() == 30
     assert "failed in 2 of 4 folds" in validated.notes[0]
+
+
+def test_a_frequency_table_is_resampled_as_its_individuals():
+    rows = mixed_table(0, 400, "binomial").sort_values(["f", "g", "y"], ignore_index=True)
+    cells = rows.groupby(["f", "g", "y"], as_index=False).size()
+    counted, listed = sl.fit("y ~ f + g", cells, weights="size"), sl.fit("y ~ f + g", rows)
+    for redo in (sl.cross_validate, lambda model: sl.bootstrap(model, 50)):
+        ours, expected = (redo(model).tidy().iloc[:, 1:] for model in (counted, listed))
+        assert_allclose(ours, expected, rtol=1e-5)
+    assert counted.glance().nagelkerke_r2[0] == pytest.approx(listed.glance().nagelkerke_r2[0])
+    assert "400 individuals in 12 rows" in str(sl.cross_validate(counted))
+
+
+def test_folds_that_split_clusters_are_pointed_out():
+    model = sl.fit("y ~ a", mixed_table(0), cluster="w")
+    assert "split clusters of w" in sl.cross_validate(model, FOLDS).notes[0]
+    assert not sl.cross_validate(model, repeats=2).notes

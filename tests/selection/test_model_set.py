@@ -210,3 +210,14 @@ def test_weights_need_an_information_criterion(table):
         with pytest.raises(sl.ShortlistError, match="information criterion"):
             method()
     assert "Mallows" in str(models)
+
+
+def test_a_conditional_average_skips_models_in_which_the_column_is_redundant(table):
+    models = sl.search("count ~ x + z + twice", table.assign(twice=2 * table.x), top=1)
+    found = models.average("conditional").tidy().set_index("term")
+    assert_allclose(found.loc["twice"], found.loc["x"] / 2)
+
+
+def test_a_constant_column_makes_no_rival(table):
+    table = table.assign(y=table.y + 9 * table.x, same=1)
+    assert "do not choose" not in str(sl.search("y ~ x + same", table))

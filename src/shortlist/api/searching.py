@@ -155,7 +155,7 @@ def _run(
 ) -> ModelSet:
     level = confidence_level(level)
     candidates = plan.apply(design, whole_number("seed", seed), Workers.of(jobs, executor), top)
-    candidates.found  # noqa: B018 (the search runs now, so that its refusals come now)
+    candidates.start()
     candidates.workers = Workers.of(jobs)  # the executor may be closed before the rest is asked for
     return ModelSet(candidates, source, level)
 

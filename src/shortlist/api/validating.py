@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shortlist.data.columns import LOGICAL_LEVELS, Labels
 from shortlist.data.source import as_source
 from shortlist.design.building import DesignOptions, build_design
 from shortlist.design.new_rows import design_for_testing
@@ -15,6 +16,7 @@ from shortlist.inference.remarks import design_notes
 from shortlist.inference.roc import Scored, tied_when_equal
 from shortlist.resampling.bootstrap import draw_and_redo
 from shortlist.resampling.folds import scheme_for
+from shortlist.resampling.individuals import as_resampled, by_individual
 from shortlist.resampling.metrics import counts_events
 from shortlist.resampling.validation import Entrant, on_folds, on_test_rows
 from shortlist.results.bootstrap import Bootstrap
@@ -52,11 +54,8 @@ def cross_validate(
         threshold: The chance from which a binary model predicts the event.
         seed: The same seed gives the same result, for any `jobs` or `executor`.
     """
-    level, seed, workers = (
-        confidence_level(level),
-        whole_number("seed", seed),
-        Workers.of(jobs, executor),
-    )
+    level, seed = confidence_level(level), whole_number("seed", seed)
+    workers = Workers.of(jobs, executor)
     threshold, named = number("threshold", threshold, 0, 1), _named(result)
     first = next(iter(named.values()))
     entrants = [
@@ -64,8 +63,8 @@ def cross_validate(
     ]
     rivals, notes = rivals_of(first, [against] if isinstance(against, str) else against, seed)
     entrants += [rival for rival in rivals if rival.name not in named]
-    notes = [*design_notes(first.design), *notes]
     if test is not None:
+        notes = [*design_notes(first.design), *notes]
         if folds is not None or repeats != 1:
             raise ShortlistError("A test table takes the place of folds. Give one or the other.")
         table = as_source(test)
@@ -73,6 +72,9 @@ def cross_validate(
         notes += [f"In the test table: {note}" for note in tests[0].notes]
         return CrossValidation(on_test_rows(entrants, tests, threshold), seed, level, notes)
     scheme = scheme_for(folds, first.design, first.source, repeats)
+    if as_resampled(first.design, scheme) is not first.design:
+        entrants = [each._replace(design=by_individual(each.design)) for each in entrants]
+    notes = [*design_notes(entrants[0].design), *notes]
     return CrossValidation(on_folds(entrants, scheme, seed, workers, threshold), seed, level, notes)
 
 
@@ -88,11 +90,10 @@ def bootstrap(
     """Redo a result on draws of its rows, or of its clusters, with any selection or tuning."""
     result, level, seed = _checked(result), confidence_level(level), whole_number("seed", seed)
     count, procedure = whole_number("replicates", replicates, 2), result.procedure
+    design, workers = as_resampled(result.design), Workers.of(jobs, executor)
     # A selection is slow enough that scoring each draw now beats redoing it later.
-    draws = draw_and_redo(
-        procedure, result.design, count, seed, Workers.of(jobs, executor), procedure.selects
-    )
-    return Bootstrap(result, draws, seed, level, Workers.of(jobs))
+    draws = draw_and_redo(procedure, design, count, seed, workers, procedure.selects)
+    return Bootstrap(result, design, draws, seed, level, Workers.of(jobs))
 
 
 def roc(
@@ -144,17 +145,22 @@ def roc(
 def _roc_of_scores(observed: Any, score: Any, event: object, level: float) -> Roc:
     if isinstance(score, pd.DataFrame) and "estimate" in score:
         score = score["estimate"]  # as predict gives it
-    columns = {"observed": np.asarray(observed), "score": np.asarray(score)}
-    shapes = [column.shape for column in columns.values()]
+    shapes = np.shape(observed), np.shape(score)
     if shapes[0] != shapes[1] or len(shapes[0]) != 1:
         raise ShortlistError(
             f"observed and score must be flat lists of one length; their shapes are {shapes[0]} "
             f"and {shapes[1]}."
         )
-    table = as_source(pd.DataFrame(columns))
-    design = build_design(
-        "observed ~ 0 + I(1 * score)", table, DesignOptions("binomial", event=event)
-    )
+    outcomes, scores = (getattr(given, "array", None) for given in (observed, score))
+    if isinstance(scores, pd.Categorical) and scores.ordered:
+        score = np.where(scores.codes < 0, np.nan, scores.codes)
+    if not isinstance(outcomes, pd.Categorical):  # whose order can decide the event
+        outcomes = observed if isinstance(observed, pd.Categorical) else np.asarray(observed)
+    table = as_source(pd.DataFrame({"observed": outcomes, "score": np.asarray(score)}))
+    if isinstance(scores := table.column("score"), Labels) and scores.levels != LOGICAL_LEVELS:
+        raise ShortlistError("score must hold numbers, or the levels of an ordered categorical.")
+    options = DesignOptions("binomial", event=event)
+    design = build_design("observed ~ 0 + I(1 * score)", table, options)
     if design.response.classes is None:
         raise ShortlistError("observed must hold two labels, such as 0 and 1.")
     return Roc(Scored(design.y, 1 - design.y, design.x[:, 0]), level, design_notes(design))

@@ -46,5 +46,5 @@ def with_predictions(
     blocks = [table, *document.blocks] if output.format == "csv" else [*document.blocks, table]
     notes = [*document.notes, *predictions.attrs.get("notes", ())]
     if blank := int(frame.estimate.isna().sum()):
-        notes.append(f"No prediction for {counted(blank, 'new row')} with a missing value.")
+        notes.append(f"No prediction for {counted(blank, 'new row')}, as when a value is missing.")
     return replace(document, blocks=blocks, notes=notes)

@@ -34,6 +34,7 @@ class Design:
     clusters: Labels | None
     origin: Origin
     notes: tuple[str, ...] = ()
+    individuals: Ints | None = None  # where one row of the table has become several, which each is
 
     @property
     def formula(self) -> Formula:
@@ -133,4 +134,6 @@ class Design:
     def _subset(self, places: Ints, data: Columns, encoding: Encoding, x: Floats) -> "Design":
         clusters = None if self.clusters is None else self.clusters[places]
         response = self.response.take(places)
-        return Design(encoding, data, x, encoding.offset(data), response, clusters, self.origin)
+        individuals = None if self.individuals is None else self.individuals[places]
+        offset = encoding.offset(data)
+        return Design(encoding, data, x, offset, response, clusters, self.origin, (), individuals)

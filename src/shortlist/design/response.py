@@ -16,7 +16,7 @@ from shortlist.errors import ShortlistError, listing, suggestion
 from shortlist.families.family import Family, fractional
 from shortlist.families.registry import family_named
 
-PLAIN_EVENTS = {"case", "yes", "present", "true", "positive"}
+PLAIN_EVENTS = {"case", "cases", "yes", "present", "true", "positive"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,9 +64,17 @@ class Family(ABC):
         """-1 or 1 where only an infinite linear predictor of that sign fits y exactly, else 0."""
         return np.zeros_like(y)
 
+    def is_impossible(self, mu: Floats) -> Flags:
+        """Means that the link can give, and the family cannot have."""
+        return np.zeros(mu.shape, bool)
+
     def tuned(self, y: Floats, mu: Floats, weights: Floats) -> "Family":
         """With any shape parameter that changes the fit at its best value for these means."""
         return self
+
+    def restarts(self) -> list["Family"]:
+        """Other shapes to fit from, if tuning may have stopped on the lower of two peaks."""
+        return []
 
     def can_be_overdispersed(self, y: Floats, trials: Floats) -> bool:
         """Whether the family fixes the variance, and these data could show it to be larger."""

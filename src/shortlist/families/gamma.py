@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import gammainc, gammaln
 
-from shortlist.arrays import Floats
+from shortlist.arrays import Flags, Floats
 from shortlist.families.family import Family, Fault
 
 
@@ -38,6 +38,9 @@ class Gamma(Family):
         shape = total / deviance  # R's estimate, which is close to the maximum likelihood one
         each = shape * (np.log(shape) - 1) - gammaln(shape) - 0.5
         return float(total * each - weights @ np.log(y))
+
+    def is_impossible(self, mu: Floats) -> Flags:
+        return mu <= 0
 
     def faults(self, y: Floats, trials: Floats) -> Iterator[Fault]:
         yield y <= 0, "zero or negative", "A gamma response must be positive. Use another family."

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import betaln, digamma, xlog1py, xlogy
 
 from shortlist.arrays import Floats
+from shortlist.families.family import Family
 from shortlist.families.poisson import Poisson, clumped_cumulative
 
 THETA_RANGE = (1e-8, 1e8)  # at the top, the counts are Poisson's
@@ -34,6 +35,11 @@ class NegativeBinomial(Poisson):
         orderings = -betaln(theta, counts) - np.log(counts)
         chances = counts * np.log1p(theta / counts) + theta * np.log1p(counts / theta)
         return float(weights[y > 0] @ (orderings - chances)) - deviance / 2
+
+    def restarts(self) -> list[Family]:
+        if self.theta < THETA_RANGE[1]:
+            return []
+        return [replace(self, theta=theta) for theta in np.logspace(-1.5, 2.5, 9).tolist()]
 
     def tuned(self, y: Floats, mu: Floats, weights: Floats) -> "NegativeBinomial":
         from scipy.optimize import brentq

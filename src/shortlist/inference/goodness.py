@@ -1,7 +1,5 @@
 """How well one model fits: likelihood, criteria and R², and for a binary response its errors."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -35,7 +33,7 @@ def null_deviance(fit: Fit) -> float:
     design = fit.design
     if fit.family.least_squares:
         return total_squares(design)
-    null = replace(likelihood_of(design), family=fit.family)
+    null = likelihood_of(design, fit.family)
     try:
         return null.part(np.ones(design.n, bool), design.owner < 0).maximum().deviance
     except NoValidFit:
@@ -61,9 +59,10 @@ def glance(fit: Fit) -> pd.DataFrame:
         row["dispersion"] = fit.dispersion
     else:
         null_loglik = loglik - (null - fit.deviance) / 2
-        ceiling = -np.expm1(2 * null_loglik / design.n)
+        count = design.weights.sum() if design.response.classes else design.n
+        ceiling = -np.expm1(2 * null_loglik / count)
         row["mcfadden_r2"] = 1 - loglik / null_loglik
-        row["nagelkerke_r2"] = -np.expm1((fit.deviance - null) / design.n) / ceiling
+        row["nagelkerke_r2"] = -np.expm1((fit.deviance - null) / count) / ceiling
     return pd.DataFrame([row])
 
 

@@ -13,7 +13,7 @@ from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
 from shortlist.inference.profile import Profile
 from shortlist.inference.uncertainty import Uncertainty
-from shortlist.kernels.gaussian.reduce import triangular_factor
+from shortlist.kernels.reduce import triangular_factor
 from shortlist.models.fit import Fit
 from shortlist.models.fitting import Fitter
 
@@ -28,13 +28,19 @@ class Test(NamedTuple):
 
 
 def drop1(uncertainty: Uncertainty) -> pd.DataFrame:
-    """A test for each term that no other term needs."""
+    """A test for each term that no other term needs.
+
+    As in R, θ keeps its value, and an F test divides by the deviance per degree of freedom.
+    """
     fit, design = uncertainty.fit, uncertainty.fit.design
     needed = {parent for parents in design.formula.parents for parent in parents}
     free = [place for place in range(len(design.terms)) if place not in needed]
-    fitter = Fitter(design)
+    fitter = Fitter(design, held=fit.family)
     smaller = (fitter.fit(design.owner != place) for place in free)
-    tests = [_test(small, fit, uncertainty, uncertainty) for small in smaller]
+    tests = [
+        _test(small, uncertainty, fit.deviance / max(fit.df_residual, 1), fit.df_residual)
+        for small in smaller
+    ]
     table = pd.DataFrame(tests, columns=list(Test._fields))
     table.insert(0, "term", [design.terms[place] for place in free])
     return table
@@ -52,7 +58,7 @@ def anova(models: Sequence[Uncertainty]) -> pd.DataFrame:
             raise ShortlistError(
                 "The models differ in their options robust, cluster or firth. Fit them alike."
             )
-        tests.append(_test(small.fit, large.fit, large, ordered[-1]))
+        tests.append(_test(small.fit, large, ordered[-1].dispersion, ordered[-1].fit.df_residual))
     fits = [model.fit for model in ordered]
     sizes = {
         "model": [str(fit.design.formula) for fit in fits],
@@ -100,7 +106,8 @@ def check_nested(small: Fit, large: Fit) -> None:
         )
 
 
-def _test(small: Fit, large: Fit, errors: Uncertainty, largest: Uncertainty) -> Test:
+def _test(small: Fit, errors: Uncertainty, dispersion: float, df_residual: int) -> Test:
+    large = errors.fit
     df = large.rank - small.rank
     if df == 0:
         return Test(0, np.nan, np.nan, "")
@@ -110,8 +117,8 @@ def _test(small: Fit, large: Fit, errors: Uncertainty, largest: Uncertainty) -> 
         rise = Profile(large).penalised_rise(small)
     elif large.family.estimates_dispersion:
         with np.errstate(divide="ignore", invalid="ignore"):
-            ratio = np.float64(max(small.deviance - large.deviance, 0)) / df / largest.dispersion
-        return Test(df, ratio, special.fdtrc(df, largest.model_df, ratio), "F")
+            ratio = np.float64(max(small.deviance - large.deviance, 0)) / df / dispersion
+        return Test(df, ratio, special.fdtrc(df, df_residual, ratio), "F")
     else:
         rise = max(2 * (large.loglik - small.loglik), 0.0)
     return Test(df, rise, special.chdtrc(df, rise), "likelihood ratio")

@@ -3,10 +3,11 @@
 import numpy as np
 from scipy.special import ndtri
 
-from shortlist.arrays import Floats
+from shortlist.arrays import Flags, Floats
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 from shortlist.inference.uncertainty import Uncertainty, critical_value
+from shortlist.models.fit import Fit
 
 INTERVALS = ("confidence", "prediction")
 NODES = 40  # equally likely values of the mean, over which a new observation is mixed
@@ -30,6 +31,7 @@ def predict_with_interval(
     if fit.separation:  # a mean at its limit has no standard error
         pushed = np.abs(x * fit.separation.direction)
         errors[np.abs(x @ fit.separation.direction) > 1e-7 * pushed.sum(axis=1)] = np.nan
+    errors[is_unestimable(fit, x)] = np.nan
     few = len(x) <= EXACT_DF_ROWS
     df = uncertainty.df_of(contrasts) if few else uncertainty.df.min(initial=uncertainty.model_df)
     if interval == "prediction" and not family.least_squares:
@@ -43,6 +45,16 @@ def predict_with_interval(
     margin = critical_value(level, df) * errors
     ends = np.sort([_mean(uncertainty, eta - margin), _mean(uncertainty, eta + margin)], axis=0)
     return np.column_stack([family.link.mean(eta), *ends])
+
+
+def is_unestimable(fit: Fit, x: Floats) -> Flags:
+    """New rows that break a redundancy of the training rows, as in a cell that had none."""
+    if fit.separation or not fit.redundant.any():
+        return np.zeros(len(x), bool)
+    spare = fit.design.x[:, fit.redundant]
+    recipes = fit.root @ (fit.basis().T @ (spare * fit.root_weights[:, None]))
+    scale = np.abs(x) @ np.abs(recipes) + np.abs(spare).max(axis=0)
+    return (np.abs(x[:, fit.redundant] - x @ recipes) > 1e-6 * scale).sum(axis=1) > 0
 
 
 def _mean(uncertainty: Uncertainty, eta: Floats) -> Floats:

@@ -20,7 +20,7 @@ class Profile:
 
     def __init__(self, fit: Fit) -> None:
         self.fit = fit
-        self._all = replace(likelihood_of(fit.design, fit.firth), family=fit.family)
+        self._all = likelihood_of(fit.design, fit.family, fit.firth)
 
     @lazy
     def _finite(self) -> tuple[Likelihood, Flags, Point]:

@@ -14,6 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Infinities and NaN must survive fastmath, so it is limited to what vectorises sums.
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
+    "_nrt": False,
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract"},
     "no_cfunc_wrapper": True,
@@ -26,13 +27,13 @@ def kernel(function: Function) -> Function:
     Call it with one set of argument types: each further set is compiled anew, and two processes
     that cache different sets at once can overwrite each other's files.
     """
-    compiled: Any = njit(cache=True, _nrt=False, **_OPTIONS)(function)
+    compiled: Any = njit(cache=True, **_OPTIONS)(function)
     return compiled
 
 
 def subroutine(function: Function) -> Function:
     """A loop that only kernels call. Without a wrapper for Python it compiles much faster."""
-    compiled: Any = njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function)
+    compiled: Any = njit(**(_OPTIONS | {"no_cpython_wrapper": True}))(function)
     return compiled
 
 

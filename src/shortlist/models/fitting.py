@@ -8,7 +8,8 @@ from shortlist.arrays import Flags, Floats
 from shortlist.design.design import Design
 from shortlist.design.rows import describe_gaps
 from shortlist.errors import ShortlistError
-from shortlist.kernels.gaussian.reduce import triangular_factor
+from shortlist.families.family import Family
+from shortlist.kernels.reduce import triangular_factor
 from shortlist.models.fit import Fit, Separation
 from shortlist.models.least_squares import Solution, solve
 from shortlist.models.likelihood import Likelihood, Point
@@ -25,8 +26,9 @@ def fit_design(design: Design, firth: bool = False) -> Fit:
 class Fitter:
     """Fits a design on all of its columns or on some, reducing its rows only once."""
 
-    def __init__(self, design: Design, firth: bool = False) -> None:
-        self.design, self.firth = design, firth
+    def __init__(self, design: Design, firth: bool = False, held: Family | None = None) -> None:
+        """`held` is the family with a θ that is not to be estimated again."""
+        self.design, self.firth, self.held = design, firth, held
         self.factor = triangular_factor(design.x, design.y - design.offset, design.unequal_weights)
 
     def fit(self, columns: Flags | None = None) -> Fit:
@@ -34,7 +36,7 @@ class Fitter:
         design = self.design
         linear = solve(self.factor, design.formula.intercept, columns)
         if not design.family.least_squares:
-            return _fit_by_likelihood(design, linear, self.firth)
+            return _fit_by_likelihood(design, linear, self.firth, self.held)
         redundant, entangled = ~linear.active, linear.entangled
         return Fit(
             design,
@@ -68,20 +70,21 @@ def require_spare_rows(fit: Fit) -> None:
     )
 
 
-def likelihood_of(design: Design, firth: bool = False) -> Likelihood:
-    return Likelihood(design.x, design.y, design.weights, design.offset, design.family, firth)
+def likelihood_of(design: Design, family: Family, firth: bool = False) -> Likelihood:
+    return Likelihood(design.x, design.y, design.weights, design.offset, family, firth)
 
 
-def _fit_by_likelihood(design: Design, linear: Solution, firth: bool) -> Fit:
+def _fit_by_likelihood(design: Design, linear: Solution, firth: bool, held: Family | None) -> Fit:
     rows, active = np.ones(design.n, bool), linear.active
-    likelihood, point = _maximise(likelihood_of(design, firth).part(rows, active))
+    whole = likelihood_of(design, held or design.family, firth)
+    likelihood, point = _maximise(whole.part(rows, active), held is None)
     separation = None if firth else find_separation(likelihood, point)
     finite = active
     if separation:
         separation = _over_all_columns(separation, active)
         rows = ~separation.rows
         finite = _basis_of_rest(design, rows, active)
-        likelihood, point = _maximise(likelihood_of(design).part(rows, finite))
+        likelihood, point = _maximise(whole.part(rows, finite), held is None)
     solution = _spread(point.coefficients, finite)
     if separation:
         solution = _run_off(design, solution, separation)
@@ -100,8 +103,21 @@ def _fit_by_likelihood(design: Design, linear: Solution, firth: bool) -> Fit:
     )
 
 
-def _maximise(likelihood: Likelihood) -> tuple[Likelihood, Point]:
-    """Alternates between the coefficients and any shape parameter."""
+def _maximise(likelihood: Likelihood, tuning: bool) -> tuple[Likelihood, Point]:
+    """With `tuning`, over any shape parameter too."""
+    if not tuning:
+        return likelihood, likelihood.maximum()
+    first = _alternate(likelihood)
+    others = [_alternate(replace(likelihood, family=shape)) for shape in first[0].family.restarts()]
+
+    def height(peak: tuple[Likelihood, Point]) -> float:
+        own, point = peak
+        return own.family.loglik(own.y, point.deviance, own.weights, own.weights)
+
+    return max([first, *others], key=height) if others else first
+
+
+def _alternate(likelihood: Likelihood) -> tuple[Likelihood, Point]:
     point = likelihood.maximum()
     for _ in range(SHAPE_ROUNDS):
         family = likelihood.family.tuned(likelihood.y, point.mu, likelihood.weights)

@@ -6,11 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from shortlist.arrays import Flags, Floats
-
-# A column is redundant if this little of it is left once the earlier ones are taken out. Both
-# are shares of its own length, so the rank does not depend on units.
-OF_CENTRED = 1e-10
-OF_WHOLE = 4e-14
+from shortlist.kernels.reduce import CENTRED_TOLERANCE, UNCENTRED_TOLERANCE
 
 
 class Solution(NamedTuple):
@@ -26,7 +22,7 @@ def solve(factor: Floats, intercept: bool, allowed: Flags | None = None) -> Solu
     count = factor.shape[1] - 1
     lengths = np.linalg.norm(factor[:, :-1], axis=0)
     centred = np.linalg.norm(factor[int(intercept) :, :-1], axis=0)
-    least = np.maximum(OF_CENTRED * centred, OF_WHOLE * lengths)
+    least = np.maximum(CENTRED_TOLERANCE * centred, UNCENTRED_TOLERANCE * lengths)
     candidates = np.arange(count) if allowed is None else np.flatnonzero(allowed)
     r, kept = _triangular_basis(factor[:, np.append(candidates, count)], least[candidates])
     rank, columns = int(kept.sum()), candidates[kept]

@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 from shortlist.arrays import Flags, Floats
 from shortlist.errors import ShortlistError
 from shortlist.families.family import Family
-from shortlist.kernels.gaussian.reduce import triangular_factor
+from shortlist.kernels.reduce import triangular_factor
 
 TOLERANCE = 1e-14  # of the gain that a step promises, as a share of the deviance
 ROUNDING = 1e-11  # a rise in deviance of this share is no rise

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from shortlist.arrays import Flags, Floats
-from shortlist.kernels.gaussian.reduce import triangular_factor
+from shortlist.kernels.reduce import triangular_factor
 from shortlist.models.fit import Separation
 from shortlist.models.likelihood import Likelihood, Point
 

@@ -12,6 +12,7 @@ from shortlist.reports.call import Call
 from shortlist.reports.effort import Effort
 from shortlist.resampling.bootstrap import draw_and_redo
 from shortlist.resampling.folds import scheme_for
+from shortlist.resampling.individuals import as_resampled
 from shortlist.resampling.loop import generator
 from shortlist.resampling.validation import Entrant, on_folds
 from shortlist.results.bootstrap import Bootstrap
@@ -105,8 +106,11 @@ class Analysis:
         models, count = self.models, self.replicates or self.effort.draws
 
         def redone() -> Bootstrap:
-            draws = draw_and_redo(models.procedure, models.design, count, self.seed, self.workers)
-            return Bootstrap(models, draws, self.seed, models.level, Workers(self.workers.count))
+            design = as_resampled(models.design)
+            draws = draw_and_redo(models.procedure, design, count, self.seed, self.workers)
+            return Bootstrap(
+                models, design, draws, self.seed, models.level, Workers(self.workers.count)
+            )
 
         return Attempt(redone)
 

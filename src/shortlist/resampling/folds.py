@@ -12,6 +12,7 @@ from shortlist.data.source import Source, as_source
 from shortlist.design.design import Design
 from shortlist.design.formula import find_column
 from shortlist.errors import ShortlistError, whole_number
+from shortlist.resampling.individuals import as_resampled
 from shortlist.splits.given import GivenFolds
 from shortlist.splits.kfold import KFold
 from shortlist.splits.leave_one_out import LeaveOneOut
@@ -20,7 +21,8 @@ from shortlist.splits.scheme import Sample, Scheme
 
 def sample_of(design: Design) -> Sample:
     events = design.y == 1 if design.response.classes else None
-    return Sample(design.rows, events, None if design.clusters is None else design.clusters.codes)
+    clusters = None if design.clusters is None else design.clusters.codes
+    return Sample(design.rows, events, clusters, design.individuals)
 
 
 def scheme_for(folds: object, design: Design, source: Source, repeats: int = 1) -> Scheme:
@@ -60,7 +62,7 @@ def scheme_for(folds: object, design: Design, source: Source, repeats: int = 1) 
         if not isinstance(scheme, KFold):
             raise ShortlistError("Only a count of random folds can be repeated. Leave out repeats.")
         scheme = replace(scheme, repeats=repeats)
-    scheme.check(sample_of(design))
+    scheme.check(sample_of(as_resampled(design, scheme)))
     return scheme
 
 

@@ -10,6 +10,7 @@ from shortlist.arrays import Floats
 from shortlist.design.design import Design
 from shortlist.design.rows import Columns
 from shortlist.resampling.folds import sample_of
+from shortlist.resampling.individuals import as_resampled
 from shortlist.resampling.loop import SPLITTING, generator, over_resamples
 from shortlist.runtime.workers import Workers
 from shortlist.splits.scheme import Scheme, Split
@@ -47,6 +48,7 @@ def tuning_curve(
     workers: Workers,
 ) -> Curve:
     """`predict` trains on a design, and gives each candidate's predictions for other rows."""
+    design = as_resampled(design, scheme)
     splits = scheme.splits(sample_of(design), generator(seed, SPLITTING))
     work = partial(_fold_errors, predict, design)
     errors = np.array(over_resamples("Cross-validating", work, splits, workers))

@@ -58,6 +58,14 @@ class Validation:
         made = [~np.isnan(self.held[k].predictions) for k in self.ran]
         return np.logical_and.reduce(made)
 
+    @property
+    def splits_clusters(self) -> bool:
+        clusters, first = self.target.clusters, self.rows.repeats == 0
+        if clusters is None:
+            return False
+        pairs = np.column_stack([clusters.codes[self.rows.places], self.rows.folds])[first]
+        return len(np.unique(pairs, axis=0)) > len(np.unique(pairs[:, 0]))
+
     @lazy
     def _measures(self) -> dict[int, dict[str, Measure]]:
         return {k: self._pooled(self.held[k].predictions) for k in self.ran}

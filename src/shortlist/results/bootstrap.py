@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Floats
+from shortlist.design.design import Design
 from shortlist.errors import choice, confidence_level, counted, listing
 from shortlist.inference.remarks import design_notes
 from shortlist.resampling.bootstrap import Draws, draw_and_redo, jackknife
@@ -27,9 +28,15 @@ class Bootstrap(Result):
     """The result of `bootstrap`."""
 
     def __init__(
-        self, result: Predictor, draws: Draws, seed: int, level: float, workers: Workers
+        self,
+        result: Predictor,
+        design: Design,
+        draws: Draws,
+        seed: int,
+        level: float,
+        workers: Workers,
     ) -> None:
-        self.design, self.procedure, self.original = result.design, result.procedure, result.outcome
+        self.design, self.procedure, self.original = design, result.procedure, result.outcome
         self._draws, self.seed, self.level, self._workers = draws, seed, level, workers
         self.failed = draws.failures.total()
         self.replicates = len(draws.each) + self.failed

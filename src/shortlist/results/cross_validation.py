@@ -9,6 +9,7 @@ from shortlist.results.result import Result
 from shortlist.results.wording import (
     METRIC_TITLES,
     capitalised,
+    impossible_means,
     percent,
     rows_used,
     with_metric_titles,
@@ -46,12 +47,20 @@ class CrossValidation(Result):
                     f"The {entrant.name} failed in {failed} of {folds} folds, whose rows are not "
                     f"scored. {cause}"
                 )
+            if impossible := int(entrant.design.family.is_impossible(held.predictions).sum()):
+                notes.append(impossible_means(entrant.design.family, impossible, "held-out row"))
             if held.separated:
                 notes.append(
                     f"The {entrant.name} separates in {counted(held.separated, 'fold')}. It then "
                     "predicts with certainty, and each miss weighs heavily in log loss "
                     "and deviance."
                 )
+        if validation.splits_clusters:
+            notes.append(
+                f"These folds split clusters of {validation.target.origin.cluster}, so "
+                "they measure "
+                "prediction within known clusters. For new ones, give a count of folds."
+            )
         if absent := {level: None for held in validation.held for level in held.absent_levels}:
             notes.append(
                 f"Some training folds lack the level {listing(absent)}. Held-out rows at a missing "

@@ -8,7 +8,7 @@ from shortlist.arrays import Floats
 from shortlist.data.source import Source
 from shortlist.design.new_rows import for_each_new_row
 from shortlist.design.rows import Columns
-from shortlist.errors import ShortlistError, choice, confidence_level, number
+from shortlist.errors import ShortlistError, choice, confidence_level, counted, number
 from shortlist.inference import goodness, nested
 from shortlist.inference.coefficients import as_ratios, coefficient_table
 from shortlist.inference.effects.standardised import standardised_coefficients
@@ -22,7 +22,7 @@ from shortlist.resampling.procedure import Outcome
 from shortlist.resampling.refit import Refit, outcome_of
 from shortlist.results.diagnostics import Diagnostics
 from shortlist.results.model_summary import summarise_model
-from shortlist.results.result import Predictor, by_row, like_rows_of, with_notes
+from shortlist.results.result import Predictor, by_row, new_rows_table, with_notes
 from shortlist.tables.document import Document
 
 
@@ -125,9 +125,11 @@ def predictions_with_interval(
     if new is None:
         table = by_row(dict(zip(names, compute(design.data).T, strict=True)), design)
     else:
-        table = like_rows_of(
-            new, pd.DataFrame(for_each_new_row(design, new, compute), columns=names)
-        )
+        values = pd.DataFrame(for_each_new_row(design, new, compute), columns=names)
+        table = new_rows_table(new, values, design.family)
+    if unbounded := int((table.estimate.notna() & table.conf_low.isna()).sum()):
+        why = "the data have no such combination of terms, or the fit separates there"
+        table = with_notes(table, [f"No interval exists for {counted(unbounded, 'row')}: {why}."])
     if kind == "prediction" and design.origin.weights:
         return with_notes(table, ["The interval is for a new observation of weight 1."])
     return table

@@ -4,13 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from shortlist.data.source import Source
 from shortlist.design.design import Design
 from shortlist.design.new_rows import for_each_new_row
 from shortlist.errors import choice
+from shortlist.families.family import Family
 from shortlist.resampling.procedure import Outcome, Procedure
+from shortlist.results.wording import impossible_means
 from shortlist.tables.document import Document
 from shortlist.tables.formats import render
 
@@ -72,7 +75,7 @@ class Predictor(Result):
         if new is None:
             return by_row({"estimate": self.outcome.predict(self.design.data)}, self.design)
         estimates = for_each_new_row(design or self.design, new, self.outcome.predict)
-        return like_rows_of(new, pd.DataFrame({"estimate": estimates}))
+        return new_rows_table(new, pd.DataFrame({"estimate": estimates}), self.design.family)
 
 
 def by_row(columns: dict[str, object], design: Design) -> pd.DataFrame:
@@ -80,11 +83,16 @@ def by_row(columns: dict[str, object], design: Design) -> pd.DataFrame:
     return pd.DataFrame(columns, index=design.rows)
 
 
-def like_rows_of(new: object, table: pd.DataFrame) -> pd.DataFrame:
-    """With a pandas frame's own index, so that assigning a column to it lines up."""
-    return table.set_axis(new.index) if isinstance(new, pd.DataFrame) else table
+def new_rows_table(new: object, table: pd.DataFrame, family: Family) -> pd.DataFrame:
+    """Predictions with a pandas frame's own index, so that assigning a column to it lines up."""
+    table = table.set_axis(new.index) if isinstance(new, pd.DataFrame) else table
+    impossible = family.is_impossible(table.estimate.to_numpy())
+    if not impossible.any():
+        return table
+    table.loc[impossible] = np.nan
+    return with_notes(table, [impossible_means(family, int(impossible.sum()), "new row")])
 
 
 def with_notes(table: pd.DataFrame, notes: Iterable[str]) -> pd.DataFrame:
-    table.attrs["notes"] = list(dict.fromkeys(notes))
+    table.attrs["notes"] = list(dict.fromkeys([*table.attrs.get("notes", ()), *notes]))
     return table

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 SHOWN_MODELS = 10
 SHOWN_TERMS = 60
 DECISIVE = 0.9  # the weight at which one model stands alone
+MAJORITY = 0.5  # among strong rivals noise earns almost nothing, so beating it is not enough
 SHARES: dict[str, Kind] = dict.fromkeys(("noise", "noise_95", "mc_error"), "share")
 
 
@@ -70,15 +71,24 @@ def verdict(models: "ModelSet", table: pd.DataFrame) -> str:
     best = f"The best {'' if models.exact else 'found '}is {name}"
     if not candidates.criterion.penalty or len(table) == 1:
         return f"{best}."
-    rivals = int((table.delta <= NEAR_BEST).sum()) - 1
+    # A redundant term makes another model with the very same fit, which is no rival.
+    same_fit = np.isclose(table.loglik, first.loglik, rtol=1e-12) & (table.k == first.k)
+    inside = candidates.found.models.inside
+    same_fit &= (inside >= inside[0]).all(axis=1)
+    others = table[~same_fit]
+    if others.empty:
+        return f"{best}."
+    rivals = int((others.delta <= NEAR_BEST).sum())
     of_all = candidates.best_score() is not None
     weight = f", with a weight of {format_value(first.weight, 'share')}" * of_all
     if rivals:
-        count = f"{'at least ' * (rivals + 1 == len(table) < models.n_models)}{rivals:,}"
-        others = "other lies" if rivals == 1 else "others lie"
-        lead = f"But {count} {others} within Δ = 2, so these data do not choose between the models."
+        count = (
+            f"{'at least ' * (rivals == len(others) and len(table) < models.n_models)}{rivals:,}"
+        )
+        lie = "other lies" if rivals == 1 else "others lie"
+        lead = f"But {count} {lie} within Δ = 2, so these data do not choose between the models."
     else:
-        ratio = format_value(table.evidence_ratio.iloc[1])
+        ratio = format_value(others.evidence_ratio.iloc[0])
         lead = f"It has {ratio} times the support of the next"
         lead += (
             ", and stands alone."
@@ -152,15 +162,22 @@ def _delta_kind(models: "ModelSet") -> Kind:
     return "number" if models.criterion in ("cv", "adj_r2") else "score"
 
 
+def above_noise(importance: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The terms that stand above noise, and those that do not. Kept terms are in neither."""
+    judged = importance.dropna(subset="noise_95")
+    clear = judged.weight > np.maximum(judged.noise_95, MAJORITY)
+    return list(judged.term[clear]), list(judged.term[~clear])
+
+
 def importance_table(models: "ModelSet") -> Table:
     table = models.importance()
     caption = (
         "Weight sums those of the models that hold the term. Noise is what a term of pure noise "
         "would earn in its place on average, and Noise 95 what it passes one time in twenty."
     )
-    if (judged := table.dropna(subset="noise_95")).size:
-        clear = judged.term[judged.weight > judged.noise_95]
-        caption += f" Above that: {listing(clear)}." if len(clear) else " No term is above that."
+    clear, unclear = above_noise(table)
+    if clear or unclear:
+        caption += f" Above both that and {MAJORITY}: {listing(clear) or 'none'}."
     return Table("importance", "Importance of each term", table, caption, SHARES, SHOWN_TERMS)
 
 

@@ -19,7 +19,16 @@ def model_kind(family: Family) -> str:
 def rows_used(design: Design) -> str:
     """Such as "333 of 344 rows"."""
     whole = counted(design.origin.rows, "row")
+    if design.individuals is not None:
+        return f"{counted(design.n, 'individual')} in {whole}"
     return whole if design.n == design.origin.rows else f"{design.n:,} of {whole}"
+
+
+def impossible_means(family: Family, count: int, unit: str) -> str:
+    return (
+        f"With the {family.link.name} link, the model gives no possible mean for "
+        f'{counted(count, unit)}. Use link="log", which always does.'
+    )
 
 
 def capitalised(text: str) -> str:

@@ -12,7 +12,7 @@ from shortlist.design.design import Design
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 from shortlist.inference.overdispersion import overdispersion
-from shortlist.kernels.subsets import Found, Moments
+from shortlist.kernels.subsets import Found, Models, Moments
 from shortlist.models.fit import Fit
 from shortlist.models.fitting import fit_design, has_spare_rows
 from shortlist.resampling.tuning import Curve, tuning_curve
@@ -71,6 +71,14 @@ class Candidates(ABC):
 
         `inflation` is, by term, how much clustering or overdispersion magnifies chance gains.
         """
+
+    def start(self) -> None:
+        """Rank the models now, so that progress and refusals come with the user's call."""
+        _ = self.found
+
+    def leading(self) -> Models:
+        """Enough of the best models to stand for the set, whatever `top` is."""
+        return self.found.models
 
     def likelihoods(self) -> tuple[Ints, Floats]:
         """Each listed model's k and log-likelihood."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shortlist.arrays import Flags, Ints
+from shortlist.arrays import Flags
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
 from shortlist.errors import ShortlistError, listing, whole_number
@@ -27,28 +27,6 @@ class Constraints:
     @property
     def kept(self) -> tuple[int, ...]:
         return tuple(np.flatnonzero(self.space.keep).tolist())
-
-    def admits(self, inside: Flags) -> bool:
-        space = self.space
-        return bool(
-            inside.sum() <= space.max_terms
-            and inside[space.keep].all()
-            and not space.needs[inside][:, ~inside].any()
-            and not space.clashes[inside][:, inside].any()
-        )
-
-    def addable(self, inside: Flags) -> Flags:
-        space, held = self.space, np.flatnonzero(inside)
-        lacking = self._needed - space.needs[:, held].sum(axis=1)
-        free = ~inside & (lacking == 1) & (space.clashes[held].sum(axis=0) == 0)
-        return free & (len(held) < space.max_terms)
-
-    def droppable(self, inside: Flags) -> Flags:
-        return inside & ~self.space.keep & (self.space.needs[inside].sum(axis=0) == 1)
-
-    @lazy
-    def _needed(self) -> Ints:
-        return self.space.needs.sum(axis=1)
 
 
 def constraints_of(

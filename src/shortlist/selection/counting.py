@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.arrays import Flags
+from shortlist.kernels.admissible import FREE, whole_space
 from shortlist.kernels.subsets import Space
 
 Tally = list[int]  # by number of terms: how many models have that many
@@ -26,8 +27,7 @@ class _TooTangled(Exception):
 
 
 def count_models(space: Space) -> Count:
-    free = ~space.keep & (space.clashes[space.keep].sum(axis=0) == 0)
-    free &= space.needs[:, ~(free | space.keep)].sum(axis=1) == 0
+    free = whole_space(space) == FREE
     room = space.max_terms - int(space.keep.sum())
     if np.count_nonzero(space.needs) == len(free) and not space.clashes.any():
         return Count(_subsets_up_to(int(free.sum()), room), exact=True)

@@ -23,7 +23,7 @@ def engine_for(design: Design, constraints: Constraints, c_hat: float) -> Chosen
     if not leaning and (compiled := compiled_engine(design, space, c_hat)):
         return compiled
     if constraints.count.models <= plain.MOST_MODELS:
-        return Chosen(plain.PlainEngine(design, constraints, c_hat), plain.MOST_MODELS)
+        return Chosen(plain.PlainEngine(design, space, c_hat), plain.MOST_MODELS)
     cause = f"The {family.name} family has no compiled search."
     for term, other in list(leaning.items())[:1]:
         cause = (

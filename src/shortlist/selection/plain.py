@@ -14,6 +14,7 @@ from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
 from shortlist.inference.goodness import total_squares
 from shortlist.inference.remarks import PERFECT
+from shortlist.kernels.admissible import FREE, list_models, whole_space
 from shortlist.kernels.subsets import (
     CONVERGED,
     NOT_CONVERGED,
@@ -23,11 +24,11 @@ from shortlist.kernels.subsets import (
     Models,
     Moments,
     Ranking,
+    Space,
 )
 from shortlist.models.fit import Fit
 from shortlist.models.fitting import fit_design
 from shortlist.runtime.progress import progress
-from shortlist.selection.constraints import Constraints
 from shortlist.selection.listing import best_of_each_size, best_rows, joined, rows_of
 from shortlist.selection.translation import Translated, translate
 from shortlist.selection.yardstick import ranked
@@ -72,8 +73,8 @@ def moments_of(
 class PlainEngine:
     """Implements `subsets.Engine`, for up to MOST_MODELS models."""
 
-    def __init__(self, design: Design, constraints: Constraints, dispersion: float = 1.0) -> None:
-        self.design, self.constraints, self.dispersion = design, constraints, dispersion
+    def __init__(self, design: Design, space: Space, dispersion: float = 1.0) -> None:
+        self.design, self.space, self.dispersion = design, space, dispersion
 
     def evaluate(self, inside: Flags) -> Models:
         parts = []
@@ -123,8 +124,8 @@ class PlainEngine:
         return Found(best_rows(models, ranked(ranking, models), top), True, failures=failures)
 
     def _admissible(self) -> Flags:
-        models = [self.constraints.space.keep]
-        for term in range(len(models[0])):
-            own = np.arange(len(models[0])) == term
-            models += [model | own for model in models if self.constraints.addable(model)[term]]
-        return np.array(models)
+        models = list_models(
+            self.space, np.flatnonzero(whole_space(self.space) == FREE), MOST_MODELS
+        )
+        assert models is not None  # this engine is chosen only for so few
+        return models

@@ -81,7 +81,7 @@ def best_outcome(candidates: Candidates, strict: bool = False) -> Outcome:
 def averaged_outcome(candidates: Candidates, kind: str) -> Outcome:
     """A term counts as included if the models that hold it have most of the weight."""
     design, moments = candidates.design, candidates.moments
-    estimates = average(moments, design.owner, kind).estimates
+    estimates = average(candidates, kind).estimates
     fit = candidates.global_fit if design.absent_levels() else None
     entangled = fit.entangled if fit else None
     return Outcome(estimates, moments.importance > 0.5, candidates.predict_average, entangled)

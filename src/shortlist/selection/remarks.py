@@ -29,7 +29,7 @@ def set_notes(candidates: Candidates) -> list[str]:
 def centring_notes(centred: Design) -> list[str]:
     means = centred.encoding.means
     at = [
-        f"{name} = {format_value(mean[0])}" if len(mean) == 1 else name
+        f"{name} = {format_value(round(mean[0], 12))}" if len(mean) == 1 else name
         for name, mean in means.items()
     ]
     if not at:

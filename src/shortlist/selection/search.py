@@ -12,6 +12,7 @@ from shortlist.criteria import CV
 from shortlist.design.design import Design
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
+from shortlist.kernels.admissible import droppable
 from shortlist.kernels.subsets import Control, Engine, Found, Models, Moments, Ranking
 from shortlist.models.fitting import fit_design
 from shortlist.resampling.tuning import Curve, tuning_curve
@@ -28,7 +29,7 @@ from shortlist.selection.stepwise import Walk
 
 METHODS = ("exact", "forward", "backward", "both")
 ENUMERATE_WITHIN = 16  # times `top`: so few models are quicker visited once than bounded first
-NOISE_ROWS = 500  # enough of the best models to stand for the set in the noise baseline
+LEADING_ROWS = 500
 WIDE_EFFORT = 256  # times what can be enumerated: without a global fit, bounds prune little
 
 
@@ -93,6 +94,16 @@ class Search(Candidates):
         limit = self.plan.time_limit
         return Control(math.inf if limit is None else time.monotonic() + limit, self.workers)
 
+    def start(self) -> None:
+        plain = self.plan.method == "exact" and self.global_fits and self.criterion is not CV
+        local = self.plan.time_limit is None and self.workers.executor is None
+        # A caller who lists one model often wants only by_size() or resamples, which search anew.
+        if not (
+            self.top == 1 and plain and local and np.isfinite(self.ranking.scale[self.largest_size])
+        ):
+            super().start()
+        _ = self.engine
+
     def rank(self) -> tuple[Found, Floats, Curve | None]:
         self._check_within_reach()
         if self.criterion is CV:
@@ -112,7 +123,7 @@ class Search(Candidates):
 
     @lazy
     def _walk(self) -> tuple[Walk, Found]:
-        walk = Walk(self.engine, self.constraints, self.ranking, self.top)
+        walk = Walk(self.engine, self.constraints.space, self.ranking, self.top)
         return walk, walk.run(self.plan.method, self.global_fits, self.control().deadline)
 
     @lazy
@@ -180,12 +191,15 @@ class Search(Candidates):
             self.moments, self.design.family, encoding.encode(data), encoding.offset(data)
         )
 
+    def leading(self) -> Models:
+        if self.enumerated and self.top < min(LEADING_ROWS, self.count.models):
+            return self.engine.enumerate(self.ranking, LEADING_ROWS, self.control())[0].models
+        return (self._census[0] if self.enumerated else self.found).models
+
     def noise(self, inflation: Floats) -> Floats:
-        listed = (self._census[0] if self.enumerated else self.found).models
-        if self.enumerated and self.top < min(NOISE_ROWS, self.count.models):
-            listed = self.engine.enumerate(self.ranking, NOISE_ROWS, self.control())[0].models
+        listed = self.leading()
         best = listed.inside[0]
-        if len(drops := np.flatnonzero(self.constraints.droppable(best))):
+        if len(drops := np.flatnonzero(droppable(self.constraints.space, best))):
             # Under max_terms, noise gets in only where another term has left.
             listed = distinct(joined([listed, self.engine.neighbours(best, drops)]))
         return noise_among_subsets(listed, self.yardstick, self.constraints.space, inflation)

@@ -6,9 +6,9 @@ import numpy as np
 
 from shortlist.arrays import Flags
 from shortlist.errors import ShortlistError
-from shortlist.kernels.subsets import NOT_CONVERGED, Engine, Found, Models, Ranking
+from shortlist.kernels.admissible import addable, are_admissible, droppable
+from shortlist.kernels.subsets import NOT_CONVERGED, Engine, Found, Models, Ranking, Space
 from shortlist.runtime.progress import progress
-from shortlist.selection.constraints import Constraints
 from shortlist.selection.listing import best_of_each_size, best_rows, distinct, joined, rows_of
 from shortlist.selection.yardstick import ranked
 
@@ -20,13 +20,11 @@ class Walk:
     move improves, as R's step does. Of all models tried, it keeps the best and the best by size.
     """
 
-    def __init__(
-        self, engine: Engine, constraints: Constraints, ranking: Ranking, top: int
-    ) -> None:
-        self.engine, self.constraints, self.ranking, self.top = engine, constraints, ranking, top
+    def __init__(self, engine: Engine, space: Space, ranking: Ranking, top: int) -> None:
+        self.engine, self.space, self.ranking, self.top = engine, space, ranking, top
         self.largest = int(np.flatnonzero(np.isfinite(ranking.scale)).max(initial=0))
-        self.best = self.by_size = engine.evaluate(constraints.space.keep[None])
-        self.pairs = np.argwhere(constraints.space.clashes)
+        self.best = self.by_size = engine.evaluate(space.keep[None])
+        self.pairs = np.argwhere(space.clashes)
         self.failures = 0
 
     def run(self, method: str, global_fits: bool, deadline: float) -> Found:
@@ -44,25 +42,25 @@ class Walk:
         return Found(self.best, proven=False, failures=self.failures)
 
     def _start(self, method: str, global_fits: bool) -> Models:
-        everything = np.ones_like(self.constraints.space.keep)
+        everything = np.ones_like(self.space.keep)
         if method == "backward" and not global_fits:
             raise ShortlistError(
                 "A backward search starts from the global model, which has too few rows to be "
                 'fitted. Use method="forward", or fewer terms.'
             )
-        from_global = global_fits and self.constraints.admits(everything)
+        from_global = global_fits and are_admissible(self.space, everything[None])[0]
         if method == "backward" or (method == "both" and from_global):
             return self.engine.evaluate(everything[None])
         return self.best
 
     def _moves(self, method: str, inside: Flags) -> Flags:
         if method == "forward":
-            return self.constraints.addable(inside)
-        drops = self.constraints.droppable(inside)
+            return addable(self.space, inside)
+        drops = droppable(self.space, inside)
         if method == "both":
-            return drops | self.constraints.addable(inside)
+            return drops | addable(self.space, inside)
         # On the way down from a model that is not admissible, exclusive pairs are parted first.
-        space = self.constraints.space
+        space = self.space
         clashing = inside & ~space.keep & space.clashes[inside].any(axis=0)
         return drops & space.needs[:, clashing].any(axis=1) if clashing.any() else drops
 
@@ -76,7 +74,7 @@ class Walk:
 
     def _record(self, tried: Models) -> None:
         self.failures += int((tried.status == NOT_CONVERGED).sum())
-        allowed = tried.inside.sum(axis=1) <= self.constraints.space.max_terms
+        allowed = tried.inside.sum(axis=1) <= self.space.max_terms
         clashes = (tried.inside[:, self.pairs].sum(axis=2) == 2).sum(axis=1)
         tried = rows_of(tried, allowed & (clashes == 0))
         new = best_rows(tried, ranked(self.ranking, tried), self.top)

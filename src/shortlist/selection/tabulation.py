@@ -81,7 +81,7 @@ def importance_table(candidates: Candidates, inflation: Floats) -> pd.DataFrame:
 
 
 def average_table(candidates: Candidates, kind: str) -> pd.DataFrame:
-    averaged = average(candidates.moments, candidates.design.owner, kind)
+    averaged = average(candidates, kind)
     table = pd.DataFrame(
         {
             "term": list(candidates.design.columns),

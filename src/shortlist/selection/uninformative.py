@@ -24,7 +24,11 @@ def uninformative_terms(candidates: Candidates) -> list[int]:
         without = inside[row] & (np.arange(inside.shape[1]) != term)
         simpler = row_of.get(without.tobytes(), row)
         gain = 2 * (loglik[row] - loglik[simpler])
-        return bool(simpler < row and gain <= SMALL_GAIN * (k[row] - k[simpler]) + 1e-9)
+        return bool(
+            simpler < row
+            and k[row] > k[simpler]
+            and gain <= SMALL_GAIN * (k[row] - k[simpler]) + 1e-9
+        )
 
     return [
         term

@@ -12,8 +12,8 @@ import numpy as np
 from scipy.linalg import blas
 
 from shortlist.arrays import Flags, Floats, Ints
-from shortlist.kernels.gaussian.reduce import triangular_factor
-from shortlist.models.least_squares import OF_WHOLE, solve
+from shortlist.kernels.reduce import UNCENTRED_TOLERANCE, triangular_factor
+from shortlist.models.least_squares import solve
 from shortlist.shrinkage.gaps import Gap
 from shortlist.shrinkage.terms import Terms
 
@@ -64,7 +64,7 @@ def standardise(x: Floats, owner: Ints, weights: Floats, terms: Terms) -> tuple[
     The intercept's column need not hold ones: rotated rows serve as well as real ones.
     """
     z, centres, spreads = _centred(x, weights, terms.intercept)
-    redundant = spreads <= OF_WHOLE * np.abs(centres)
+    redundant = spreads <= UNCENTRED_TOLERANCE * np.abs(centres)
     scales = 1 / np.where(redundant, np.inf, spreads)
 
     matrices, gaps = {}, []

@@ -26,6 +26,10 @@ class Forward(Scheme):
     def __post_init__(self) -> None:
         whole_number("folds", USUAL_FOLDS if self.folds is None else self.folds, 1)
 
+    @property
+    def splits_rows(self) -> bool:
+        return False
+
     def bound(self, lookup: Lookup) -> "Forward":
         return self if self.time is None else replace(self, time=lookup(self.time, "time"))
 

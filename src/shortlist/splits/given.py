@@ -12,6 +12,10 @@ from shortlist.splits.scheme import Sample, Scheme, Split, by_fold
 class GivenFolds(Scheme):
     labels: Labels  # by row of the user's table
 
+    @property
+    def splits_rows(self) -> bool:
+        return False
+
     def splits(self, sample: Sample, rng: np.random.Generator) -> list[Split]:
         return by_fold(sample.codes(self.labels, "fold label"))
 

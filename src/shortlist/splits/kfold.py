@@ -31,6 +31,10 @@ class KFold(Scheme):
         whole_number("folds", USUAL_FOLDS if self.folds is None else self.folds, 2)
         whole_number("repeats", self.repeats, 1)
 
+    @property
+    def splits_rows(self) -> bool:
+        return self.group is None
+
     def bound(self, lookup: Lookup) -> "KFold":
         return self if self.group is None else replace(self, group=lookup(self.group, "group"))
 

@@ -17,6 +17,7 @@ class Sample(NamedTuple):
     rows: Ints  # each row's place in the user's table; a bootstrap draw repeats some
     events: Flags | None = None  # for a binary response
     clusters: Ints | None = None
+    individuals: Ints | None = None  # where one row of the table stands for several
 
     @property
     def unit(self) -> str:
@@ -24,11 +25,10 @@ class Sample(NamedTuple):
 
     def units(self) -> Ints:
         """For each row, the unit that it must stay with: its cluster, or copies of itself."""
-        if self.clusters is None and (np.diff(self.rows) > 0).all():
-            return np.arange(len(self.rows))
-        return np.unique(
-            self.rows if self.clusters is None else self.clusters, return_inverse=True
-        )[1]
+        ids = next(ids for ids in (self.clusters, self.individuals, self.rows) if ids is not None)
+        if (np.diff(ids) > 0).all():
+            return np.arange(len(ids))
+        return np.unique(ids, return_inverse=True)[1]
 
     def codes(self, labels: Labels, role: str) -> Ints:
         """Labels that are given by table row, for these rows."""
@@ -53,6 +53,11 @@ class Split(NamedTuple):
 
 
 class Scheme(ABC):
+    @property
+    def splits_rows(self) -> bool:
+        """Whether it deals rows out itself, and not by labels or times that they carry."""
+        return True
+
     def bound(self, lookup: Lookup) -> "Scheme":
         """With the values of any column that it names."""
         return self

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from shortlist.kernels.gaussian.engine import GaussianEngine
-from shortlist.kernels.gaussian.reduce import triangular_factor
+from shortlist.kernels.reduce import triangular_factor
 from tests.kernels.gaussian.brute_force import KINDS, Case, fit_one, random_case, simulate, space_of
 
 

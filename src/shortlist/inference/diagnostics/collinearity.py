@@ -8,7 +8,7 @@ from shortlist.design.design import Design
 from shortlist.errors import listing
 from shortlist.inference.diagnostics.findings import MOST_FINDINGS, Check, Finding
 from shortlist.inference.diagnostics.rewriting import without
-from shortlist.kernels.gaussian.reduce import triangular_factor
+from shortlist.kernels.reduce import triangular_factor
 from shortlist.models.least_squares import solve
 
 INFLATED = 10.0  # for each coefficient, beyond what chance gives with this many rows

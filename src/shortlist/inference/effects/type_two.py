@@ -1,7 +1,6 @@
 """What each term adds to all the terms that do not contain it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -78,7 +77,7 @@ class TypeTwo:
     def _deviance(self, columns: Flags) -> float:
         """At the whole model's θ, so that deviances can be compared."""
         fit = self.fit
-        likelihood = replace(likelihood_of(self.design), family=fit.family)
+        likelihood = likelihood_of(self.design, fit.family)
         if not (fit.separation or (columns & fit.redundant).any()):
             nearby = _nearby_deviance(fit, likelihood, ~columns & ~fit.redundant)
             if nearby is not None:

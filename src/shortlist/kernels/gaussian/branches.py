@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from shortlist.arrays import Flags, Floats, Ints
-from shortlist.kernels.gaussian.admissible import DROPPED, FIXED, FREE, States
+from shortlist.kernels.admissible import DROPPED, FIXED, FREE, States
 from shortlist.kernels.gaussian.fitting import fit
 from shortlist.kernels.gaussian.problem import Problem
 

@@ -21,7 +21,7 @@ from shortlist.kernels.gaussian.moves import (
     propose_swap,
 )
 from shortlist.kernels.gaussian.sums import tally
-from shortlist.kernels.gaussian.vectors import add_multiple, copy, dot
+from shortlist.kernels.vectors import add_multiple, copy, dot
 
 GIBBS, SWAP, CLUSTER = MOVES = range(3)
 PROPOSE, ACCEPT = DRAWS = range(2)  # the uniform numbers that a move uses

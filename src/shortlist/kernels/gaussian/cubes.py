@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
-from shortlist.kernels.gaussian.admissible import FREE, at_most, list_models, whole_space
+from shortlist.kernels.admissible import FREE, at_most, list_models, whole_space
 from shortlist.kernels.gaussian.branches import MAX_CONDITION, trusted_gram
 from shortlist.kernels.gaussian.lanes import Heads, Tail, Totals, Work, sum_lanes
 from shortlist.kernels.gaussian.pool import Candidates, Pool

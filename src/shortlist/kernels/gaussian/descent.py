@@ -5,8 +5,8 @@ import time
 import numpy as np
 
 from shortlist.arrays import Floats
+from shortlist.kernels.admissible import DROPPED, FIXED, FREE, room
 from shortlist.kernels.compiling import kernel
-from shortlist.kernels.gaussian.admissible import DROPPED, FIXED, FREE, room
 from shortlist.kernels.gaussian.branches import Branch, Root
 from shortlist.kernels.gaussian.nodes import (
     NOW,
@@ -36,7 +36,7 @@ from shortlist.kernels.gaussian.relaxation import (
     reprice,
     sweep,
 )
-from shortlist.kernels.gaussian.vectors import aligned_rows
+from shortlist.kernels.vectors import aligned_rows
 from shortlist.runtime.progress import checkpoint
 
 NODE_WORK = 500  # of visiting a node, besides its matrix; a unit is about a nanosecond

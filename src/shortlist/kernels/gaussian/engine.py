@@ -3,18 +3,18 @@
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
-from shortlist.kernels.gaussian.admissible import FREE, at_most, list_models, room, whole_space
+from shortlist.kernels.admissible import FREE, at_most, list_models, room, whole_space
 from shortlist.kernels.gaussian.branches import Branch
 from shortlist.kernels.gaussian.enumeration import visit_all
 from shortlist.kernels.gaussian.fitting import fit
 from shortlist.kernels.gaussian.neighbours import fit_neighbours, flipped
 from shortlist.kernels.gaussian.pool import SLACK, Candidates, Pool
 from shortlist.kernels.gaussian.problem import Problem
-from shortlist.kernels.gaussian.reduce import triangular_factor
 from shortlist.kernels.gaussian.sampling import sample_moments
 from shortlist.kernels.gaussian.search import branch_and_bound
 from shortlist.kernels.gaussian.stepwise import suggest_good_models
 from shortlist.kernels.gaussian.sums import as_moments
+from shortlist.kernels.reduce import triangular_factor
 from shortlist.kernels.subsets import CONVERGED, Control, Found, Models, Moments, Ranking, Space
 
 FEW_MODELS = 4096  # are visited as fast as a branch and bound can start

@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from shortlist.arrays import Flags
-from shortlist.kernels.gaussian.admissible import States, whole_space
+from shortlist.kernels.admissible import States, whole_space
 from shortlist.kernels.gaussian.cubes import Cubes, plan, visit_cubes
 from shortlist.kernels.gaussian.pool import Candidates, Pool
 from shortlist.kernels.gaussian.sums import Sums, merged

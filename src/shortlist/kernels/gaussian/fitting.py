@@ -7,7 +7,7 @@ import numpy as np
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.compiling import kernel, subroutine
 from shortlist.kernels.gaussian.problem import Problem
-from shortlist.kernels.gaussian.vectors import add_multiple, copy, dot
+from shortlist.kernels.vectors import add_multiple, copy, dot
 from shortlist.runtime.progress import checkpoint
 
 FLOPS_PER_CALL = 2e8  # between returns to Python, where Ctrl-C is noticed

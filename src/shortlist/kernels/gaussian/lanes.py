@@ -12,7 +12,7 @@ import numpy as np
 
 from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import kernel, subroutine
-from shortlist.kernels.gaussian.vectors import (
+from shortlist.kernels.vectors import (
     aligned_rows,
     copy,
     fill,

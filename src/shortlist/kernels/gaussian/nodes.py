@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.arrays import Floats, Ints
+from shortlist.kernels.admissible import DROPPED, FIXED, FREE, States
 from shortlist.kernels.compiling import subroutine
-from shortlist.kernels.gaussian.admissible import DROPPED, FIXED, FREE, States
-from shortlist.kernels.gaussian.vectors import Record, add_multiple, aligned_rows, copy
+from shortlist.kernels.vectors import Record, add_multiple, aligned_rows, copy
 
 NODE = np.dtype(
     [

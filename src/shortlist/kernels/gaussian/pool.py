@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
+from shortlist.kernels.admissible import can_add
 from shortlist.kernels.compiling import subroutine
-from shortlist.kernels.gaussian.admissible import can_add
 from shortlist.kernels.gaussian.fitting import fit
 from shortlist.kernels.gaussian.problem import Problem
 from shortlist.kernels.subsets import Ranking

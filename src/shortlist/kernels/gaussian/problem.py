@@ -6,12 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
-from shortlist.kernels.gaussian.admissible import States, consequences
+from shortlist.kernels.admissible import States, consequences
+from shortlist.kernels.reduce import CENTRED_TOLERANCE, UNCENTRED_TOLERANCE
 from shortlist.kernels.subsets import BASE, Space
-
-# A column is redundant if the columns before it leave less than one of these shares of its norm.
-CENTRED_TOLERANCE = 1e-10
-UNCENTRED_TOLERANCE = 4e-14
 
 
 @dataclass(frozen=True)

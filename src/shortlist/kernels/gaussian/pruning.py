@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.arrays import Floats, Ints
+from shortlist.kernels.admissible import DROPPED, FIXED, FREE, States
 from shortlist.kernels.compiling import subroutine
-from shortlist.kernels.gaussian.admissible import DROPPED, FIXED, FREE, States
 from shortlist.kernels.gaussian.nodes import D, U, W, decide
 from shortlist.kernels.gaussian.relaxation import SCALE, SHIFT, fill_knapsack
-from shortlist.kernels.gaussian.vectors import Record
+from shortlist.kernels.vectors import Record
 
 PRUNED = NO_TERM = -1
 TIE_BREAK = 1e-9  # orders the terms that the relaxed problem leaves out altogether

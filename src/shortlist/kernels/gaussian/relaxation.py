@@ -15,7 +15,7 @@ from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import subroutine
 from shortlist.kernels.gaussian.nodes import B, D, U, V, W
 from shortlist.kernels.gaussian.pool import NO_LIMIT
-from shortlist.kernels.gaussian.vectors import Record, add_multiple, copy, dot, fill, least_of
+from shortlist.kernels.vectors import Record, add_multiple, copy, dot, fill, least_of
 
 # These change the speed and never the answer.
 FIRST_POWER_ITERATIONS, POWER_ITERATIONS = 12, 3  # later ones start from the last eigenvector

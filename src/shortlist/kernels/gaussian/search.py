@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.arrays import Flags
-from shortlist.kernels.gaussian.admissible import at_most, whole_space
+from shortlist.kernels.admissible import at_most, whole_space
 from shortlist.kernels.gaussian.branches import Branch, Root, Tangle, examine, split
 from shortlist.kernels.gaussian.descent import descend
 from shortlist.kernels.gaussian.pool import SLACK, Candidates, Pool

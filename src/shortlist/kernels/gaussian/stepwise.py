@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
-from shortlist.kernels.gaussian.admissible import are_admissible, flippable
+from shortlist.kernels.admissible import are_admissible, flippable
 from shortlist.kernels.gaussian.fitting import fit
 from shortlist.kernels.gaussian.neighbours import fit_neighbours, flipped
 from shortlist.kernels.gaussian.pool import SLACK, Candidates, Pool, distinct

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
+from shortlist.kernels.admissible import DROPPED, FIXED, FREE, States, room
 from shortlist.kernels.compiling import Function, kernel, subroutine
-from shortlist.kernels.gaussian.admissible import DROPPED, FIXED, FREE, States, room
 from shortlist.kernels.gaussian.pool import Pool, Tray, offer
 from shortlist.kernels.gaussian.problem import Problem
 from shortlist.kernels.gaussian.sums import HELD, SQUARES, Sums, from_tallies, tally
-from shortlist.kernels.gaussian.vectors import Record, add_multiple, copy, dot
+from shortlist.kernels.vectors import Record, add_multiple, copy, dot
 
 COLUMN_WORK = 80  # of updating a column, besides its length; a unit is about a nanosecond
 STACK_ENTRIES = 2**25  # a walk that needs more hands its open branches back

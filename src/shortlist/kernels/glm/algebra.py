@@ -4,7 +4,7 @@ import math
 
 from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import subroutine
-from shortlist.kernels.gaussian.vectors import add_multiple, dot
+from shortlist.kernels.vectors import add_multiple, dot
 
 BLOCK = 1024  # rows at a time, so that the columns stay in the processor's cache
 TILE = 3  # columns at a time: nine sums and their seven inputs fill the vector registers

@@ -7,9 +7,9 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats
 from shortlist.kernels.compiling import kernel
-from shortlist.kernels.gaussian.problem import CENTRED_TOLERANCE, UNCENTRED_TOLERANCE
-from shortlist.kernels.gaussian.vectors import add_multiple
 from shortlist.kernels.glm.algebra import dot_over_rows
+from shortlist.kernels.reduce import CENTRED_TOLERANCE, UNCENTRED_TOLERANCE
+from shortlist.kernels.vectors import add_multiple
 
 
 class Basis(NamedTuple):

@@ -11,11 +11,11 @@ import numpy as np
 
 from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import kernel
-from shortlist.kernels.gaussian.vectors import add_multiple, copy
 from shortlist.kernels.glm.fitter import Fitter
 from shortlist.kernels.glm.floor import quadratic_floor
 from shortlist.kernels.glm.nodes import Node
 from shortlist.kernels.glm.terms import Terms
+from shortlist.kernels.vectors import add_multiple, copy
 
 SLACK = 1e-8  # for rounding, relative to the loss plus the number of rows
 MOST_TERMS = 62  # a kernel's sets of terms are 64-bit integers

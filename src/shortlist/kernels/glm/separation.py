@@ -13,8 +13,8 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats
 from shortlist.kernels.compiling import kernel, subroutine
-from shortlist.kernels.gaussian.vectors import add_multiple, dot
 from shortlist.kernels.glm.basis import Basis, orthonormal_basis
+from shortlist.kernels.vectors import add_multiple, dot
 
 BALANCED = 0.25  # a squared length of r that can only be on its way to 0
 LEAST_NOISE, NOISE_PER_CONDITION = 1e-11, 1e-15  # of a margin, along a direction of length 1

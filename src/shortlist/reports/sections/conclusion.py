@@ -13,9 +13,9 @@ from shortlist.inference.remarks import PERFECT
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Items, or_gap
 from shortlist.reports.sections.performance import skill
-from shortlist.reports.sections.stability import MOSTLY, above_noise
+from shortlist.reports.sections.stability import MOSTLY
 from shortlist.results.figures.data import response_name
-from shortlist.results.set_summary import verdict, what_was_tried
+from shortlist.results.set_summary import above_noise, verdict, what_was_tried
 from shortlist.results.wording import percent
 from shortlist.selection.uninformative import NEAR_BEST
 from shortlist.tables.cells import format_value

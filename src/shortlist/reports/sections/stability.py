@@ -17,13 +17,6 @@ SHOWN_TERMS = 25
 SCALED_DOWN = "The size of the problem set this number, by a fixed rule."
 
 
-def above_noise(importance: pd.DataFrame) -> tuple[list[str], list[str]]:
-    """The terms that stand above noise, and those that do not. Kept terms are in neither."""
-    judged = importance.dropna(subset="noise_95")
-    clear = judged.weight > judged.noise_95
-    return list(judged.term[clear]), list(judged.term[~clear])
-
-
 def stability(analysis: Analysis) -> Iterator[Block]:
     models, draws = analysis.models, analysis.bootstrap.value
     if models.n_models == 1:

@@ -80,9 +80,21 @@ def list_models(space: Space, terms: Ints, most: int) -> Flags | None:
     return models
 
 
+def addable(space: Space, inside: Flags) -> Flags:
+    """The terms that one admissible model can gain."""
+    lacking = space.needs.sum(axis=1) - space.needs[:, inside].sum(axis=1)
+    return (
+        ~inside
+        & (lacking == 1)
+        & ~space.clashes[inside].any(axis=0)
+        & (inside.sum() < space.max_terms)
+    )
+
+
+def droppable(space: Space, inside: Flags) -> Flags:
+    """The terms that one model can lose."""
+    return inside & ~space.keep & (space.needs[inside].sum(axis=0) == 1)
+
+
 def flippable(space: Space, inside: Flags) -> Ints:
-    """The terms that one admissible model can gain or lose."""
-    needs_met = space.needs[:, inside].sum(axis=1) == space.needs.sum(axis=1) - 1
-    addable = needs_met & ~space.clashes[inside].any(axis=0) & (inside.sum() < space.max_terms)
-    droppable = ~space.keep & (space.needs[inside].sum(axis=0) == 1)
-    return np.flatnonzero(np.where(inside, droppable, addable))
+    return np.flatnonzero(addable(space, inside) | droppable(space, inside))

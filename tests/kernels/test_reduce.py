@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from shortlist.kernels.gaussian.reduce import triangular_factor
+from shortlist.kernels.reduce import triangular_factor
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(1, 0), (3, 7), (8, 7), (50, 4), (9000, 20)])

@@ -6,6 +6,11 @@ from scipy.linalg import lapack
 from shortlist.arrays import Floats
 from shortlist.runtime.progress import checkpoint
 
+# A column is redundant if the columns before it leave less than one of these shares of its norm.
+# Both are shares of its own, so the rank does not depend on units.
+CENTRED_TOLERANCE = 1e-10
+UNCENTRED_TOLERANCE = 4e-14
+
 BLOCK_CELLS = 2**16  # a block of rows stays in the processor's cache
 LEAST_BLOCK_ROWS = 512
 NARROW_PANEL, WIDE_PANEL = 8, 32  # columns that LAPACK reflects together

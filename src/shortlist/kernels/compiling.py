@@ -33,7 +33,8 @@ def kernel(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """A loop that only kernels call. Without a wrapper for Python it compiles much faster."""
-    compiled: Any = njit(**(_OPTIONS | {"no_cpython_wrapper": True}))(function)
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+    compiled: Any = njit(**options)(function)
     return compiled
 
 

@@ -47,7 +47,7 @@ def average(candidates: Candidates, kind: str) -> Averaged:
 
 
 def _estimable_share(candidates: Candidates) -> Floats | float:
-    """By column: of the weight of the models that hold it, the share in which it is not redundant."""
+    """By column: of the models that hold it, the share by weight in which it is not redundant."""
     design = candidates.centred
     if candidates.global_fit is None or not candidates.global_fit.redundant.any():
         return 1.0

@@ -46,6 +46,7 @@ def main(folder):
         "`search`, 20 predictors, logistic": command("search", 20, "binomial"),
         "`demo`, with its report": ["-m", "shortlist", "demo", *report],
         "`report`, 8 predictors, logistic": command("report", 8, "binomial", *report),
+        "`report`, 20 predictors": command("report", 20, "gaussian", *report),
         "`report`, 30 predictors": command("report", 30, "gaussian", *report),
     }
     heading("command", "first run", "later run", "spent compiling", "compiles again")

@@ -1,5 +1,5 @@
 """Runs the command as `python -m shortlist`."""
 
-from shortlist.cli import main
+from shortlist.cli import run
 
-raise SystemExit(main())
+run()

@@ -187,6 +187,8 @@ def test_a_frequency_table_is_resampled_as_its_individuals():
     for redo in (sl.cross_validate, lambda model: sl.bootstrap(model, 50)):
         ours, expected = (redo(model).tidy().iloc[:, 1:] for model in (counted, listed))
         assert_allclose(ours, expected, rtol=1e-5)
+    shrunk = sl.shrink("y ~ f + g", cells, weights="size"), sl.shrink("y ~ f + g", rows)
+    assert_allclose(*(each.path().cv_error for each in shrunk))
     assert counted.glance().nagelkerke_r2[0] == pytest.approx(listed.glance().nagelkerke_r2[0])
     assert "400 individuals in 12 rows" in str(sl.cross_validate(counted))
 

@@ -1,5 +1,5 @@
 """The `shortlist` command."""
 
-from shortlist.cli.app import main
+from shortlist.cli.app import main, run
 
-__all__ = ["main"]
+__all__ = ["main", "run"]

@@ -1,5 +1,6 @@
 """The commands, and how the program ends."""
 
+import gc
 import io
 import os
 import sys
@@ -17,6 +18,7 @@ from shortlist.cli.validate import validate
 from shortlist.errors import ShortlistError
 
 REFUSED, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+YOUNG_OBJECTS = 100_000  # between garbage collections
 
 app = App(
     name="shortlist",
@@ -49,6 +51,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
     return 0
+
+
+def run() -> None:
+    """The program. Its imports make many objects, which the collector need not keep visiting."""
+    gc.set_threshold(YOUNG_OBJECTS)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def _refuse(message: str) -> int:

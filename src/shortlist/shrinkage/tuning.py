@@ -10,6 +10,7 @@ from shortlist.criteria import CRITERIA
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
 from shortlist.resampling.folds import sample_of
+from shortlist.resampling.individuals import as_resampled
 from shortlist.runtime.blas import single_threaded_blas
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.progress import progress
@@ -39,9 +40,12 @@ class Tuning:
         terms = Terms.of(design, options.keep)
         check_design(design, terms, options.criterion, options.penalty)
         with single_threaded_blas():
-            self.design = with_theta(design, terms)
+            in_folds = options.penalty is None and options.criterion == "cv"
+            self.design = with_theta(
+                as_resampled(design, options.folds) if in_folds else design, terms
+            )
             self.rows = Standardised.of(self.design, terms)
-            if self.rows.reducible and options.penalty is None and options.criterion == "cv":
+            if self.rows.reducible and in_folds:
                 self.rows = self.rows.in_folds([split.test for split in self.splits])
             self.penalties = penalty_grid(self.rows, options.alpha, options.n_penalties)
             self.fit = self._chosen() if options.penalty is None else self._given(options.penalty)

@@ -21,9 +21,7 @@ from shortlist.runtime.progress import checkpoint, progress
 FIRST_WORK = 20_000_000  # most searches end within this, and need no stepwise start
 LONG_LIST = 200  # a list this long always gains from a stepwise start
 LEAST_SLICE_WORK, MOST_SLICE_WORK = 100_000_000, 1_000_000_000
-SHARED_GROWTH = 1.15  # of slices from one round to the next; a lone worker's double
 BRANCH_WORK = 200_000  # of examining a branch, besides its factorisation
-SLICES_PER_WORKER = 2  # between exchanges of the models found
 BRANCHES_PER_SLICE = 256
 WALKED_MODELS = 4096  # a tangled branch is walked, not split, with this many for each likely split
 
@@ -54,12 +52,10 @@ def branch_and_bound(pool: Pool, control: Control) -> list[Branch]:
 
 def _long_search(pool: Pool, frontier: "_Frontier", control: Control) -> list[Branch]:
     workers, budget = control.workers, LEAST_SLICE_WORK
-    alone = workers.count == 1 and workers.executor is None
-    slices = 1 if alone else SLICES_PER_WORKER * workers.count
     with progress("Searching", unit="branches") as advance:
         while frontier and (seconds := control.deadline - time.monotonic()) > 0:
-            seconds /= 1 if alone else SLICES_PER_WORKER
-            work = [Slice(pool.fork(), hand, budget, seconds) for hand in frontier.deal(slices)]
+            hands = frontier.deal(workers.count)
+            work = [Slice(pool.fork(), hand, budget, seconds) for hand in hands]
             busy = 0
             for found, idle, left in workers.map(_search_apart, work):
                 pool.add(found)
@@ -68,8 +64,7 @@ def _long_search(pool: Pool, frontier: "_Frontier", control: Control) -> list[Br
                 advance(len(left))
                 busy += bool(left)
             # Starting branches afresh has a cost, but a long slice can leave other workers idle.
-            longer = min(int(budget * (2 if alone else SHARED_GROWTH)), MOST_SLICE_WORK)
-            budget = longer if busy == slices else LEAST_SLICE_WORK
+            budget = min(2 * budget, MOST_SLICE_WORK) if busy == workers.count else LEAST_SLICE_WORK
     return frontier.branches()
 
 

@@ -156,6 +156,12 @@ def _own_columns(design: Design) -> Columns:
     formula, data = design.formula, design.data
     starts = np.searchsorted(design.owner, np.arange(len(formula.terms))).tolist()
     own: dict[str, Column] = {}
+    if (
+        formula.response.kind == "name"
+        and data.is_numeric(formula.response.value)
+        and not design.response.classes
+    ):
+        own[formula.response.value] = design.y
     for term, start in zip(formula.terms, starts, strict=True):
         node = term.variables[0]
         if len(term.variables) == 1 and node.kind == "name" and data.is_numeric(node.value):

@@ -47,7 +47,9 @@ class Reading:
 
     def read_another(self, file: str) -> "pd.DataFrame":
         """A second table, which shares the first one's spelling but not its layout."""
-        return sl.read_table(file, decimal=self.decimal, missing=self.missing)
+        return sl.read_table(
+            file, encoding=self.encoding, decimal=self.decimal, missing=self.missing
+        )
 
 
 @Parameter(name="*", group="The model")

@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
 from numbers import Integral, Real
 from typing import Any
 
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 
 from shortlist.arrays import Flags, Ints
 from shortlist.data.columns import LOGICAL_LEVELS, MISSING
+from shortlist.runtime.lazy import lazy
 
 Cell = str | float  # "" is an empty cell
 
@@ -36,7 +36,7 @@ class Cells:
         taken = Cells(self.codes[rows], self.values)
         return taken.only(taken.counts > 0)
 
-    @cached_property
+    @lazy
     def counts(self) -> Ints:
         return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
 

@@ -3,7 +3,6 @@
 import io
 import re
 import warnings
-from functools import cached_property
 from itertools import filterfalse
 from typing import Any
 
@@ -16,6 +15,7 @@ from shortlist.data.marks import is_number_mark
 from shortlist.data.numerals import marks_shown
 from shortlist.data.records import ALIGNED, Record, Text, check_rows, open_quote
 from shortlist.errors import ShortlistError, counted, listing
+from shortlist.runtime.lazy import lazy
 
 _CHUNK = 1 << 18
 
@@ -110,7 +110,7 @@ class RowParser:
             return False
         return has_fractions(values) or self._has_round_thousands
 
-    @cached_property
+    @lazy
     def _has_round_thousands(self) -> bool:
         return f"{self.decimal}000".encode() in self.text.data
 

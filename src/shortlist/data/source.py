@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from shortlist.data.marks import code_notes
 from shortlist.data.origin import Origin, about, origin_of
 from shortlist.data.reading import read_table
 from shortlist.errors import ShortlistError, listing, suggestion
+from shortlist.runtime.lazy import lazy
 
 _DAY = np.timedelta64(1, "D")
 _EPOCH = np.datetime64("1970-01-01")
@@ -133,14 +134,14 @@ class Source:
             f"If the column holds labels, write factor({term}) in the formula."
         )
 
-    @cached_property
+    @lazy
     def _names_by_key(self) -> dict[str, list[str]]:
         names = defaultdict(list)
         for name in self._places:
             names[name_key(name)].append(name)
         return names
 
-    @cached_property
+    @lazy
     def _conventions(self) -> Conventions:
         origin = self._origin
         missing = None if origin.missing is None else tuple(origin.missing)

@@ -1,8 +1,6 @@
 import numpy as np
 import pytest
 
-from shortlist.kernels.gaussian.engine import GaussianEngine
-from shortlist.kernels.reduce import triangular_factor
 from tests.kernels.gaussian.brute_force import KINDS, Case, fit_one, random_case, simulate, space_of
 
 
@@ -20,13 +18,17 @@ def test_neighbours_and_single_fits_match_lstsq_on_any_model(kind):
             np.testing.assert_allclose(models.loss, loss, rtol=1e-6, atol=1e-16 * case.y @ case.y)
 
 
+def global_size(engine, terms):
+    return engine.evaluate(np.ones((1, terms), bool)).size[0]
+
+
 def test_a_raw_polynomial_of_degree_ten_keeps_its_rank_and_fit():
     rng = np.random.default_rng(0)
     t = rng.uniform(-9, -3, 82)
     y = np.sin(t) + rng.normal(size=82) / 100
     engine = Case(t[:, None] ** np.arange(11), y, None, space_of([1] * 10)).engine()
     stable = np.polynomial.Chebyshev.fit(t, y, 10)
-    assert engine.rank == 10
+    assert global_size(engine, 10) == 10
     loss = engine.evaluate(np.ones((1, 10), bool)).loss
     np.testing.assert_allclose(loss, ((y - stable(t)) ** 2).sum(), rtol=1e-6)
 
@@ -35,14 +37,7 @@ def test_a_raw_polynomial_of_degree_ten_keeps_its_rank_and_fit():
 def test_a_constant_column_adds_no_rank(constant):
     case = simulate(np.random.default_rng(0), 30, 4)
     case.x[:, 2] = constant
-    assert case._replace(weights=np.linspace(1, 9, 30)).engine().rank == 3
-
-
-def test_a_factor_of_counted_rows_stands_for_the_repeated_rows():
-    rng = np.random.default_rng(0)
-    x, y, _, space = simulate(rng, 40, 5)
-    counts, everything = rng.poisson(size=40), np.ones((1, 5), bool)
-    drawn = np.repeat(np.arange(40), counts)
-    engine = GaussianEngine.from_factor(triangular_factor(x, y, counts), len(drawn), space)
-    expected = fit_one(Case(x[drawn], y[drawn], None, space), everything[0]).loss
-    np.testing.assert_allclose(engine.evaluate(everything).loss, expected)
+    assert (
+        global_size(case._replace(weights=np.linspace(1, 9, 30)).engine(), len(case.space.keep))
+        == 3
+    )

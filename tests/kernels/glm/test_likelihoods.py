@@ -24,7 +24,7 @@ LOSSES = {  # of a row, above its least
 
 def table_at(name, y, eta):
     data = Prepared(make_problem(name, np.ones((len(eta), 1)), np.full(len(eta), y)), True)
-    table = data.family.table()
+    table = data.losses.table()
     table[ETA] = eta
     data.evaluate(table)
     return table
@@ -56,7 +56,7 @@ def test_no_loss_falls_below_its_least_at_a_wild_eta(name):
 def test_the_floor_lies_below_every_submodel_and_close_to_it(name):
     problem, space = numeric_case(name, 400, 4, signal=0.15)
     data, whole = Prepared(problem, True), oracle.fit(problem, space, np.ones(4, bool))
-    floor = quadratic_floor(data, data.family.table(), np.ones(5, bool), whole.coefficients, 10.0)
+    floor = quadratic_floor(data, data.losses.table(), np.ones(5, bool), whole.coefficients, 10.0)
     for inside in list(oracle.admissible(space))[1:]:
         out = np.r_[False, ~inside]
         bound = floor.b[out] @ np.linalg.solve(floor.v[out][:, out], floor.b[out])

@@ -28,18 +28,6 @@ class GaussianEngine:
     def __init__(self, x: Floats, y: Floats, weights: Floats | None, space: Space) -> None:
         self._problem = Problem.of(triangular_factor(x, y, weights), len(y), space)
 
-    @classmethod
-    def from_factor(cls, r: Floats, rows: int, space: Space) -> "GaussianEngine":
-        """From the `triangular_factor` of data with this many rows."""
-        engine = cls.__new__(cls)
-        engine._problem = Problem.of(r, rows, space)
-        return engine
-
-    @property
-    def rank(self) -> int:
-        """The size of the global model."""
-        return int(self._global().size[0])
-
     def evaluate(self, inside: Flags) -> Models:
         return self._models(Candidates(inside, *fit(self._problem, inside)[:2]))
 

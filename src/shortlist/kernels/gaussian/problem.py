@@ -1,7 +1,6 @@
 """A least-squares problem once its rows are gone: all that any search of it needs."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.admissible import States, consequences
 from shortlist.kernels.reduce import CENTRED_TOLERANCE, UNCENTRED_TOLERANCE
 from shortlist.kernels.subsets import BASE, Space
+from shortlist.runtime.lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -62,13 +62,13 @@ class Problem:
     def coefficient_units(self) -> Floats:
         return self.units[-1] / self.units[:-1]
 
-    @cached_property
+    @lazy
     def dependencies(self) -> Ints:
         """Two rows: terms, in order, and a different term that each needs."""
         pairs = np.array(np.nonzero(self.space.needs))
         return np.ascontiguousarray(pairs[:, pairs[0] != pairs[1]])
 
-    @cached_property
+    @lazy
     def consequences(self) -> States:
         return consequences(self.space)
 

@@ -113,7 +113,8 @@ class CarefulFitter:
         if data.profiled:  # a start that fits loosely, as peaks.py expects
             return z.sum(axis=1) * data.level
         if not data.likelihood.positive:
-            return z @ (data.likelihood.link(data.family.starting_means()) - offset)
+            means = data.family.start(data.problem.y, data.problem.weights)
+            return z @ (data.family.link.of_mean(means) - offset)
         start = z.sum(axis=1) * data.level
         if (start @ z + offset > 0).all():
             return start

@@ -1,7 +1,5 @@
 """The subsets of a generalised linear model's terms. Start reading here."""
 
-from functools import cached_property
-
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
@@ -16,6 +14,7 @@ from shortlist.kernels.glm.search import search
 from shortlist.kernels.glm.solver import take
 from shortlist.kernels.glm.terms import Terms, as_sets
 from shortlist.kernels.subsets import BASE, Control, Found, Models, Moments, Ranking, Space
+from shortlist.runtime.lazy import lazy
 from shortlist.runtime.progress import progress
 
 
@@ -33,7 +32,7 @@ class GlmEngine:
         self.terms = Terms(space, self.data.all_zero)
         self.dispersion = None if estimate_dispersion else dispersion
 
-    @cached_property
+    @lazy
     def rank(self) -> int:
         """The size of the global model."""
         return self.data.rank(~self.data.all_zero) - self.terms.base
@@ -109,5 +108,5 @@ class GlmEngine:
         theta: Floats,
         status: Ints,
     ) -> Models:
-        deviance = self.data.family.deviance(misfit, theta)
+        deviance = self.data.losses.deviance(misfit, theta)
         return Models(self.terms.inside(models), size, loss, deviance, status)

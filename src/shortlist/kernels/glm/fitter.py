@@ -52,7 +52,7 @@ class Fitter:
         self, data: Prepared, base: int, pause: Callable[[float], None] = checkpoint
     ) -> None:
         self.data, self.base, self.pause = data, base, pause
-        self.table = data.family.table()
+        self.table = data.losses.table()
         self.defects = Defects(data)
         self.careful = CarefulFitter(data, self.table, self.defects)
         self.solver = data.solver(self.table, 0, data.ceiling)
@@ -82,7 +82,7 @@ class Fitter:
             part = fits if whole else take(fits, slice(first, first + step))
             self._fit_part(part, tolerance, errors)
             first, step = first + step, min(2 * step, self.data.models_per_call(widest))
-        fits.loss[:] = self.data.family.loss(fits.misfit)
+        fits.loss[:] = self.data.losses.loss(fits.misfit)
         fits.size[:] -= self.base
         return fits
 

@@ -5,14 +5,11 @@ the pass over the rows vectorises.
 """
 
 import math
-from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
 
-from shortlist.arrays import Floats
 from shortlist.kernels.glm.elementary import (
     LARGEST_EXPONENT,
     LN2,
@@ -23,7 +20,7 @@ from shortlist.kernels.glm.elementary import (
     log_near,
     mills_ratio,
 )
-from shortlist.kernels.glm.families import Binomial, Family, Gamma, NegativeBinomial, Poisson
+from shortlist.kernels.glm.losses import Binomial, Gamma, Losses, NegativeBinomial, Poisson
 from shortlist.kernels.glm.rows import Row, compile_pass
 
 LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
@@ -97,27 +94,24 @@ def gamma_inverse(y: float, eta: float, theta: float) -> Terms:
 
 class Likelihood(NamedTuple):
     row: Row
-    family: type[Family]
-    link: Callable[[Floats], Floats]
+    losses: type[Losses]
     canonical: bool = False  # the observed information is the expected
     one_peak: bool = False  # every row's curvature has a single peak in η, as floor.py needs
     positive: bool = False  # η must be above 0, and so has the units of 1 / y
 
 
 LIKELIHOODS = {
-    "binomial/logit": Likelihood(logit, Binomial, special.logit, canonical=True, one_peak=True),
-    "binomial/probit": Likelihood(probit, Binomial, special.ndtri),
-    "binomial/cloglog": Likelihood(cloglog, Binomial, lambda mean: np.log(-np.log1p(-mean))),
-    "poisson/log": Likelihood(poisson, Poisson, np.log, canonical=True, one_peak=True),
-    "negbin/log": Likelihood(negbin, NegativeBinomial, np.log),
-    "gamma/log": Likelihood(gamma_log, Gamma, np.log, one_peak=True),
-    "gamma/inverse": Likelihood(
-        gamma_inverse, Gamma, np.reciprocal, canonical=True, one_peak=True, positive=True
-    ),
+    "binomial/logit": Likelihood(logit, Binomial, canonical=True, one_peak=True),
+    "binomial/probit": Likelihood(probit, Binomial),
+    "binomial/cloglog": Likelihood(cloglog, Binomial),
+    "poisson/log": Likelihood(poisson, Poisson, canonical=True, one_peak=True),
+    "negbin/log": Likelihood(negbin, NegativeBinomial),
+    "gamma/log": Likelihood(gamma_log, Gamma, one_peak=True),
+    "gamma/inverse": Likelihood(gamma_inverse, Gamma, canonical=True, one_peak=True, positive=True),
 }
 
 
 @cache
 def compiled_pass(name: str) -> Any:
     likelihood = LIKELIHOODS[name]
-    return compile_pass(likelihood.row, likelihood.family.fit_shape)
+    return compile_pass(likelihood.row, likelihood.losses.fit_shape)

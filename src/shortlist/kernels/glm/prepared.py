@@ -1,17 +1,18 @@
 """A problem made ready for fitting. Nothing here changes afterwards, so tasks can share it."""
 
 from ctypes import c_double
-from functools import cached_property
 
 import numpy as np
 
 from shortlist.arrays import Flags, Floats
+from shortlist.families.registry import family_named
 from shortlist.kernels.glm.basis import orthonormal_basis
 from shortlist.kernels.glm.likelihoods import LIKELIHOODS, Likelihood, compiled_pass
 from shortlist.kernels.glm.newton import WELL_CONDITIONED
 from shortlist.kernels.glm.problem import Problem
 from shortlist.kernels.glm.rows import ETA, without_shape
 from shortlist.kernels.glm.solver import Solver, new_scratch
+from shortlist.runtime.lazy import lazy
 
 ANCESTOR_CELLS = 2**20  # the memory for the Hessians that warm starts come from
 CALL_WORK = 3e8  # between returns to Python: a few hundredths of a second
@@ -24,7 +25,8 @@ class Prepared:
     def __init__(self, problem: Problem, first_is_base: bool) -> None:
         self.problem = problem
         self.width, self.rows = self.columns.shape
-        self.family = self.likelihood.family(problem)
+        self.family = family_named(*problem.likelihood.split("/"))
+        self.losses = self.likelihood.losses(problem)
         self.intercept = first_is_base and bool((self.columns[0] == 1).all())
         # Centring keeps a column with a large mean from looking like the intercept.
         self.centre = self.columns.sum(axis=1) * (self.intercept / self.rows)
@@ -46,29 +48,29 @@ class Prepared:
     def likelihood(self) -> Likelihood:
         return LIKELIHOODS[self.problem.likelihood]
 
-    @cached_property
+    @lazy
     def sides(self) -> Floats:
-        return self.family.sides()
+        return self.family.edge(self.problem.y)
 
-    @cached_property
+    @lazy
     def spreads(self) -> Floats:
         """Each column's root mean square about its centre, kept above the centre's rounding."""
         squares = np.einsum("ij,ij->i", self.x, self.x) / self.rows
         return np.maximum(np.sqrt(squares), LEAST_SPREAD * abs(self.centre))
 
-    @cached_property
+    @lazy
     def has_floor(self) -> bool:
         """Whether floor.py's bound holds. For 0s and 1s it does under each binomial link."""
         return self.likelihood.one_peak or (bool(self.sides.all()) and not self.profiled)
 
     @property
     def profiled(self) -> bool:
-        return self.likelihood.family.fit_shape is not without_shape
+        return self.likelihood.losses.fit_shape is not without_shape
 
-    @cached_property
+    @lazy
     def ceiling(self) -> float:
         """The misfit of a cold start. A warm start that is worse is abandoned."""
-        table = self.family.table()
+        table = self.losses.table()
         table[ETA] = self.problem.offset + self.level * self.intercept
         return self.evaluate(table)
 
@@ -111,7 +113,7 @@ class Prepared:
         """A fair intercept for a model with nothing else."""
         weights, offset = self.problem.weights, self.problem.offset
         total = weights.sum()
-        eta = self.likelihood.link(weights @ self.family.starting_means() / total)
+        eta = self.family.link.of_mean(weights @ self.family.start(self.problem.y, weights) / total)
         return float(eta - (offset.min() if self.likelihood.positive else weights @ offset / total))
 
 

@@ -24,7 +24,7 @@ def refit_draws(problem: Problem, start: Floats, counts: NDArray[np.number]) -> 
     data = Prepared(problem, problem.x.size > 0)
     coefficients = np.full((len(counts), data.width), np.nan)
     status = np.full(len(counts), NOT_CONVERGED)
-    solver = data.solver(data.family.table(), data.width, np.inf)
+    solver = data.solver(data.losses.table(), data.width, np.inf)
     tolerance = PRECISE if solver.profiled else LAST_STEP
     step = data.models_per_call(data.width)
     for first in range(0, len(counts), step):

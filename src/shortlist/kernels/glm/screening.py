@@ -80,7 +80,7 @@ def screen_for(
         return None
     limit = np.array(limits[node.smallest : node.smallest + free + 1][::-1])
     margin = SLACK * (abs(node.bound) + data.rows)
-    allowance = data.family.misfit_rise(estimate.misfit, limit + (margin - node.bound))
+    allowance = data.losses.misfit_rise(estimate.misfit, limit + (margin - node.bound))
     rise, held = allowance[allowance < np.inf].max(initial=0), terms.held([node.allowed])[0]
     if not (
         rise and (floor := quadratic_floor(data, fitter.table, held, estimate.coefficients, rise))

@@ -71,7 +71,7 @@ def search(data: Prepared, terms: Terms, pool: Pool, control: Control) -> tuple[
 
 def _root(data: Prepared, terms: Terms, smallest: int) -> Node:
     largest = min(terms.most_columns(), data.rows - terms.base)
-    saturated = float(data.family.loss(np.zeros(1))[0])
+    saturated = float(data.losses.loss(np.zeros(1))[0])
     return Node(terms.keep, terms.possible, smallest, largest, saturated)
 
 

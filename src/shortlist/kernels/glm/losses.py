@@ -1,6 +1,6 @@
-"""What the search needs to know of a family, whatever its link.
+"""A family's losses, whatever its link.
 
-Fits minimise a *misfit* (see rows.py). A family turns that into the loss and the deviance.
+Fits minimise a *misfit* (see rows.py). These turn that into the loss and the deviance.
 """
 
 from collections.abc import Callable
@@ -18,7 +18,7 @@ LEAST_DISPERSION = 1e-14  # of a gamma model; below this its deviance is roundin
 STIRLING_FROM = 1e3  # for a gamma shape, past which log Γ would cancel against the rest
 
 
-class Family:
+class Losses:
     fit_shape: ClassVar[Callable[[Floats, Floats], float]] = without_shape
 
     def __init__(self, problem: Problem) -> None:
@@ -27,14 +27,6 @@ class Family:
     def saturated(self) -> Floats:
         """The least loss that each row can have."""
         raise NotImplementedError
-
-    def sides(self) -> Floats:
-        """+1 or -1 for a row that is fitted best as η goes to +∞ or -∞, and otherwise 0."""
-        return np.zeros(len(self.y))
-
-    def starting_means(self) -> Floats:
-        """The response, moved off the edges of its range."""
-        return self.y
 
     def table(self) -> Floats:
         return new_table(self.y, self.weights, self.problem.offset, self.saturated())
@@ -51,26 +43,14 @@ class Family:
         return np.maximum(misfit, 0.0)
 
 
-class Binomial(Family):
+class Binomial(Losses):
     def saturated(self) -> Floats:
         return -xlogy(self.y, self.y) - xlogy(1 - self.y, 1 - self.y)
 
-    def sides(self) -> Floats:
-        return (self.y == 1) * 1.0 - (self.y == 0)
 
-    def starting_means(self) -> Floats:
-        return (self.weights * self.y + 0.5) / (self.weights + 1)
-
-
-class Poisson(Family):
+class Poisson(Losses):
     def saturated(self) -> Floats:
         return self.y - xlogy(self.y, self.y)
-
-    def sides(self) -> Floats:
-        return -1.0 * (self.y == 0)
-
-    def starting_means(self) -> Floats:
-        return self.y + 0.1
 
 
 class NegativeBinomial(Poisson):
@@ -101,7 +81,7 @@ class NegativeBinomial(Poisson):
         return float(self.tally @ terms)
 
 
-class Gamma(Family):
+class Gamma(Losses):
     """The loss is R's: the dispersion is the deviance over the sum of the weights."""
 
     def __init__(self, problem: Problem) -> None:

@@ -7,22 +7,7 @@ from numba import uint64
 from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import subroutine
 from shortlist.kernels.penalised.hints import compile_once, compile_small
-
-
-@subroutine
-def dot(a: Floats, b: Floats, count: int) -> float:
-    compile_once()
-    total = 0.0
-    for i in range(count):
-        total += a[i] * b[i]
-    return total
-
-
-@subroutine
-def add_multiple(target: Floats, multiple: float, source: Floats, count: int) -> None:
-    compile_once()
-    for i in range(count):
-        target[i] += multiple * source[i]
+from shortlist.kernels.vectors import dot
 
 
 @subroutine

@@ -8,9 +8,10 @@ import math
 from typing import Any
 
 from shortlist.kernels.compiling import subroutine
-from shortlist.kernels.penalised.algebra import add_each, add_multiple, dot, remove_row, solve_lower
+from shortlist.kernels.penalised.algebra import add_each, remove_row, solve_lower
 from shortlist.kernels.penalised.hints import ZERO, compile_small
 from shortlist.kernels.penalised.state import Quadratic
+from shortlist.kernels.vectors import add_multiple, dot
 
 DAMPING = 1e-12  # lets collinear columns be factored; the step then runs until one of them leaves
 

@@ -154,15 +154,19 @@ from concurrent.futures import ThreadPoolExecutor
 from shortlist.runtime.progress import progress
 from shortlist.runtime.workers import Workers
 
+def announce():
+    time.sleep(0.5)  # Python's own Thread.start is not safe against an interrupt
+    os.write(1, b"running\\n")
+
 def reporting(_):
     with progress("Inner") as advance:
-        os.write(1, b"running\\n")
+        announce()
         while True:
             time.sleep(0.01)
             advance(1)
 
 def nested(_):
-    os.write(1, b"running\\n")
+    announce()
     list(Workers(2).map(time.sleep, [0.01] * 10**6))
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell ignores it

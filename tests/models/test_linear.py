@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import shortlist as sl
+from shortlist.inference import sandwich
 from tests.simulate import least_squares, mixed_table
 
 
@@ -103,3 +104,12 @@ def test_a_cell_without_data_gets_no_interval(table):
     predicted = sl.fit("y ~ f * g + x", table[~empty]).predict(table, "confidence")
     assert predicted.conf_low.isna().equals(empty.rename("conf_low"))
     assert "no such combination" in predicted.attrs["notes"][0]
+
+
+def test_leaving_out_slight_rows_keeps_the_robust_degrees_of_freedom(monkeypatch):
+    table = mixed_table(0, 400).assign(site=np.arange(400) % 40)
+    exact = sl.fit("y ~ a + b + factor(site)", table, robust=True).uncertainty.df
+    monkeypatch.setattr(sandwich, "LARGE_WORK", 0)
+    quick = sl.fit("y ~ a + b + factor(site)", table, robust=True).uncertainty.df
+    assert not np.array_equal(quick, exact)
+    assert_allclose(quick, exact, rtol=1e-3)

@@ -12,6 +12,8 @@ from shortlist.runtime.progress import checkpoint
 
 FULL_LEVERAGE = 1e-7  # this close to 1, a residual says nothing of its variance
 PLENTY = 10_000  # degrees of freedom past which a close lower bound serves as well
+LARGE_WORK = 1e8  # multiplications for one contrast
+SLIGHT = 0.01  # of the mean squared load of a row
 BLOCK_ROWS = 2**15
 
 
@@ -53,7 +55,12 @@ class Sandwich:
         own = [self._by_group(load * load) for load in loads]
         if count == 1 and (bound := 1 / (own[0] @ own[0])) > PLENTY:
             return float(bound)
-        leaks = [self._by_group(load[:, None] * self.basis) for load in loads]
+        basis = self.basis
+        if self.groups is None and basis.size * basis.shape[1] > LARGE_WORK:
+            # Among hundreds of levels, each effect rests on a few rows, and the others add nothing.
+            bearing = (loads**2).sum(axis=0) > SLIGHT / len(basis)
+            basis, loads, own = basis[bearing], loads[:, bearing], [part[bearing] for part in own]
+        leaks = [self._by_group(load[:, None] * basis) for load in loads]
         variance = 0.0
         for s in range(count):
             for t in range(count):

@@ -63,10 +63,10 @@ def draws_for_stability(candidates: Candidates) -> int:
         effort = (
             2**30
             if plan.time_limit
-            else 10 * candidates.design.n * len(candidates.design.terms) ** 2
+            else candidates.design.n * len(candidates.design.terms) ** 2 // 8
         )
     effort *= 1 if candidates.design.family.least_squares else 256
-    return 200 if effort <= 2**22 else 50 if effort <= 2**26 else 20
+    return 200 if effort <= 2**17 else 50 if effort <= 2**20 else 20
 
 
 def best_outcome(candidates: Candidates, strict: bool = False) -> Outcome:

@@ -142,6 +142,7 @@ def test_stepwise_equals_rs_step_and_is_not_called_exact(table):
     models = sl.search("y ~ x + z + w + f + g + flag + mass", table, criterion="aic", method="both")
     assert models.table().terms[0] == " + ".join(R["step"])
     assert not models.exact
+    assert models.standing()["rank"].isna().all()
     assert "not proven exact" in str(models)
 
 
@@ -221,3 +222,15 @@ def test_a_conditional_average_skips_models_in_which_the_column_is_redundant(tab
 def test_a_constant_column_makes_no_rival(table):
     table = table.assign(y=table.y + 9 * table.x, same=1)
     assert "do not choose" not in str(sl.search("y ~ x + same", table))
+
+
+@pytest.mark.parametrize("response", ["y", "I(y > 0)"])
+def test_a_stopped_search_by_size_bounds_each_deviance(response):
+    table = noise_table(0, 120, 60 if response == "y" else 18)
+    stopped = sl.search(f"{response} ~ .", table, top=1, time_limit=1e-9).by_size()
+    exact = sl.search(f"{response} ~ .", table, top=1, max_terms=3).by_size().set_index("size")
+    both = stopped.join(exact.deviance.rename("least"), on="size").dropna(subset="least")
+    assert len(both)
+    assert (both.deviance_bound <= both.least + 1e-6).all()
+    assert (both.least <= both.deviance + 1e-6).all()
+    assert stopped.attrs["notes"]

@@ -38,7 +38,7 @@ def fit(
     document = model.summary(threshold)
     if predict:
         predictions = model.predict(reading.read_another(predict), interval)
-        caption = f"On the scale of the response, with {level:.0%} {interval} intervals."
+        caption = f"On the scale of the response, with {100 * level:g}% {interval} intervals."
         document = with_predictions(document, predictions, caption, output)
     show(document, output)
     picture.save(model)

@@ -52,10 +52,8 @@ def what_was_tried(models: "ModelSet") -> str:
     if models.n_models == 1:
         return f"Scored the only admissible model {by}."
     if candidates.plan.method != "exact":
-        return (
-            f"Stepped ({candidates.plan.method}) among {count} models {by}; this is not "
-            "proven exact."
-        )
+        way = {"both": "two-way"}.get(candidates.plan.method, candidates.plan.method)
+        return f"Made a {way} stepwise search among {count} models {by}; this is not proven exact."
     if not models.exact:
         return f"Searched among {count} models {by} until time ran out; this is not proven exact."
     if candidates.criterion is CV:

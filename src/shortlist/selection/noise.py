@@ -23,9 +23,12 @@ MINOR = 0.01  # of the weight
 
 
 def noise_among_subsets(
-    models: Models, yardstick: Yardstick, space: Space, inflation: Floats
+    models: Models, yardstick: Yardstick, space: Space, inflation: Floats, complete: bool
 ) -> Floats:
-    """By term, draws for a noise twin: as wide, with the same margins and interactions."""
+    """By term, draws for a noise twin: as wide, with the same margins and interactions.
+
+    `complete` says that the models lead an enumeration, and so hold the best without each term too.
+    """
     scores = yardstick.scores(models)
     best = np.argsort(scores)[: min(MOST_MODELS, int(np.isfinite(scores).sum()))]
     inside, sizes = models.inside[best], models.size[best]
@@ -45,7 +48,7 @@ def noise_among_subsets(
 
     for term in np.flatnonzero(~space.keep).tolist():
         # Where places are few, the twin must not compete with the term whose place it takes.
-        rival = limited and MINOR < held[term] < 1 - MINOR
+        rival = limited and complete and MINOR < held[term] < 1 - MINOR
         kind = term if related[term] or rival else (widths[term], inflation[term])
         if kind not in known:
             odds, rng = log_odds(term, term, 1, CHANCES), np.random.default_rng(0)

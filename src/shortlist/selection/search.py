@@ -202,7 +202,9 @@ class Search(Candidates):
         if len(drops := np.flatnonzero(droppable(self.constraints.space, best))):
             # Under max_terms, noise gets in only where another term has left.
             listed = distinct(joined([listed, self.engine.neighbours(best, drops)]))
-        return noise_among_subsets(listed, self.yardstick, self.constraints.space, inflation)
+        return noise_among_subsets(
+            listed, self.yardstick, self.constraints.space, inflation, self.enumerated
+        )
 
     def _check_within_reach(self) -> None:
         if self.global_fits or self.plan.method != "exact" or self.plan.time_limit:

@@ -116,7 +116,7 @@ def standing_table(candidates: Candidates) -> pd.DataFrame:
         inside = np.full(listed.shape[1], held)
         places = np.flatnonzero((listed == inside).all(axis=1))
         score = candidates.scores[places[0]] if len(places) else candidates.score_of(inside)
-        rank = places[0] + 1 if len(places) else np.nan
+        rank = places[0] + 1 if len(places) and candidates.found.proven else np.nan
         rows.append(
             (name, rank, score, best - score if criterion.higher_is_better else score - best)
         )

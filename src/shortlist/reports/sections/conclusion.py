@@ -61,7 +61,7 @@ def _terms(analysis: Analysis) -> Iterator[str]:
     if analysis.averaged and models.uncertainty:
         clear, unclear = above_noise(models.importance())
         text = f"The evidence stands above noise for {listing(clear)}"
-        text += f", but not for {listing(unclear)}." if unclear else "."
+        text += f", but not for {listing(unclear, 'or')}." if unclear else "."
         if not clear:
             other = "other " * bool(kept)
             text = f"No {other}term has more support than pure noise could earn." * bool(unclear)

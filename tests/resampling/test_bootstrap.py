@@ -106,6 +106,7 @@ def test_results_are_identical_for_any_jobs_or_executor():
     models = sl.search("y ~ a * g + b + ns(c, 2)", mixed_table(0), criterion="cv", folds=3)
     serial = answers(models, jobs=1)
     assert serial.equals(answers(models, jobs=3))
+    assert serial.equals(answers(models))
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as processes:
         assert serial.equals(answers(models, executor=processes))
 

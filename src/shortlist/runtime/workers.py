@@ -26,6 +26,7 @@ class Workers:
 
     count: int = 1
     executor: Executor | None = None
+    by_default: bool = False  # nobody asked for threads, so a job may do without them
 
     @classmethod
     def of(cls, jobs: int | None = None, executor: Any = None) -> "Workers":
@@ -39,7 +40,7 @@ class Workers:
                 "executor must be a concurrent.futures.Executor or a Dask Client, "
                 f"not a {type(executor).__name__}."
             )
-        return cls(count, executor)
+        return cls(count, executor, jobs is None and executor is None)
 
     def map(self, function: Callable[[Task], Answer], tasks: Iterable[Task]) -> Iterator[Answer]:
         """The answers, in the tasks' order. For an executor, both arguments must pickle."""

@@ -96,7 +96,7 @@ def test_an_error_points_at_its_token(formula, words, token, table):
 @pytest.mark.parametrize(
     ("formula", "words"),
     [
-        ("y ~ log(x)", r"log\(x\) is not a finite number in row 1, where x is -0.63"),
+        ("y ~ log(x)", r"log\(x\) is not a finite number in row 1 of the data, where x is -0.63"),
         ("y ~ I(sqrt(x) > 1)", r"sqrt\(x\) is not a finite"),
         ("y ~ log(f)", "holds labels"),
         ("y ~ poly(w, 4)", "Lower the degree"),

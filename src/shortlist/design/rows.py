@@ -33,8 +33,8 @@ class Columns:
         return Columns(self.whole, self.rows[places], picked)
 
     def first(self, faulty: Flags) -> str:
-        """The first faulty row, as a message names it."""
-        return f"row {self.rows[faulty.argmax()] + 1}"
+        """The first faulty row, as a message names it. A file's title and header do not count."""
+        return f"row {self.rows[faulty.argmax()] + 1} of the data"
 
 
 def complete_rows(columns: Mapping[str, Column], count: int) -> tuple[Columns, dict[str, int]]:

@@ -16,8 +16,8 @@ def _two_each(k: Floats, n: int) -> Floats:
 
 def _small_sample(k: Floats, n: int) -> Floats:
     """Undefined, and so infinite, unless there are at least two more rows than parameters."""
-    with np.errstate(divide="ignore"):
-        return 2 * k * n / np.maximum(n - k - 1, 0)
+    spare = n - k - 1
+    return np.where(spare > 0, 2 * k * n / np.maximum(spare, 1), np.inf)
 
 
 def _log_n_each(k: Floats, n: int) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shortlist.design.design import Design
+from shortlist.design.response import check_varies
 from shortlist.models.fitting import fit_design
 from shortlist.resampling.procedure import Outcome, Procedure
 from shortlist.resampling.refit import converged
@@ -29,6 +30,7 @@ class Selecting(Procedure):
         ]
 
     def candidates(self, design: Design, rng: np.random.Generator) -> Candidates:
+        check_varies(design.formula.response, design.response, bool(design.formula.offsets))
         return self.plan.apply(design, int(rng.integers(2**32)), Workers())
 
 

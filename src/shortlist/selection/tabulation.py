@@ -102,7 +102,13 @@ def chance_inflation(candidates: Candidates, uncertainty: Uncertainty | None) ->
         effects = uncertainty.std_errors**2 / (
             fit.unscaled_variances * fit.dispersion * allowed_for
         )
-    by_term = pd.Series(effects).groupby(design.owner).mean().reindex(range(len(design.terms)))
+    by_term = (
+        pd.Series(effects)
+        .replace(np.inf, np.nan)
+        .groupby(design.owner)
+        .mean()
+        .reindex(range(len(design.terms)))
+    )
     return np.fmax(by_term.to_numpy(), 1.0)
 
 

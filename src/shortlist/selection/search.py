@@ -108,18 +108,18 @@ class Search(Candidates):
         self._check_within_reach()
         if self.criterion is CV:
             return self._cross_validated()
-        found = self.best(self.top)
+        found = self._best()
         if not len(found.models.size):
             raise self.undefined()
         return found, self.yardstick.scores(found.models), None
 
-    def best(self, top: int) -> Found:
+    def _best(self) -> Found:
         if self.plan.method != "exact":
             return self._walk[1]
-        weighed = self.criterion.penalty and top == self.top > 1
-        if weighed and self.count.models <= min(ENUMERATE_WITHIN * top, self._chosen.enumerable):
+        few = self.count.models <= min(ENUMERATE_WITHIN * self.top, self._chosen.enumerable)
+        if self.criterion.penalty and self.top > 1 and few:
             return self._census[0]
-        return self.engine.best(self.ranking, top, self.control())
+        return self.engine.best(self.ranking, self.top, self.control())
 
     @lazy
     def _walk(self) -> tuple[Walk, Found]:

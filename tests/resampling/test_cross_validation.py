@@ -189,6 +189,12 @@ def test_a_frequency_table_is_resampled_as_its_individuals():
         assert_allclose(ours, expected, rtol=1e-5)
     shrunk = sl.shrink("y ~ f + g", cells, weights="size"), sl.shrink("y ~ f + g", rows)
     assert_allclose(*(each.path().cv_error for each in shrunk))
+    given = sl.shrink("y ~ f + g", cells, weights="size", penalty=0.01)
+    assert_allclose(given.path().cv_error, shrunk[1].path().cv_error)
+    report = sl.report("y ~ f + g", cells, weights="size", replicates=5)
+    reported = report.tables["performance"].query("procedure == 'best subset'")
+    assert_allclose(reported.estimate, sl.cross_validate(report.models).tidy().estimate)
+    assert "10-fold" in str(sl.search("y ~ f + g", cells, weights="size", criterion="cv"))
     assert counted.glance().nagelkerke_r2[0] == pytest.approx(listed.glance().nagelkerke_r2[0])
     assert "400 individuals in 12 rows" in str(sl.cross_validate(counted))
 

@@ -16,7 +16,7 @@ from shortlist.inference.remarks import design_notes
 from shortlist.inference.roc import Scored, tied_when_equal
 from shortlist.resampling.bootstrap import draw_and_redo
 from shortlist.resampling.folds import scheme_for
-from shortlist.resampling.individuals import as_resampled, by_individual
+from shortlist.resampling.individuals import as_resampled
 from shortlist.resampling.metrics import counts_events
 from shortlist.resampling.validation import Entrant, on_folds, on_test_rows
 from shortlist.results.bootstrap import Bootstrap
@@ -72,10 +72,8 @@ def cross_validate(
         notes += [f"In the test table: {note}" for note in tests[0].notes]
         return CrossValidation(on_test_rows(entrants, tests, threshold), seed, level, notes)
     scheme = scheme_for(folds, first.design, first.source, repeats)
-    if as_resampled(first.design, scheme) is not first.design:
-        entrants = [each._replace(design=by_individual(each.design)) for each in entrants]
-    notes = [*design_notes(entrants[0].design), *notes]
-    return CrossValidation(on_folds(entrants, scheme, seed, workers, threshold), seed, level, notes)
+    validation = on_folds(entrants, scheme, seed, workers, threshold)
+    return CrossValidation(validation, seed, level, [*design_notes(validation.target), *notes])
 
 
 def bootstrap(

@@ -25,6 +25,11 @@ def sample_of(design: Design) -> Sample:
     return Sample(design.rows, events, clusters, design.individuals)
 
 
+def described(scheme: Scheme, design: Design) -> str:
+    """The scheme in words, with the folds that it makes of this design."""
+    return scheme.describe(sample_of(as_resampled(design, scheme)))
+
+
 def scheme_for(folds: object, design: Design, source: Source, repeats: int = 1) -> Scheme:
     """`folds` is None, a count, "loo", a column's name, a label for each row, or a scheme."""
 

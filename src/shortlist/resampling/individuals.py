@@ -43,7 +43,10 @@ def by_individual(design: Design) -> Design:
     return replace(rows, response=response, notes=notes, individuals=np.arange(count))
 
 
+def needs_individuals(design: Design, scheme: Scheme | None) -> bool:
+    return (scheme is None or scheme.splits_rows) and is_frequency_table(design)
+
+
 def as_resampled(design: Design, scheme: Scheme | None = None) -> Design:
     """The design whose rows a scheme splits, or without one, that a bootstrap draws."""
-    by_row = scheme is None or scheme.splits_rows
-    return by_individual(design) if by_row and is_frequency_table(design) else design
+    return by_individual(design) if needs_individuals(design, scheme) else design

@@ -14,6 +14,7 @@ from shortlist.inference.roc import Scored, grouped_error, tied_when_equal
 from shortlist.inference.uncertainty import critical_value, two_sided_p
 from shortlist.resampling.folds import sample_of
 from shortlist.resampling.held_out import Fold, HeldOut, Rows, predict_held_out
+from shortlist.resampling.individuals import by_individual, needs_individuals
 from shortlist.resampling.loop import SPLITTING, generator
 from shortlist.resampling.metrics import HIGHER_IS_BETTER, Measure, bounded, measures
 from shortlist.resampling.procedure import Outcome, Procedure
@@ -170,6 +171,8 @@ class Validation:
 def on_folds(
     entrants: Sequence[Entrant], scheme: Scheme, seed: int, workers: Workers, threshold: float
 ) -> Validation:
+    if needs_individuals(entrants[0].design, scheme):
+        entrants = [each._replace(design=by_individual(each.design)) for each in entrants]
     design = entrants[0].design
     sample = scheme.as_split(sample_of(design))
     splits = scheme.splits(sample, generator(seed, SPLITTING))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from shortlist.criteria import CV
 from shortlist.errors import counted, listing
-from shortlist.resampling.folds import sample_of
+from shortlist.resampling.folds import described
 from shortlist.results.wording import capitalised, model_kind, percent, rows_used
 from shortlist.selection.search import Search
 from shortlist.selection.uninformative import NEAR_BEST
@@ -46,7 +46,7 @@ def what_was_tried(models: "ModelSet") -> str:
     count = f"{'about ' * (not candidates.count.exact)}{format_value(models.n_models, 'count')}"
     by = f"by {candidates.criterion.title} on {rows_used(models.design)}"
     if candidates.criterion is CV:
-        by += f" ({candidates.plan.folds.describe(sample_of(models.design))})"
+        by += f" ({described(candidates.plan.folds, models.design)})"
     if not isinstance(candidates, Search):
         return f"Compared {counted(models.n_models, 'model')} {by}."
     if models.n_models == 1:

@@ -8,7 +8,7 @@ import pandas as pd
 from shortlist.criteria import CRITERIA
 from shortlist.errors import counted, listing
 from shortlist.families.negbin import NegativeBinomial
-from shortlist.resampling.folds import sample_of
+from shortlist.resampling.folds import described
 from shortlist.results.wording import model_kind, rows_used
 from shortlist.shrinkage.theta import has_rows_for_theta
 from shortlist.shrinkage.tuning import Tuning
@@ -47,7 +47,7 @@ def _choice(tuning: Tuning) -> str:
         return f"The penalty was set to {penalty}."
     if options.criterion != "cv":
         return f"The penalty {penalty} has the lowest {CRITERIA[options.criterion].title}."
-    scheme = options.folds.describe(sample_of(tuning.design))
+    scheme = described(options.folds, tuning.design)
     if options.rule == "min":
         return f"The penalty {penalty} has the least error in {scheme}."
     return (

@@ -40,12 +40,12 @@ class Tuning:
         terms = Terms.of(design, options.keep)
         check_design(design, terms, options.criterion, options.penalty)
         with single_threaded_blas():
-            in_folds = options.penalty is None and options.criterion == "cv"
+            by_cv = options.criterion == "cv"  # the path is validated at a given penalty too
             self.design = with_theta(
-                as_resampled(design, options.folds) if in_folds else design, terms
+                as_resampled(design, options.folds) if by_cv else design, terms
             )
             self.rows = Standardised.of(self.design, terms)
-            if self.rows.reducible and in_folds:
+            if self.rows.reducible and by_cv and options.penalty is None:
                 self.rows = self.rows.in_folds([split.test for split in self.splits])
             self.penalties = penalty_grid(self.rows, options.alpha, options.n_penalties)
             self.fit = self._chosen() if options.penalty is None else self._given(options.penalty)

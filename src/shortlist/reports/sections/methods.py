@@ -7,7 +7,7 @@ from shortlist.errors import counted, listing
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Code
 from shortlist.reports.sections.data import family_words, model_count, rules_of
-from shortlist.resampling.folds import sample_of
+from shortlist.resampling.folds import described
 from shortlist.results.wording import percent, rows_used
 from shortlist.selection.search import Search
 
@@ -61,7 +61,7 @@ def _search(analysis: Analysis) -> Iterator[str]:
         yield f"We searched {among} by {criterion}, until a limit of {plan.time_limit:g} s."
     elif candidates.criterion is CV:
         rule = "the one-standard-error rule" if plan.rule == "1se" else "the least error"
-        scheme = plan.folds.describe(sample_of(models.design))
+        scheme = described(plan.folds, models.design)
         yield f"Among {among}, we found the best of each size, and chose by {rule} in {scheme}."
     else:
         yield f"We ranked {among} by {criterion}, with an exact search."
@@ -100,4 +100,4 @@ def _resampling(analysis: Analysis) -> Iterator[str]:
             "rows alone."
         )
         if {"ridge", "lasso"} & set(validated.procedures):
-            yield f"Penalties were tuned by {analysis.effort.folds.describe(sample_of(design))}."
+            yield f"Penalties were tuned by {described(analysis.effort.folds, design)}."

@@ -41,6 +41,17 @@ def choice(option: str, value: object, allowed: Iterable[str]) -> str:
     raise ShortlistError(f'Unknown {option} "{value}". Choose from {listing(words, "or")}.')
 
 
+def several(given: object, option: str) -> list[object]:
+    """The terms that an option gives: none, one, or a list."""
+    if given is None:
+        return []
+    if isinstance(given, str):
+        return [given]
+    if not isinstance(given, Iterable):
+        raise ShortlistError(f"{option} must be a list of terms, not {given!r}.")
+    return list(given)
+
+
 def whole_number(option: str, value: object, least: int = 0) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ShortlistError(f"{option} must be a whole number of {least} or more, not {value!r}.")

@@ -90,8 +90,7 @@ def shrink(
 
     source = as_source(data)
     design = build_design(formula, source, DesignOptions(family, link, weights, event, cluster))
-    names = [keep] if isinstance(keep, str) else keep or ()
-    kept = tuple(design.formula.place(name, "keep") for name in names)
+    kept = tuple(design.formula.places(keep, "keep"))
     needs_folds = folds is not None or (penalty is None and criterion == "cv")
     scheme = scheme_for(folds, design, source) if needs_folds else KFold()
     options = Shrink(alpha, kept, penalty, criterion, rule, scheme, bool(relax), gamma, n_penalties)

@@ -11,7 +11,7 @@ from shortlist.design.expansion import Expansion
 from shortlist.design.marginality import parents_first, parents_of
 from shortlist.design.nodes import Node, quoted
 from shortlist.design.syntax import Misread, checked_text, parse
-from shortlist.errors import ShortlistError, suggestion
+from shortlist.errors import ShortlistError, several, suggestion
 from shortlist.runtime.lazy import lazy
 
 INTERCEPT = "(Intercept)"
@@ -75,6 +75,10 @@ class Formula:
     def describe(self, inside: Flags) -> str:
         """A submodel's terms, as tables list them."""
         return " + ".join(compress(self.labels, inside.tolist())) or str(int(self.intercept))
+
+    def places(self, given: object, option: str) -> list[int]:
+        """Of the one term, or the several, that an option names."""
+        return [self.place(term, option) for term in several(given, option)]
 
     def place(self, written: object, option: str) -> int:
         """The place of a term that an option names, however it is spaced or ordered."""

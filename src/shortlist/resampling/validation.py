@@ -71,6 +71,14 @@ class Validation:
     def _measures(self) -> dict[int, dict[str, Measure]]:
         return {k: self._pooled(self.held[k].predictions) for k in self.ran}
 
+    @lazy
+    def _null_measures(self) -> dict[str, Measure]:
+        null = self._pooled(self.null.predictions)
+        if "auc" in null and not self.target.formula.offsets:
+            # Pooling a constant that differs by fold would put it below a half.
+            null["auc"] = Measure(0.5, 0 * null["auc"].influence)
+        return null
+
     def _pooled(self, predictions: Floats) -> dict[str, Measure]:
         """Over all held-out rows of a repeat, and then the mean of the repeats."""
         repeats = np.unique(self.rows.repeats[self.scored])
@@ -105,9 +113,6 @@ class Validation:
         return {"estimate": measure.estimate, "std_error": error, **bounds}
 
     def table(self, level: float) -> pd.DataFrame:
-        null = {name: each.estimate for name, each in self._pooled(self.null.predictions).items()}
-        if "auc" in null and not self.target.formula.offsets:
-            null["auc"] = 0.5  # pooling a constant that differs by fold would put it below that
         rows = []
         for k, found in self._measures.items():
             name, _, design, outcome = self.entrants[k]
@@ -124,7 +129,7 @@ class Validation:
                         "metric": metric,
                         **own,
                         "apparent": seen,
-                        "null": null[metric],
+                        "null": self._null_measures[metric].estimate,
                     }
                 )
         return pd.DataFrame(rows)
@@ -138,11 +143,7 @@ class Validation:
 
     def differences(self, reference: int | None, level: float) -> pd.DataFrame:
         """Each entrant less the reference, row by row. None stands for the null model."""
-        base = (
-            self._pooled(self.null.predictions) if reference is None else self._measures[reference]
-        )
-        if reference is None and "auc" in base and not self.target.formula.offsets:
-            base["auc"] = Measure(0.5, 0 * base["auc"].influence)
+        base = self._null_measures if reference is None else self._measures[reference]
         against = "null model" if reference is None else self.entrants[reference].name
         rows = []
         for k in (k for k in self.ran if k != reference):

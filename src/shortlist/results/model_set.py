@@ -75,7 +75,8 @@ class ModelSet(Predictor):
     @lazy
     def global_model(self) -> Model:
         """The model with every term. No search chose it, so its intervals and tests hold."""
-        fit = fit_design(self.design)
+        fit = self.candidates.global_fit if self.candidates.centred is self.design else None
+        fit = fit or fit_design(self.design)
         require_spare_rows(fit)
         return Model(fit, self.source, fit.family.least_squares, self.level, "global model")
 

@@ -1,6 +1,5 @@
 """Which submodels of a formula are admissible."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from shortlist.arrays import Flags
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
-from shortlist.errors import ShortlistError, listing, whole_number
+from shortlist.errors import ShortlistError, listing, several, whole_number
 from shortlist.kernels.subsets import Space
 from shortlist.runtime.lazy import lazy
 from shortlist.selection.counting import Count, count_models
@@ -37,7 +36,7 @@ def constraints_of(
     for term, parents in enumerate(formula.parents):
         if parents:
             needs[term, parents] = True
-    named = [formula.place(term, "keep") for term in _several(keep, "keep")]
+    named = formula.places(keep, "keep")
     kept = needs[named].sum(axis=0) > 0
     clashes = _clashes(formula, exclusive)
     if clashing := np.flatnonzero(kept & clashes[kept].any(axis=0)).tolist():
@@ -52,23 +51,13 @@ def constraints_of(
     return Constraints(Space(design.owner, needs, clashes, kept, min(most, count)))
 
 
-def _several(given: object, option: str) -> list[object]:
-    if given is None:
-        return []
-    if isinstance(given, str):
-        return [given]
-    if not isinstance(given, Iterable):
-        raise ShortlistError(f"{option} must be a list of terms, not {given!r}.")
-    return list(given)
-
-
 def _clashes(formula: Formula, exclusive: object) -> Flags:
     clashes = np.zeros((len(formula.terms),) * 2, bool)
-    groups = _several(exclusive, "exclusive")
+    groups = several(exclusive, "exclusive")
     if groups and all(isinstance(group, str) for group in groups):
         groups = [groups]  # one group, given without its brackets
     for group in groups:
-        places = sorted({formula.place(term, "exclusive") for term in _several(group, "exclusive")})
+        places = sorted(set(formula.places(group, "exclusive")))
         if len(places) < 2:
             raise ShortlistError(
                 'exclusive takes pairs of different terms, such as [("height", "length")].'

@@ -6,7 +6,9 @@ from typing import Any, TypeVar
 
 from numba import njit
 from numba.core import event
+from numba.core.ccallback import CFunc
 
+from shortlist.kernels.caching import cache_for
 from shortlist.runtime.progress import hush
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,10 +26,10 @@ _OPTIONS: dict[str, Any] = {
 def kernel(function: Function) -> Function:
     """A loop that Python calls. It allocates nothing, so it runs without reference counts.
 
-    Call it with one set of argument types: each further set is compiled anew, and two processes
-    that cache different sets at once can overwrite each other's files.
+    Call it with one set of argument types: each further set is compiled anew.
     """
-    compiled: Any = njit(cache=True, **_OPTIONS)(function)
+    compiled: Any = njit(**_OPTIONS)(function)
+    compiled._cache = cache_for(function)
     return compiled
 
 
@@ -38,14 +40,25 @@ def subroutine(function: Function) -> Function:
     return compiled
 
 
+def c_function(function: Callable[..., Any], signature: Any, **options: Any) -> Any:
+    """A function that kernels call by its `address`. It is compiled or loaded at once."""
+    compiled = CFunc(function, (signature.args, signature.return_type), {}, options)
+    compiled._cache = cache_for(function)
+    compiled.compile()
+    return compiled
+
+
 class _FirstRunNotice(event.Listener):
     given = False
 
     def on_start(self, started: Any) -> None:
-        ours = started.data["dispatcher"].py_func.__module__.startswith("shortlist.")
-        if ours and not self.given:
+        dispatcher = started.data["dispatcher"]
+        if dispatcher.py_func.__module__.startswith("shortlist.") and not self.given:
             self.given = True
-            print("Compiling for this computer. Only a first run waits for this.", file=sys.stderr)
+            outlook = "Only a first run waits for this."
+            if cache_for(dispatcher.py_func).cache_path is None:
+                outlook = "To keep the result, set NUMBA_CACHE_DIR to a folder that can be written."
+            print(f"Compiling for this computer. {outlook}", file=sys.stderr)
 
     def on_end(self, ended: Any) -> None:
         hush()  # a job is not long just because it had to compile

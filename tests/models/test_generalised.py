@@ -75,4 +75,3 @@ def test_a_new_family_is_one_class(table, monkeypatch):
     assert_allclose(
         *(sl.bootstrap(each.global_model, 5).draws() for each in (new, known)), rtol=1e-5
     )
-    assert "Shrinkage cannot fit" in sl.cross_validate(new, 3, against="lasso").notes[0]

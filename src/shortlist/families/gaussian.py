@@ -1,16 +1,25 @@
 """Measurements with constant variance."""
 
+from typing import ClassVar
+
 import numpy as np
 from scipy.special import ndtr
 
 from shortlist.arrays import Floats
 from shortlist.families.family import Family
+from shortlist.rowwise import Derivatives, RowLikelihood, Values, rowwise
+
+
+@rowwise
+def gaussian(y: Values, eta: Values, theta: float) -> Derivatives:
+    residual = y - eta
+    return 0.5 * residual * residual, residual, 1.0, 1.0, 0.0, 0.0
 
 
 class Gaussian(Family):
     name = "gaussian"
     title = "Linear model"
-    links = ("identity",)
+    links: ClassVar = {"identity": RowLikelihood(gaussian, canonical=True, one_peak=True)}
     extra_parameters = 1
     estimates_dispersion = True
     least_squares = True

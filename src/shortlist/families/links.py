@@ -7,9 +7,9 @@ import numpy as np
 from scipy import special
 
 from shortlist.arrays import Floats
+from shortlist.rowwise import exp
 
 EPSILON = float(np.finfo(float).eps)
-LARGEST_LOG = 300.0  # keeps a mean's square finite
 
 
 @dataclass(frozen=True)
@@ -27,17 +27,13 @@ def _probability(p: Floats) -> Floats:
     return np.clip(p, EPSILON, 1 - EPSILON)
 
 
-def _exp(eta: Floats) -> Floats:
-    return np.exp(np.clip(eta, -LARGEST_LOG, LARGEST_LOG))
-
-
 def _floored(slope: Floats) -> Floats:
     return np.maximum(slope, EPSILON)
 
 
 _LINKS = [
     Link("identity", lambda mu: mu, lambda eta: eta, np.ones_like),
-    Link("log", np.log, _exp, _exp),
+    Link("log", np.log, exp, exp),
     Link("inverse", np.reciprocal, np.reciprocal, lambda eta: -1 / eta**2),
     Link(
         "logit",
@@ -49,13 +45,13 @@ _LINKS = [
         "probit",
         special.ndtri,
         lambda eta: _probability(special.ndtr(eta)),
-        lambda eta: _floored(_exp(-(eta**2) / 2) / np.sqrt(2 * np.pi)),
+        lambda eta: _floored(exp(-(eta**2) / 2) / np.sqrt(2 * np.pi)),
     ),
     Link(
         "cloglog",
         lambda mu: np.log(-np.log1p(-mu)),
-        lambda eta: _probability(-np.expm1(-_exp(eta))),
-        lambda eta: _floored(_exp(eta - _exp(eta))),
+        lambda eta: _probability(-np.expm1(-exp(eta))),
+        lambda eta: _floored(exp(eta - exp(eta))),
     ),
 ]
 

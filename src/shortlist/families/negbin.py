@@ -1,16 +1,108 @@
 """Clumped counts, with variance μ + μ²/θ."""
 
+import math
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
-from scipy.special import betaln, digamma, xlog1py, xlogy
+from scipy.special import betaln, xlog1py, xlogy
 
 from shortlist.arrays import Floats
 from shortlist.families.family import Family
 from shortlist.families.poisson import Poisson, clumped_cumulative
+from shortlist.rowwise import (
+    LARGEST_EXPONENT,
+    Derivatives,
+    RowLikelihood,
+    Values,
+    each,
+    exp,
+    log_near,
+    rowwise,
+    summed,
+    where,
+)
 
 THETA_RANGE = (1e-8, 1e8)  # at the top, the counts are Poisson's
-SERIES_FROM = 1e3  # past this θ, differences of digamma lose their digits
+LOG_LIMIT = math.log(THETA_RANGE[1])
+LONGEST_STEP, SETTLED, ITERATIONS = 3.0, 1e-6, 60  # of Newton's method on log θ
+RUNAWAY_STEP = 0.9  # Newton's steps towards an infinite θ have length 1
+STIRLING_FROM = 16.0  # where four terms of Stirling's series give 1e-14
+
+
+@rowwise
+def negbin(y: Values, eta: Values, theta: float) -> Derivatives:
+    mean = exp(eta)
+    odds, shrink = mean / theta, theta / (theta + mean)
+    loss = (y + theta) * log_near(1 + odds, odds) - y * eta
+    loss = where(eta < LARGEST_EXPONENT, loss, np.inf)  # where `exp` stops rising, this would fall
+    information = mean * shrink
+    curvature = (1 + y / theta) * information * shrink
+    skew = curvature * (2 * shrink - 1)
+    return loss, (y - mean) * shrink, curvature, information, skew, information * shrink
+
+
+@rowwise
+def _stirling(z: Values) -> tuple[Values, Values, Values]:
+    """What log Γ(z) adds to Stirling's formula, and its two derivatives."""
+    r = 1 / z
+    s = r * r
+    return (
+        r * (1 / 12 - s * (1 / 360 - s * (1 / 1260 - s / 1680))),
+        -s * (1 / 12 - s * (1 / 120 - s * (1 / 252 - s / 240))),
+        r * s * (1 / 6 - s * (1 / 30 - s * (1 / 42 - s / 30))),
+    )
+
+
+@rowwise
+def rising(y: Values, theta: float) -> tuple[Values, Values, Values]:
+    """log(Γ(y + θ) / Γ(θ) / θ^y) and its two derivatives in log θ, accurate for any θ."""
+    z, product, first, second = theta, 1.0, 0.0, 0.0
+    while z < STIRLING_FROM:
+        below, above = 1 / z, 1 / (z + y)
+        product *= z * above
+        first += below - above
+        second += above * above - below * below
+        z += 1.0
+    growth, share = np.log1p(y / z), y / (y + z)
+    high, low = _stirling(y + z), _stirling(z)
+    value = (y + z - 0.5) * growth - y + high[0] - low[0]
+    value += y * np.log(z / theta) + np.log(product)
+    first += growth + 0.5 * share / z + high[1] - low[1]
+    second += -share / z - 0.5 * share * (2 - share) / (z * z) + high[2] - low[2]
+    return value, theta * first - y, theta * (first + theta * second)
+
+
+@rowwise
+def fit_theta(
+    y: Floats, eta: Floats, weights: Floats, values: Floats, tally: Floats, theta: float
+) -> tuple[float, float]:
+    """A `rowwise.FitShape`, by Newton's method on log θ within a shrinking bracket."""
+    at, low, high, value = math.log(theta), -np.inf, np.inf, 0.0
+    for _ in range(ITERATIONS):
+        size, value, value_slope, value_bend = math.exp(at), 0.0, 0.0, 0.0
+        for i in each(len(values)):
+            terms = rising(values[i], size)
+            value = summed(value, tally[i] * terms[0])
+            value_slope = summed(value_slope, tally[i] * terms[1])
+            value_bend = summed(value_bend, tally[i] * terms[2])
+        slope, bend = value_slope, value_bend
+        for i in each(len(y)):
+            odds = exp(eta[i] - at)
+            share, spread = odds / (1 + odds), size * log_near(1 + odds, odds)
+            pull = (y[i] + size) * share
+            slope = summed(slope, weights[i] * (pull - spread))
+            bend = summed(bend, weights[i] * (2 * size * share - spread - pull * (1 - share)))
+        low, high = (at, high) if slope > 0 else (low, at)
+        step = -slope / bend if bend < 0 else (LONGEST_STEP if slope > 0 else -LONGEST_STEP)
+        step = LONGEST_STEP if step > RUNAWAY_STEP else max(step, -LONGEST_STEP)
+        target = at + min(max(step, (low - high) / 2), (high - low) / 2)
+        target = min(max(target, -LOG_LIMIT), LOG_LIMIT)
+        step, at = target - at, target
+        value += step * (value_slope + step * value_bend / 2)
+        if abs(step) < SETTLED:
+            break
+    return math.exp(at) if at < LOG_LIMIT else THETA_RANGE[1], -2 * value
 
 
 @dataclass(frozen=True)
@@ -19,7 +111,12 @@ class NegativeBinomial(Poisson):
 
     name = "negbin"
     title = "Negative binomial model"
+    links: ClassVar = {"log": RowLikelihood(negbin, fit_shape=fit_theta)}
     extra_parameters = 1
+
+    @property
+    def limit(self) -> Poisson:
+        return Poisson(self.link)
 
     def variance(self, mu: Floats) -> Floats:
         return mu + mu**2 / self.theta
@@ -30,36 +127,16 @@ class NegativeBinomial(Poisson):
     def cumulative(self, y: Floats, mu: Floats, dispersion: float, trials: Floats) -> Floats:
         return clumped_cumulative(y, mu, self.theta)
 
-    def loglik(self, y: Floats, deviance: float, weights: Floats, trials: Floats) -> float:
+    def saturated(self, y: Floats) -> Floats:
+        return (y + self.theta) * np.log1p(y / self.theta) - xlogy(y, y)
+
+    def constant(self, y: Floats, weights: Floats, trials: Floats) -> float:
         counts, theta = y[y > 0], self.theta
         orderings = -betaln(theta, counts) - np.log(counts)
         chances = counts * np.log1p(theta / counts) + theta * np.log1p(counts / theta)
-        return float(weights[y > 0] @ (orderings - chances)) - deviance / 2
+        return float(weights[y > 0] @ (orderings - chances))
 
     def restarts(self) -> list[Family]:
         if self.theta < THETA_RANGE[1]:
             return []
         return [replace(self, theta=theta) for theta in np.logspace(-1.5, 2.5, 9).tolist()]
-
-    def tuned(self, y: Floats, mu: Floats, weights: Floats) -> "NegativeBinomial":
-        from scipy.optimize import brentq
-
-        def score(log_theta: float) -> float:
-            return float(weights @ _theta_score(y, mu, np.exp(log_theta)))
-
-        low, high = np.log(THETA_RANGE)
-        if score(high) >= 0 or score(low) <= 0:
-            return replace(self, theta=THETA_RANGE[score(high) >= 0])
-        return replace(self, theta=float(np.exp(brentq(score, low, high, xtol=1e-12))))
-
-
-def _theta_score(y: Floats, mu: Floats, theta: float) -> Floats:
-    """Each row's slope of log-likelihood in θ."""
-    excess = (y - mu) / (mu + theta)
-    if theta < SERIES_FROM:
-        rest = digamma(y + theta) - digamma(theta) - np.log1p(y / theta)
-    else:
-        rest = y / (2 * theta * (y + theta)) + (theta**-2 - (y + theta) ** -2) / 12
-    near = np.abs(excess) < 1e-4
-    series = excess**2 * (excess * (1 / 3 - excess / 4) - 1 / 2)
-    return rest + np.where(near, series, np.log((y + theta) / (mu + theta)) - excess)

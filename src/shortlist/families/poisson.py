@@ -1,18 +1,26 @@
 """Counts whose variance equals their mean, or for the quasi family a multiple of it."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
-from scipy.special import betainc, gammaln, kl_div, pdtr, xlogy
+from scipy.special import betainc, kl_div, pdtr, xlogy
 
 from shortlist.arrays import Floats
-from shortlist.families.family import Family, Fault, fractional
+from shortlist.families.family import Family, Fault, fractional, stirling_remainder
+from shortlist.rowwise import Derivatives, RowLikelihood, Values, exp, rowwise
+
+
+@rowwise
+def poisson(y: Values, eta: Values, theta: float) -> Derivatives:
+    mean = exp(eta)
+    return mean - y * eta, y - mean, mean, mean, mean, mean
 
 
 class Poisson(Family):
     name = "poisson"
     title = "Poisson model"
-    links = ("log",)
+    links: ClassVar = {"log": RowLikelihood(poisson, canonical=True, one_peak=True)}
     discrete = True
 
     @property
@@ -30,8 +38,14 @@ class Poisson(Family):
             return clumped_cumulative(y, mu, mu / (dispersion - 1))
         return np.where(y < 0, 0.0, pdtr(np.floor(np.abs(y)), mu))
 
-    def loglik(self, y: Floats, deviance: float, weights: Floats, trials: Floats) -> float:
-        return float(weights @ (xlogy(y, y) - y - gammaln(y + 1))) - deviance / 2
+    def saturated(self, y: Floats) -> Floats:
+        return y - xlogy(y, y)
+
+    def constant(self, y: Floats, weights: Floats, trials: Floats) -> float:
+        counts = y[y > 0]
+        return -float(
+            weights[y > 0] @ (np.log(2 * np.pi * counts) / 2 + stirling_remainder(counts))
+        )
 
     def start(self, y: Floats, weights: Floats) -> Floats:
         return y + 0.1 * min(1.0, float(y.max()) or 1.0)

@@ -23,5 +23,5 @@ FAMILIES = {family.name: family for family in _ALL}
 
 def family_named(name: object, link: object = None) -> Family:
     family = FAMILIES[choice("family", name, FAMILIES)]
-    chosen = family.links[0] if link is None else choice(f"{family.name} link", link, family.links)
-    return family(link_named(chosen))
+    link = next(iter(family.links)) if link is None else link
+    return family(link_named(choice(f"{family.name} link", link, family.links)))

@@ -90,7 +90,7 @@ def check_comparable(a: Design, b: Design) -> None:
 def check_nested(small: Fit, large: Fit) -> None:
     check_comparable(small.design, large.design)
     names = f'"{small.design.formula}" and "{large.design.formula}"'
-    if small.family.likelihood != large.family.likelihood or small.family.name != large.family.name:
+    if small.family.link.name != large.family.link.name or small.family.name != large.family.name:
         raise ShortlistError(
             f"{names} differ in family or link, so they are not nested. Use compare."
         )

@@ -12,17 +12,17 @@ import numpy as np
 from numba.extending import register_jitable
 
 from shortlist.arrays import Flags, Floats, Ints
-from shortlist.kernels.compiling import kernel, subroutine
-from shortlist.kernels.fitter import Accuracy, Fits, Fitter
-from shortlist.kernels.glm.algebra import (
+from shortlist.kernels.algebra import (
     LEAST_PIVOT,
     TILE,
     back_solve,
     cholesky,
     forward_solve,
 )
-from shortlist.kernels.glm.ancestors import count_ancestors, start_from_ancestor
-from shortlist.kernels.glm.basis import orthonormal_basis
+from shortlist.kernels.ancestors import count_ancestors, start_from_ancestor
+from shortlist.kernels.basis import orthonormal_basis
+from shortlist.kernels.compiling import kernel, subroutine
+from shortlist.kernels.fitter import Accuracy, Fits, Fitter
 from shortlist.kernels.subsets import BASE, CONVERGED, NOT_CONVERGED, SEPARATED
 from shortlist.kernels.vectors import Record, dot
 from shortlist.runtime.lazy import lazy

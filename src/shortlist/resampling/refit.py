@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,15 +10,13 @@ from shortlist.arrays import Flags, Floats
 from shortlist.design.design import Design
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
+from shortlist.kernels.glm.data import GlmData
 from shortlist.kernels.subsets import CONVERGED
 from shortlist.models.fit import Fit
 from shortlist.models.fitting import fit_design
 from shortlist.resampling import linear_updates
 from shortlist.resampling.procedure import Outcome, Procedure
 from shortlist.splits.scheme import Split
-
-if TYPE_CHECKING:
-    from shortlist.kernels.glm.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -93,25 +90,16 @@ def outcome_of(fit: Fit) -> Outcome:
     return Outcome(fit.coefficients, everything, fit.predict, fit.entangled)
 
 
-def glm_problem(design: Design) -> "Problem | None":
-    """The design as the compiled fits take it, if its family has one."""
-    from shortlist.kernels.glm.likelihoods import LIKELIHOODS
-    from shortlist.kernels.glm.problem import Problem
-
-    family, response = design.family, design.response
-    if family.likelihood not in LIKELIHOODS:
-        return None
-    saturated = family.loglik(design.y, 0.0, design.weights, response.trials)
-    return Problem(design.x, design.y, design.weights, design.offset, family.likelihood, saturated)
+def glm_problem(design: Design) -> GlmData:
+    """The design as the compiled fits take it."""
+    trials = design.response.trials
+    return GlmData(design.x, design.y, design.weights, design.offset, design.family, trials)
 
 
 def _refit_glm_draws(fit: Fit, counts: Floats) -> tuple[Floats, Flags]:
-    problem = glm_problem(fit.design)
-    if problem is None:
-        return np.zeros((len(counts), 0)), np.zeros(len(counts), bool)
     from shortlist.kernels.glm.refit import refit_draws
 
-    coefficients, status = refit_draws(problem, fit.solution, counts)
+    coefficients, status = refit_draws(glm_problem(fit.design), fit.solution, counts)
     return coefficients, status == CONVERGED
 
 

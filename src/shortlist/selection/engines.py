@@ -18,22 +18,21 @@ class Chosen(NamedTuple):
 
 
 def engine_for(design: Design, constraints: Constraints, c_hat: float) -> Chosen:
-    space, family = constraints.space, design.family
+    space = constraints.space
     leaning = {t: on for t, on in design.encoding.layout.leans_on.items() if not space.keep[on]}
-    if not leaning and (compiled := compiled_engine(design, space, c_hat)):
-        return compiled
+    if not leaning:
+        return compiled_engine(design, space, c_hat)
     if constraints.count.models <= plain.MOST_MODELS:
         return Chosen(plain.PlainEngine(design, space, c_hat), plain.MOST_MODELS)
-    cause = f"The {family.name} family has no compiled search."
-    for term, other in list(leaning.items())[:1]:
-        cause = (
-            f"The columns of {design.terms[term]} depend on whether {design.terms[other]} is in "
-            "the model. Add the intercept or the margin that they share, or keep the latter."
-        )
+    term, other = next(iter(leaning.items()))
+    cause = (
+        f"The columns of {design.terms[term]} depend on whether {design.terms[other]} is in "
+        "the model. Add the intercept or the margin that they share, or keep the latter."
+    )
     raise ShortlistError(f"Only {plain.MOST_MODELS:,} such models can be searched. {cause}")
 
 
-def compiled_engine(design: Design, space: Space, c_hat: float) -> Chosen | None:
+def compiled_engine(design: Design, space: Space, c_hat: float) -> Chosen:
     if design.family.least_squares:
         from shortlist.kernels.gaussian.engine import GaussianEngine
 
@@ -42,6 +41,4 @@ def compiled_engine(design: Design, space: Space, c_hat: float) -> Chosen | None
     from shortlist.kernels.glm.engine import GlmEngine
 
     problem, own_dispersion = glm_problem(design), design.family.estimates_dispersion
-    if problem is None:
-        return None
     return Chosen(GlmEngine(problem, space, own_dispersion, c_hat), MOST_GENERALISED)

@@ -3,7 +3,6 @@
 from shortlist.design.design import Design
 from shortlist.design.response import check_varies
 from shortlist.errors import ShortlistError, listing
-from shortlist.kernels.penalised.losses import LIKELIHOODS
 from shortlist.models.fitting import fit_design
 from shortlist.shrinkage.terms import Terms
 
@@ -11,8 +10,6 @@ from shortlist.shrinkage.terms import Terms
 def check_design(design: Design, terms: Terms, criterion: str, penalty: float | None) -> None:
     family, formula = design.family, design.formula
     check_varies(formula.response, design.response, bool(formula.offsets))
-    if family.likelihood not in LIKELIHOODS:
-        raise ShortlistError(f"Shrinkage cannot fit {family.likelihood} models. Use search.")
     if terms.kept.all():
         cause = "keep holds every term" if len(terms.kept) else "it has no predictor"
         raise ShortlistError(

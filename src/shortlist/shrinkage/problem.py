@@ -10,10 +10,9 @@ from shortlist.arrays import Flags, Floats, Ints
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
 from shortlist.families.family import Family
-from shortlist.families.negbin import NegativeBinomial
-from shortlist.kernels.penalised.losses import LIKELIHOODS
 from shortlist.kernels.penalised.path import Schedule, solve_path
-from shortlist.kernels.penalised.state import Problem
+from shortlist.kernels.penalised.state import PenalisedLoss
+from shortlist.kernels.rows import Loss, new_table, row_pass
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.progress import Advance, checkpoint
 from shortlist.shrinkage.basis import Basis, standardise
@@ -117,13 +116,11 @@ class Standardised:
 
     def information(self, eta: Floats) -> Floats:
         """Each row's working weight."""
-        link = self.family.link
-        return self.weights * link.slope(eta) ** 2 / self.family.variance(link.mean(eta))
+        return self.weights * self.family.derivatives(self.y, eta)[3]
 
     def scores(self, eta: Floats) -> Floats:
         """Each row's slope of the loss, downhill."""
-        link, mu = self.family.link, self.family.link.mean(eta)
-        return self.weights * (self.y - mu) * link.slope(eta) / self.family.variance(mu)
+        return self.weights * self.family.derivatives(self.y, eta)[1]
 
     @lazy
     def null_predictor(self) -> Floats:
@@ -159,15 +156,14 @@ class Standardised:
         coefficients[:, ~free] = rotated[:, len(start) :] @ axes.T
         return coefficients, converged
 
-    def _problem(self, z: Floats, edges: Ints, strengths: Floats) -> Problem:
+    def _problem(self, z: Floats, edges: Ints, strengths: Floats) -> PenalisedLoss:
         # Read-only or strided arrays would be compiled for anew.
-        columns, y, weights, offset = (
-            np.require(values, float, ["C", "W"])
-            for values in (z.T, self.y, self.weights, self.offset)
-        )
-        likelihood = LIKELIHOODS.index(self.family.likelihood)
-        theta = self.family.theta if isinstance(self.family, NegativeBinomial) else np.inf
-        return Problem(columns, y, weights, offset, edges, strengths, likelihood, theta)
+        return PenalisedLoss(np.require(z.T, float, ["C", "W"]), edges, strengths, self._loss())
+
+    def _loss(self) -> Loss:
+        family, table = self.family, new_table(self.y, self.weights, self.offset, 0.0)
+        address = row_pass(family.row_likelihood.row, None).address
+        return Loss(address, table, np.array([family.theta]), True, family.least_squares)
 
     @lazy
     def _start(self) -> tuple[Floats, float, float]:

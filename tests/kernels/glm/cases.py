@@ -3,25 +3,44 @@
 import numpy as np
 from scipy import special, stats
 
-from shortlist.kernels.glm.likelihoods import LIKELIHOODS
-from shortlist.kernels.glm.problem import Problem
+from shortlist.families.registry import family_named
+from shortlist.kernels.glm.data import GlmData
 from shortlist.kernels.subsets import BASE, Ranking, Space
 
-NAMES = list(LIKELIHOODS)
+NAMES = [
+    "binomial/logit",
+    "binomial/probit",
+    "binomial/cloglog",
+    "poisson/log",
+    "negbin/log",
+    "gamma/log",
+    "gamma/inverse",
+]
+
+
+class Case(GlmData):
+    @property
+    def likelihood(self):
+        return f"{self.family.name}/{self.family.link.name}"
+
+    @property
+    def constant(self):
+        """The saturated log-likelihood, of a binomial or Poisson response."""
+        y, weights = self.y, self.weights
+        if self.family.name == "binomial":
+            return stats.binom.logpmf(np.rint(y * self.trials), self.trials, y) @ (
+                weights / self.trials
+            )
+        return weights @ stats.poisson.logpmf(y, y) if self.family.name == "poisson" else 0.0
 
 
 def make_problem(name, x, y, weights=None, offset=None):
     y = np.asarray(y, float)
     weights = np.ones(len(y)) if weights is None else np.asarray(weights, float)
     offset = np.zeros(len(y)) if offset is None else offset
-    constant = 0.0
-    if name.startswith("binomial"):
-        constant = stats.binom.logpmf(np.rint(y * weights), weights, y).sum()
-    elif name.startswith("poisson"):
-        constant = weights @ stats.poisson.logpmf(y, y)
     x = np.array(x, float, order="F")
     x.flags.writeable = False
-    return Problem(x, y, weights, offset, name, constant)
+    return Case(x, y, weights, offset, family_named(*name.split("/")), weights)
 
 
 def plain_space(owner, terms=None, max_terms=None):

@@ -1,11 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import special
 
+from shortlist.families.registry import family_named
 from shortlist.kernels.glm.floor import quadratic_floor
 from shortlist.kernels.glm.prepared import Prepared
-from shortlist.kernels.glm.rows import CURVATURE, ETA, EXCESS, SCORE
+from shortlist.kernels.rows import CURVATURE, ETA, EXCESS, SCORE
 from tests.kernels.glm import oracle
 from tests.kernels.glm.cases import NAMES, make_problem, numeric_case
 
@@ -37,6 +40,18 @@ def test_a_row_function_is_right_far_into_the_tails(name, y):
     assert_allclose(table[EXCESS], LOSSES[name, y](eta), 1e-13, 1e-14)
     assert_allclose(table[SCORE], (below[EXCESS] - above[EXCESS]) / (2 * h), 1e-6, 1e-9)
     assert_allclose(table[CURVATURE], (below[SCORE] - above[SCORE]) / (2 * h), 1e-6, 1e-9)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_derivative_is_the_slope_of_the_one_before(name):
+    family, h = replace(family_named(*name.split("/")), theta=2.5), 1e-5
+    eta = np.linspace(0.3 if "inverse" in name else -3, 2.5, 40)
+    y = np.resize([0.2, 0.9, 1.0], len(eta))
+    below, here, above = (family.derivatives(y, eta + shift) for shift in (-h, 0, h))
+    slopes = [(high - low) / (2 * h) for low, high in zip(below, above, strict=True)]
+    for found, wanted in (1, -slopes[0]), (2, -slopes[1]), (4, slopes[2]), (5, slopes[3]):
+        assert_allclose(here[found], wanted, 1e-6, 1e-8)
+    assert_allclose(here[3], family.link.slope(eta) ** 2 / family.variance(family.link.mean(eta)))
 
 
 @pytest.mark.parametrize(("name", "y"), LOSSES)

@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shortlist.arrays import Flags, Floats
-from shortlist.kernels.glm.basis import Basis, orthonormal_basis
+from shortlist.kernels.basis import Basis, orthonormal_basis
 from shortlist.kernels.glm.defects import Defect, Defects
 from shortlist.kernels.glm.newton import PRECISE, fit_batch
 from shortlist.kernels.glm.peaks import fit_highest
 from shortlist.kernels.glm.prepared import Prepared
-from shortlist.kernels.glm.rows import INFORMATION
 from shortlist.kernels.glm.separation import Separation, complete, no_separation
 from shortlist.kernels.glm.solver import Batch, new_batch
+from shortlist.kernels.rows import INFORMATION
 from shortlist.kernels.subsets import CONVERGED, SEPARATED
 
 # The shares of a combination of columns above which a column may, and must, be a true part of it.

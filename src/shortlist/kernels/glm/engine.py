@@ -3,12 +3,12 @@
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
+from shortlist.kernels.glm.data import GlmData
 from shortlist.kernels.glm.enumeration import enumerate_models
 from shortlist.kernels.glm.fitter import Fitter
 from shortlist.kernels.glm.moments import Weighing
 from shortlist.kernels.glm.pool import Pool
 from shortlist.kernels.glm.prepared import Prepared
-from shortlist.kernels.glm.problem import Problem
 from shortlist.kernels.glm.sampling import sample_models
 from shortlist.kernels.glm.search import search
 from shortlist.kernels.glm.solver import take
@@ -26,7 +26,7 @@ class GlmEngine:
     """
 
     def __init__(
-        self, problem: Problem, space: Space, estimate_dispersion: bool, dispersion: float = 1.0
+        self, problem: GlmData, space: Space, estimate_dispersion: bool, dispersion: float = 1.0
     ) -> None:
         self.data = Prepared(problem, BASE in space.owner[:1])
         self.terms = Terms(space, self.data.all_zero)

@@ -11,8 +11,8 @@ from shortlist.kernels.glm.defects import NONE, Defects
 from shortlist.kernels.glm.newton import SHORT_STEP
 from shortlist.kernels.glm.peaks import fit_highest
 from shortlist.kernels.glm.prepared import Prepared
-from shortlist.kernels.glm.rows import PRIOR_WEIGHT
 from shortlist.kernels.glm.solver import Batch, new_batch, put, take
+from shortlist.kernels.rows import PRIOR_WEIGHT
 from shortlist.kernels.subsets import CONVERGED, NOT_CONVERGED, SEPARATED
 from shortlist.runtime.progress import checkpoint
 

@@ -14,7 +14,7 @@ from scipy.linalg import lapack
 
 from shortlist.arrays import Flags, Floats
 from shortlist.kernels.glm.prepared import Prepared
-from shortlist.kernels.glm.rows import CURVATURE, ETA, EXCESS, SCORE, WEIGHT
+from shortlist.kernels.rows import CURVATURE, ETA, EXCESS, SCORE, WEIGHT
 
 STRETCH = 1.7  # r² over the rise that is to be proved, to allow for the flatter curvature
 WIDEST_SWING = 3.0  # of η, in a typical row; past this the parabolas are too flat to be of use

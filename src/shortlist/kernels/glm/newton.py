@@ -6,8 +6,7 @@ import numpy as np
 from numba import njit
 
 from shortlist.arrays import Flags, Floats, Ints
-from shortlist.kernels.compiling import kernel, subroutine
-from shortlist.kernels.glm.algebra import (
+from shortlist.kernels.algebra import (
     back_solve,
     cholesky,
     cross_products,
@@ -15,8 +14,10 @@ from shortlist.kernels.glm.algebra import (
     forward_solve,
     predict,
 )
-from shortlist.kernels.glm.ancestors import count_ancestors, start_from_ancestor
-from shortlist.kernels.glm.rows import (
+from shortlist.kernels.ancestors import count_ancestors, start_from_ancestor
+from shortlist.kernels.compiling import kernel, subroutine
+from shortlist.kernels.glm.solver import Batch, Solver
+from shortlist.kernels.rows import (
     CURVATURE,
     ETA,
     INFORMATION,
@@ -26,7 +27,6 @@ from shortlist.kernels.glm.rows import (
     WEIGHT,
     run_pass,
 )
-from shortlist.kernels.glm.solver import Batch, Solver
 from shortlist.kernels.subsets import CONVERGED, NOT_CONVERGED
 
 # How far the last step may move any η. What error it leaves is about its square. A step this
@@ -126,7 +126,7 @@ def _descend(
         trial = np.nan
         if count == 0 or not np.isnan(beta[0]):
             predict(x, columns, beta, table[OFFSET], table[ETA])
-            trial = run_pass(s.address, table, rows, theta)
+            trial = run_pass(s.address, table, 0, rows, theta)
         # A short step cannot go wrong, though rounding may make it seem to.
         if not (trial < np.inf and (trial <= misfit or move <= SHORT_STEP)):
             # Shorten the last step; or if the start itself is poor, start cold.

@@ -7,13 +7,12 @@ small θ. Branch and bound needs the higher peak, so it is approached from the o
 import numpy as np
 
 from shortlist.arrays import Flags, Floats
-from shortlist.kernels.glm.likelihoods import compiled_pass
 from shortlist.kernels.glm.newton import SHORT_STEP, fit_batch
 from shortlist.kernels.glm.solver import Batch, Solver, new_batch, new_scratch, put, take
-from shortlist.kernels.glm.theta import LOG_LIMIT
 from shortlist.kernels.subsets import CONVERGED
 
 LARGE_THETA = 10.0  # above which a second peak is looked for below
+HUGE_THETA = 1e8  # to approach the peak at Poisson's end from
 NEARLY = 1.0  # a Poisson misfit this close to the best may have a higher peak beside it
 CLEARLY_BETTER = 1e-7  # in the misfit
 
@@ -30,7 +29,7 @@ def fit_highest(
     spare = solver._replace(scratch=new_scratch(widest, 0))
     poisson, converged = new_batch(batch.held), batch.status == CONVERGED
     poisson.coefficients[:] = batch.coefficients
-    limit = spare._replace(address=compiled_pass("poisson/log").address, profiled=False)
+    limit = spare._replace(address=solver.limit, profiled=False)
     fit_batch(limit._replace(ceiling=np.inf), poisson, frequencies, SHORT_STEP, False, patient)
 
     def try_from(chosen: Flags, starts: Floats, theta: float) -> None:
@@ -44,4 +43,4 @@ def fit_highest(
         put(batch, places[better], take(rival, better))
 
     try_from(batch.theta > LARGE_THETA, np.full(batch.held.shape, np.nan), 1.0)
-    try_from(poisson.misfit < batch.misfit + NEARLY, poisson.coefficients, np.exp(LOG_LIMIT))
+    try_from(poisson.misfit < batch.misfit + NEARLY, poisson.coefficients, HUGE_THETA)

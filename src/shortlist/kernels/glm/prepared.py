@@ -1,17 +1,17 @@
 """A problem made ready for fitting. Nothing here changes afterwards, so tasks can share it."""
 
 from ctypes import c_double
+from typing import Any
 
 import numpy as np
 
 from shortlist.arrays import Flags, Floats
-from shortlist.families.registry import family_named
-from shortlist.kernels.glm.basis import orthonormal_basis
-from shortlist.kernels.glm.likelihoods import LIKELIHOODS, Likelihood, compiled_pass
+from shortlist.kernels.basis import orthonormal_basis
+from shortlist.kernels.glm.data import GlmData
+from shortlist.kernels.glm.losses import Losses
 from shortlist.kernels.glm.newton import WELL_CONDITIONED
-from shortlist.kernels.glm.problem import Problem
-from shortlist.kernels.glm.rows import ETA, without_shape
 from shortlist.kernels.glm.solver import Solver, new_scratch
+from shortlist.kernels.rows import ETA, row_pass
 from shortlist.runtime.lazy import lazy
 
 ANCESTOR_CELLS = 2**20  # the memory for the Hessians that warm starts come from
@@ -22,11 +22,12 @@ FAINT_SPREAD, LEAST_SPREAD = 1e-7, 1e-5  # of a column, relative to its mean
 
 
 class Prepared:
-    def __init__(self, problem: Problem, first_is_base: bool) -> None:
+    def __init__(self, problem: GlmData, first_is_base: bool) -> None:
         self.problem = problem
         self.width, self.rows = self.columns.shape
-        self.family = family_named(*problem.likelihood.split("/"))
-        self.losses = self.likelihood.losses(problem)
+        self.family, self.likelihood = problem.family, problem.family.row_likelihood
+        self.losses = Losses(problem)
+        self.profiled = self.losses.profiled
         self.intercept = first_is_base and bool((self.columns[0] == 1).all())
         # Centring keeps a column with a large mean from looking like the intercept.
         self.centre = self.columns.sum(axis=1) * (self.intercept / self.rows)
@@ -44,10 +45,6 @@ class Prepared:
         """The original design, with a column in each row."""
         return self.problem.x.T
 
-    @property
-    def likelihood(self) -> Likelihood:
-        return LIKELIHOODS[self.problem.likelihood]
-
     @lazy
     def sides(self) -> Floats:
         return self.family.edge(self.problem.y)
@@ -64,8 +61,8 @@ class Prepared:
         return self.likelihood.one_peak or (bool(self.sides.all()) and not self.profiled)
 
     @property
-    def profiled(self) -> bool:
-        return self.likelihood.losses.fit_shape is not without_shape
+    def _pass(self) -> Any:
+        return row_pass(self.likelihood.row, self.likelihood.fit_shape)
 
     @lazy
     def ceiling(self) -> float:
@@ -76,8 +73,8 @@ class Prepared:
 
     def evaluate(self, table: Floats) -> float:
         """Run the likelihood's pass at the table's η, and return the misfit."""
-        compiled = compiled_pass(self.problem.likelihood).ctypes
-        return compiled(c_double.from_buffer(table.data), self.rows, c_double(1.0))
+        start, theta = c_double.from_buffer(table.data), c_double(1.0)
+        return self._pass.ctypes(start, self.rows, self.rows, theta)
 
     def rank(self, held: Flags) -> int:
         if np.count_nonzero(held) < self.rows and _clearly_independent(self.x, held):
@@ -104,10 +101,10 @@ class Prepared:
         start = z, np.zeros(len(z)), abs(z).max(axis=1), cold, np.inf
         return Solver(*start, table, *self._traits(), new_scratch(len(z), 0))
 
-    def _traits(self) -> tuple[int, bool, float, bool]:
-        address = compiled_pass(self.problem.likelihood).address
+    def _traits(self) -> tuple[int, bool, float, bool, int]:
+        limit = row_pass(self.family.limit.row_likelihood.row, None).address
         barrier = 1 / float(self.problem.weights.min()) if self.likelihood.positive else 0.0
-        return address, self.likelihood.canonical, barrier, self.profiled
+        return self._pass.address, self.likelihood.canonical, barrier, self.profiled, limit
 
     def _level(self) -> float:
         """A fair intercept for a model with nothing else."""

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shortlist.arrays import Floats, Ints
+from shortlist.kernels.glm.data import GlmData
 from shortlist.kernels.glm.newton import PRECISE
 from shortlist.kernels.glm.peaks import fit_highest
 from shortlist.kernels.glm.prepared import Prepared
-from shortlist.kernels.glm.problem import Problem
 from shortlist.kernels.glm.solver import new_batch
 from shortlist.kernels.subsets import NOT_CONVERGED
 from shortlist.runtime.progress import checkpoint
@@ -15,7 +15,7 @@ from shortlist.runtime.progress import checkpoint
 LAST_STEP = 3e-4  # leaves an error of about its square, where convergence is quadratic
 
 
-def refit_draws(problem: Problem, start: Floats, counts: NDArray[np.number]) -> tuple[Floats, Ints]:
+def refit_draws(problem: GlmData, start: Floats, counts: NDArray[np.number]) -> tuple[Floats, Ints]:
     """Coefficients (draws by columns) and a status for each row of frequency weights in `counts`.
 
     The status is CONVERGED only for a well-conditioned, finite estimate. Any other draw has NaN

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.arrays import Flags, Floats
+from shortlist.kernels.basis import Basis, orthonormal_basis
 from shortlist.kernels.compiling import kernel, subroutine
-from shortlist.kernels.glm.basis import Basis, orthonormal_basis
 from shortlist.kernels.vectors import add_multiple, dot
 
 BALANCED = 0.25  # a squared length of r that can only be on its way to 0

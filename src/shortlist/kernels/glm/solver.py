@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
-from shortlist.kernels.glm.algebra import TILE
+from shortlist.kernels.algebra import TILE
 
 Record = TypeVar("Record", bound=tuple[Any, ...])
 
@@ -33,6 +33,7 @@ class Solver(NamedTuple):
     canonical: bool
     barrier: float  # where η must stay positive, 1 / the least weight; otherwise 0
     profiled: bool  # whether a θ is refitted in each pass, which makes convergence only linear
+    limit: int  # the address of the pass for an infinite θ
     scratch: Scratch
 
 

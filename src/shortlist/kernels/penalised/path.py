@@ -11,7 +11,6 @@ import numpy as np
 from shortlist.arrays import Flags, Floats
 from shortlist.kernels.compiling import kernel
 from shortlist.kernels.penalised.hints import compile_small
-from shortlist.kernels.penalised.losses import GAUSSIAN
 from shortlist.kernels.penalised.quadratic import (
     follow,
     forget_factor,
@@ -22,7 +21,14 @@ from shortlist.kernels.penalised.quadratic import (
     violation,
 )
 from shortlist.kernels.penalised.rows import Pass, admit, evaluate, extend_hessian, survey
-from shortlist.kernels.penalised.state import BLOCK, PROGRESS, Problem, Quadratic, new_quadratic
+from shortlist.kernels.penalised.state import (
+    BLOCK,
+    PROGRESS,
+    PenalisedLoss,
+    Quadratic,
+    new_quadratic,
+)
+from shortlist.kernels.rows import CURVATURE
 from shortlist.runtime.progress import Advance, checkpoint
 
 BUDGET = 200_000_000  # multiplications between returns to Python, which Ctrl-C needs
@@ -42,7 +48,7 @@ class Schedule(NamedTuple):
 
 
 def solve_path(
-    problem: Problem, schedule: Schedule, start: Floats, advance: Advance = checkpoint
+    problem: PenalisedLoss, schedule: Schedule, start: Floats, advance: Advance = checkpoint
 ) -> tuple[Floats, Flags]:
     """The coefficients of each fit, one a row, and whether it converged.
 
@@ -50,8 +56,7 @@ def solve_path(
     """
     (width, n), fits = problem.columns.shape, len(schedule.lasso)
     members, inside = np.zeros(width, np.int64), np.zeros(len(problem.strengths), np.int64)
-    scores, curvatures, frozen = np.zeros((3, n))
-    rows = Pass(members, inside, scores, curvatures, frozen, np.zeros(BLOCK), np.zeros(width))
+    rows = Pass(members, inside, np.zeros(n), np.zeros(BLOCK), np.zeros(width))
     q = new_quadratic(min(width, len(start) + FIRST_ROOM))
     q.beta[: len(start)] = start
     coefficients, missed = np.zeros((fits, width)), np.zeros(fits)
@@ -69,7 +74,7 @@ def solve_path(
 
 @kernel
 def _continue_path(
-    problem: Problem,
+    problem: PenalisedLoss,
     schedule: Schedule,
     q: Quadratic,
     rows: Pass,
@@ -88,7 +93,7 @@ def _continue_path(
         if now.known < now.size:
             if now.known == 0:
                 for i in range(len(rows.frozen)):
-                    rows.frozen[i] = rows.curvatures[i]
+                    rows.frozen[i] = problem.loss.table[CURVATURE, i]
             extend_hessian(problem, q, rows, now)
             continue
         now.lasso, now.ridge = schedule.lasso[now.step], schedule.ridge[now.step]
@@ -106,13 +111,13 @@ def _continue_path(
             if now.step < len(missed):
                 # With its whole Hessian, a narrow least-squares path never needs the rows again.
                 # Otherwise the strong rule takes in the groups that are likely to enter next.
-                narrow = len(rows.members) <= len(problem.y) and len(rows.members) <= len(q.beta)
-                now.whole = narrow and problem.likelihood == GAUSSIAN
+                narrow = len(rows.members) <= len(rows.frozen) and len(rows.members) <= len(q.beta)
+                now.whole = narrow and problem.loss.quadratic
                 likely = schedule.lasso[now.step] * schedule.lasso[now.step] / now.lasso
                 admit(problem, q, rows, now, -1.0 if now.whole else likely)
             continue
 
-        curved = problem.likelihood != GAUSSIAN
+        curved = not problem.loss.quadratic
         if curved and now.tries > 0:
             now.wasted += worst > 0.03 * now.worst
             if worst > 0.5 * now.worst or 4 * now.wasted > now.size:

@@ -7,8 +7,9 @@ from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import subroutine
 from shortlist.kernels.penalised.algebra import add_each, dot_each
 from shortlist.kernels.penalised.hints import ZERO, compile_small
-from shortlist.kernels.penalised.losses import row_loss
-from shortlist.kernels.penalised.state import BLOCK, Problem, Quadratic
+from shortlist.kernels.penalised.state import BLOCK, PenalisedLoss, Quadratic
+from shortlist.kernels.rows import ETA, OFFSET, SCORE, run_pass
+from shortlist.kernels.vectors import copy
 
 HESSIAN_COLUMNS = 16  # added in one pass
 
@@ -16,42 +17,34 @@ HESSIAN_COLUMNS = 16  # added in one pass
 class Pass(NamedTuple):
     members: Ints  # the working set's columns, and then the others
     inside: Ints  # by group of the problem: whether it is in the working set
-    scores: Floats  # by row
-    curvatures: Floats  # by row
     frozen: Floats  # the curvatures that the Hessian was made from
     block: Floats
     spare: Floats  # by member: its coefficient before a step, or an outsider's slope
 
 
 @subroutine
-def evaluate(problem: Problem, q: Quadratic, rows: Pass, now: Any) -> float:
+def evaluate(problem: PenalisedLoss, q: Quadratic, rows: Pass, now: Any) -> float:
     """The loss at `q.beta`. Sets the rows' scores and curvatures, and `q.slope`."""
     compile_small()
-    loss, n = 0.0, len(problem.y)
+    loss, misfit, n = problem.loss, 0.0, len(rows.frozen)
     for j in range(now.size):
         q.slope[j] = 0.0
-    for start in range(0, n, BLOCK):
-        count, block = BLOCK if start + BLOCK < n else n - start, rows.block
-        for i in range(count):
-            block[i] = problem.offset[start + i]
-        add_each(block, problem.columns, rows.members, now.size, q.beta, start, count)
-        for i in range(count):
-            row, weight = start + i, problem.weights[start + i]
-            part, score, curvature = row_loss(
-                problem.likelihood, problem.y[row], block[i], problem.theta
-            )
-            loss += weight * part
-            rows.scores[row] = block[i] = weight * score
-            rows.curvatures[row] = weight * curvature
-        dot_each(q.slope, problem.columns, rows.members, now.size, block, start, count)
+    block = BLOCK if loss.by_rows else n
+    for start in range(0, n, block):
+        count = block if start + block < n else n - start
+        eta, scores = loss.table[ETA, start:], loss.table[SCORE, start:]
+        copy(eta, loss.table[OFFSET, start:], count)
+        add_each(eta, problem.columns, rows.members, now.size, q.beta, start, count)
+        misfit += run_pass(loss.address, loss.table, start, count, loss.theta)
+        dot_each(q.slope, problem.columns, rows.members, now.size, scores, start, count)
     now.work += n * (2 * now.size + 100)
-    return loss
+    return misfit / 2
 
 
 @subroutine
-def extend_hessian(problem: Problem, q: Quadratic, rows: Pass, now: Any) -> None:
+def extend_hessian(problem: PenalisedLoss, q: Quadratic, rows: Pass, now: Any) -> None:
     compile_small()
-    first, n, hessian, block = now.known, len(problem.y), q.hessian, rows.block
+    first, n, hessian, block = now.known, len(rows.frozen), q.hessian, rows.block
     now.known = first + HESSIAN_COLUMNS if first + HESSIAN_COLUMNS < now.size else now.size
     for j in range(first, now.known):
         for k in range(j + 1):
@@ -69,21 +62,21 @@ def extend_hessian(problem: Problem, q: Quadratic, rows: Pass, now: Any) -> None
 
 
 @subroutine
-def survey(problem: Problem, rows: Pass, now: Any) -> None:
+def survey(problem: PenalisedLoss, rows: Pass, now: Any) -> None:
     """Sets the slopes of the columns outside the working set."""
     compile_small()
-    others, slopes, many, n = rows.members[now.size :], rows.spare, ZERO, len(problem.y)
+    others, slopes, many, n = rows.members[now.size :], rows.spare, ZERO, len(rows.frozen)
     for g in range(len(rows.inside)):
         if not rows.inside[g]:
             for j in range(problem.edges[g], problem.edges[g + 1]):
                 others[many], slopes[many] = j, 0.0
                 many += 1
-    dot_each(slopes, problem.columns, others, many, rows.scores, ZERO, n)
+    dot_each(slopes, problem.columns, others, many, problem.loss.table[SCORE], ZERO, n)
     now.work += n * many
 
 
 @subroutine
-def admit(problem: Problem, q: Quadratic, rows: Pass, now: Any, lasso: float) -> bool:
+def admit(problem: PenalisedLoss, q: Quadratic, rows: Pass, now: Any, lasso: float) -> bool:
     """After a survey, takes in the groups that would move at this penalty. True if any would."""
     compile_small()
     edges, slopes, found, end = problem.edges, rows.spare, False, 0

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.arrays import Floats, Ints
+from shortlist.kernels.rows import Loss
 
 BLOCK = 256  # rows that are worked on together, while they are in the cache
 
@@ -32,20 +33,16 @@ PROGRESS = np.dtype(
 )
 
 
-class Problem(NamedTuple):
-    """Minimise Σ weight · loss + Σ over groups [lasso · strength · ‖β‖ + ridge · ‖β‖² / 2].
+class PenalisedLoss(NamedTuple):
+    """Minimise the loss + Σ over groups [lasso · strength · ‖β‖ + ridge · ‖β‖² / 2].
 
     A group of strength 0 has neither penalty.
     """
 
     columns: Floats  # one a row
-    y: Floats
-    weights: Floats
-    offset: Floats
     edges: Ints  # where each group's columns start, and the last one's end
     strengths: Floats
-    likelihood: int
-    theta: float  # the negative binomial's
+    loss: Loss
 
 
 class Quadratic(NamedTuple):

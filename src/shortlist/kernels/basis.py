@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.arrays import Flags, Floats
+from shortlist.kernels.algebra import dot_over_rows
 from shortlist.kernels.compiling import kernel
-from shortlist.kernels.glm.algebra import dot_over_rows
 from shortlist.kernels.reduce import CENTRED_TOLERANCE, UNCENTRED_TOLERANCE
 from shortlist.kernels.vectors import add_multiple
 

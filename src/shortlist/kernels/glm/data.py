@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 from shortlist.arrays import Floats
+from shortlist.families.family import Family
 
 
-class Problem(NamedTuple):
+class GlmData(NamedTuple):
     x: Floats  # rows by columns, never changed; an intercept is column 0
     y: Floats  # a proportion, for a binomial response
     weights: Floats  # positive: prior weights, times the trials for a binomial response
     offset: Floats
-    likelihood: str  # "family/link": a key of likelihoods.LIKELIHOODS
-    constant: float  # the saturated log-likelihood, for binomial and Poisson responses
+    family: Family
+    trials: Floats

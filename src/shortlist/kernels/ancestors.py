@@ -1,8 +1,8 @@
 """Warm starts. The solver keeps a chain of nested fits, each with fewer columns than the last."""
 
 from shortlist.arrays import Flags, Floats, Ints
+from shortlist.kernels.algebra import back_solve, cholesky, forward_solve
 from shortlist.kernels.compiling import subroutine
-from shortlist.kernels.glm.algebra import back_solve, cholesky, forward_solve
 
 
 @subroutine

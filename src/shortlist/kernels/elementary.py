@@ -1,6 +1,7 @@
-"""Elementary functions as straight-line arithmetic, good to about 1e-14.
+"""The kernels' versions of the functions in rowwise.py, good to about 1e-14.
 
-The C library's versions are calls, which stop a loop over rows from being vectorised.
+They are straight-line arithmetic. The C library's are calls, which stop a loop over rows from
+being vectorised. Once this is imported, a kernel can call any function marked `rowwise`.
 """
 
 import math
@@ -9,20 +10,32 @@ from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 from numpy.polynomial import chebyshev
-from scipy.special import erfcx
 
-LARGEST_EXPONENT = 300.0  # products of two exponentials then neither overflow nor turn subnormal
-LN2 = math.log(2)
+from shortlist import rowwise
+from shortlist.rowwise import LARGEST_EXPONENT, LN2
+
 MANTISSA_BITS, ONE_BITS, ROOT_HALF_BITS = 52, 0x3FF0000000000000, 0x3FE6A09E667F3BCD
 MILLS_CENTRE, MILLS_DEGREE = 5.0, 21
 LOG1P_DEGREE = 18
 
-# Such functions stay plain Python functions, which numba's cache can identify in a closure.
-ARITHMETIC: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
 SUMS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "reassoc"}}
-inlined: Any = register_jitable(forceinline=True, no_cfunc_wrapper=True, **ARITHMETIC)
+_INLINED: Any = {
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+    "forceinline": True,
+    "no_cfunc_wrapper": True,
+}
+
+# They stay plain Python functions, which numba's cache can identify in a closure.
+rowwise.compile_with(register_jitable(**_INLINED))
+
+
+def _in_kernels(function: Callable[..., Any]) -> None:
+    """Stands for the function of the same name in rowwise.py."""
+    plain = getattr(rowwise, function.__name__)
+    overload(plain, jit_options=_INLINED, strict=False)(lambda *_types: function)
 
 
 def _reinterpret(source: Any, target: Any) -> Any:
@@ -30,6 +43,13 @@ def _reinterpret(source: Any, target: Any) -> Any:
         return builder.bitcast(arguments[0], context.get_value_type(target))
 
     return intrinsic(lambda _context, value: (target(source), generate))
+
+
+def _add(_context: Any, left: Any, right: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.fadd(*arguments, flags=["reassoc", "contract"])
+
+    return types.float64(types.float64, types.float64), generate
 
 
 def _polynomial(lowest_first: Iterable[float]) -> Any:
@@ -58,30 +78,50 @@ def _interpolated(function: Callable[[Any], Any], degree: int) -> Any:
 def _scaled_mills_ratio(t: Any) -> Any:
     """(x + c) times the Mills ratio, with x in [0, ∞) mapped to t in [-1, 1): a gentle curve."""
     x = MILLS_CENTRE * (1 + t) / (1 - t)
-    return (x + MILLS_CENTRE) * math.sqrt(math.pi / 2) * erfcx(x / math.sqrt(2))
+    return (x + MILLS_CENTRE) * rowwise.mills_ratio(x)
 
 
+_add_in_any_order: Any = intrinsic(_add)  # which lets a sum over rows vectorise
 _bits = _reinterpret(types.float64, types.int64)
 _from_bits = _reinterpret(types.int64, types.float64)
-expm1_over_x = _polynomial(1 / math.factorial(k) for k in range(1, 13))  # for |x| <= ln(2) / 2
+_exp_series = _polynomial(1 / math.factorial(k) for k in range(1, 13))
 _atanh_series = _polynomial(2 / (2 * k + 1) for k in range(10))
 _mills_series = _interpolated(_scaled_mills_ratio, MILLS_DEGREE)
 _log1p_series = _interpolated(lambda t: np.log1p((1 + t) / 2) / ((1 + t) / 2), LOG1P_DEGREE)
 
 
-@inlined
+@_in_kernels
+def where(condition: bool, chosen: float, otherwise: float) -> float:
+    return chosen if condition else otherwise
+
+
+@_in_kernels
+def each(count: int) -> range:
+    return range(count)
+
+
+@_in_kernels
+def summed(total: float, values: float) -> float:
+    return _add_in_any_order(total, values)
+
+
+@_in_kernels
+def expm1_over_x(x: float) -> float:
+    return _exp_series(x)
+
+
+@_in_kernels
 def exp(x: float) -> float:
     x = x if x > -LARGEST_EXPONENT else -LARGEST_EXPONENT
     x = x if x < LARGEST_EXPONENT else LARGEST_EXPONENT
     power = np.rint(x * (1 / LN2))
     rest = x - power * LN2
     scale = _from_bits((np.int64(np.int32(power)) << MANTISSA_BITS) + ONE_BITS)
-    return (1.0 + rest * expm1_over_x(rest)) * scale
+    return (1.0 + rest * _exp_series(rest)) * scale
 
 
-@inlined
+@_in_kernels
 def log_near(x: float, x_less_one: float) -> float:
-    """log(x) for x > 0. Near 1 it works from `x_less_one`, whose digits x may have lost."""
     power_bits = (_bits(x) - ROOT_HALF_BITS) & -(1 << MANTISSA_BITS)
     power = np.float64(np.int32(power_bits >> MANTISSA_BITS))
     excess = x_less_one if power_bits == 0 else _from_bits(_bits(x) - power_bits) - 1.0
@@ -89,14 +129,13 @@ def log_near(x: float, x_less_one: float) -> float:
     return power * LN2 + s * _atanh_series(s * s)
 
 
-@inlined
+@_in_kernels
 def log1p_fraction(x: float) -> float:
-    """log(1 + x) for x from 0 to 1, without the division that `log_near` has to wait for."""
+    """Without the division that `log_near` has to wait for."""
     return x * _log1p_series(2.0 * x - 1.0)
 
 
-@inlined
+@_in_kernels
 def mills_ratio(x: float) -> float:
-    """The normal distribution's upper tail over its density, for x >= 0."""
     shrink = 1.0 / (x + MILLS_CENTRE)
     return _mills_series((x - MILLS_CENTRE) * shrink) * shrink

@@ -1,6 +1,6 @@
 """The two kinds of typed column. Numbers are float64 arrays, with NaN where missing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,20 +16,30 @@ class Labels:
 
     codes: Ints  # places in `levels`, or MISSING
     levels: tuple[str, ...]
+    numbers: tuple[float, ...] | None = None  # the code behind each level, as SPSS keeps it
+    ordered: bool = False  # declared so, as in an ordered factor
 
     def __len__(self) -> int:
         return len(self.codes)
 
     def __getitem__(self, rows: Ints | Flags) -> "Labels":
-        return Labels(self.codes[rows], self.levels)
+        return replace(self, codes=self.codes[rows])
 
     def without_unused(self) -> "Labels":
         used = np.flatnonzero(np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:])
-        if len(used) == len(self.levels):
-            return self
+        return self if len(used) == len(self.levels) else self.only(used)
+
+    def only(self, kept: Ints) -> "Labels":
+        """With the levels at these places, and the rows of all others missing."""
         recode = np.full(len(self.levels) + 1, MISSING)
-        recode[used] = np.arange(len(used))
-        return Labels(recode[self.codes], tuple(self.levels[code] for code in used))
+        recode[kept] = np.arange(len(kept))
+        numbers = self.numbers and tuple(self.numbers[code] for code in kept)
+        levels = tuple(self.levels[code] for code in kept)
+        return Labels(recode[self.codes], levels, numbers, self.ordered)
+
+    def as_numbers(self) -> Floats | None:
+        """The code behind each row's label, if there are such codes."""
+        return None if self.numbers is None else np.append(self.numbers, np.nan)[self.codes]
 
 
 Column = Floats | Labels

@@ -20,6 +20,8 @@ class Origin:
     missing: list[str] | None = None
     decimal_marks: list[str] = field(default_factory=list)
     date_orders: list[str] = field(default_factory=list)
+    titles: dict[str, str] = field(default_factory=dict)
+    level_numbers: dict[str, dict[str, float]] = field(default_factory=dict)
     # For each column left as text: the value at fault, its row in the file, and what is wrong.
     faults: dict[str, tuple[str | float, int, str]] = field(default_factory=dict)
 

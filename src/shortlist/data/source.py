@@ -3,6 +3,8 @@
 import os
 import re
 from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,13 +13,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from shortlist.data.cells import Cells, Unreadable, quoted
-from shortlist.data.columns import Column, Labels, as_labels
+from shortlist.arrays import Flags, Ints
+from shortlist.data.cells import Cells, Unreadable, flags, quoted
+from shortlist.data.codes import as_missing, code_notes, names_an_id, recurring_codes
+from shortlist.data.columns import Column, Labels, as_labels, is_missing
 from shortlist.data.conventions import Conventions, Evidence, gather_evidence
 from shortlist.data.frames import Frame, Stored, as_frame
-from shortlist.data.kinds import Typed, are_codes, type_as_labels, type_cells
+from shortlist.data.kinds import Typed, are_codes, has_long_ids, type_as_labels, type_cells
 from shortlist.data.levels import name_key
-from shortlist.data.marks import code_notes
+from shortlist.data.marks import is_number_mark
 from shortlist.data.origin import Origin, about, origin_of
 from shortlist.data.reading import read_table
 from shortlist.errors import ShortlistError, listing, suggestion
@@ -39,11 +43,13 @@ class Source:
         self.rows: int = frame.rows
         self.path: Path | None = Path(self._origin.path) if self._origin.path else None
         self.notes: list[str] = list(self._origin.notes)
+        self.titles: Mapping[str, str] = self._origin.titles  # such as SPSS's variable labels
         self._noted: set[str] = set()
         self._places: dict[str, list[int]] = {}
         for place, name in enumerate(self.names):
             self._places.setdefault(name, []).append(place)
         self._columns: dict[str, Column] = {}
+        self._times: set[str] = set()  # the columns whose numbers are days
 
     def __reduce__(self) -> tuple[type["Source"], tuple[Frame]]:
         return Source, (self._frame,)  # without what it has cached, which does not pickle
@@ -83,6 +89,44 @@ class Source:
             return values
         return as_labels(values.astype(np.float64)) if values.dtype.kind == "f" else _exact(values)
 
+    def is_identifier(self, name: str) -> bool:
+        """Whether no value recurs, in text, or in whole numbers under a name such as plot_id."""
+        if len(self._places[name]) > 1:
+            return False
+        values = self._frame.column(self._places[name][0])
+        if isinstance(values, Cells):
+            if (values.counts[~flags(map(is_number_mark, values.values))] > 1).any():
+                return False
+            if has_long_ids(values):
+                return True
+            try:
+                values = type_cells(values, self._conventions).values
+            except Unreadable:  # measurements with a stray cell must be refused, not left out
+                return names_an_id(name)
+        if isinstance(values, Labels):
+            values = values.codes[~is_missing(values)]
+        elif values.dtype.kind in "fiu" and names_an_id(name):
+            values = values[~np.isnan(values)]
+        else:
+            return False
+        return 2 < len(values) == len(pd.unique(values)) and bool((values == values.round()).all())
+
+    def refuse_codes(self, name: str, rows: Ints | Flags | None = None) -> None:
+        """For a column that is used as numbers, in these rows: 99 for "unknown" is no number."""
+        column = self.column(name)
+        numbers = column.as_numbers() if isinstance(column, Labels) else column
+        if numbers is None or name in self._times:
+            return
+        if codes := recurring_codes(numbers if rows is None else numbers[rows]):
+            term = _term(name) if numbers is column else f"as.numeric({_term(name)})"
+            raise ShortlistError(
+                f"Column {quoted(name)} has {listing((f'{c:.10g}' for c in codes), most=20)} in "
+                'several rows, far from its other values, as if to mean "unknown". If so, '
+                f"{'' if self._is_from_file else 'make those cells NaN, or '}read the file with "
+                f"{as_missing(name, codes)}. To keep them as numbers, write I({term}) in the "
+                f"formula, or factor({_term(name)}) for labels."
+            )
+
     def _type_for_labels(self, cells: Cells) -> Typed:
         try:
             typed = type_cells(cells, self._conventions)
@@ -102,9 +146,15 @@ class Source:
                 f"{quoted(name)}. Give each a name of its own."
             )
         self._note(name, self._origin.column_notes.get(name, []))
-        return self._frame.column(places[0])
+        values = self._frame.column(places[0])
+        numbers = self._origin.level_numbers.get(name)
+        if numbers and isinstance(values, Labels) and numbers.keys() >= set(values.levels):
+            return replace(values, numbers=tuple(numbers[level] for level in values.levels))
+        return values
 
     def _floats(self, name: str, values: NDArray[Any]) -> Column:
+        if values.dtype.kind in "mM":
+            self._times.add(name)
         if values.dtype.kind == "M":
             self._note(name, ["dates count as days since 1970-01-01."])
             return (values - _EPOCH) / _DAY
@@ -112,7 +162,7 @@ class Source:
             self._note(name, ["times count as days, so an hour is 1/24."])
             return values / _DAY
         numbers = values.astype(np.float64, copy=False)
-        self._note(name, code_notes(numbers))
+        self._note(name, code_notes(name, numbers))
         return numbers
 
     def _noting(self, name: str, typed: Typed) -> Labels | NDArray[Any]:
@@ -128,10 +178,9 @@ class Source:
     def _refusal(self, name: str, error: Unreadable) -> ShortlistError:
         value, row, _ = self._origin.faults.get(name, (None, 0, ""))
         where = f"row {row}" if value == error.value else f"data row {error.position + 1}"
-        term = name if re.fullmatch(r"[^\W\d][\w.]*", name) else f"`{name}`"
         return ShortlistError(
             f"Column {quoted(name)}, {where}: {quoted(error.value)} {error.problem}. {error.fix} "
-            f"If the column holds labels, write factor({term}) in the formula."
+            f"If the column holds labels, write factor({_term(name)}) in the formula."
         )
 
     @lazy
@@ -152,6 +201,10 @@ class Source:
             return Evidence(self._origin.decimal_marks, self._origin.date_orders)
         columns = map(self._frame.column, range(len(self.names)))
         return gather_evidence(column for column in columns if isinstance(column, Cells))
+
+
+def _term(name: str) -> str:
+    return name if re.fullmatch(r"[^\W\d][\w.]*", name) else f"`{name}`"
 
 
 def _exact(values: NDArray[Any]) -> Labels:

@@ -10,11 +10,11 @@ import pandas as pd
 from shortlist import limits
 from shortlist.arrays import Ints
 from shortlist.data.cells import Cells, Unreadable, flags, text_of
+from shortlist.data.codes import code_notes
 from shortlist.data.columns import LOGICAL_LEVELS, MISSING, Labels
 from shortlist.data.conventions import Conventions, gather_evidence
 from shortlist.data.frames import Stored
 from shortlist.data.kinds import has_long_ids, looks_measured, type_cells
-from shortlist.data.marks import code_notes
 from shortlist.data.numerals import numeral
 from shortlist.data.options import Options
 from shortlist.data.origin import Origin
@@ -37,7 +37,7 @@ def typed_frame(
     arrays = {}
     for name, column in columns.items():
         try:
-            arrays[name] = _array(column, conventions, notes[name])
+            arrays[name] = _array(name, column, conventions, notes[name])
         except Unreadable as error:
             assert isinstance(column, Cells)
             arrays[name] = _as_written(column)
@@ -79,7 +79,7 @@ def _without_marks(column: Stored, marks: tuple[str, ...], notes: list[str]) -> 
     return column
 
 
-def _array(column: Stored, conventions: Conventions, notes: list[str]) -> Any:
+def _array(name: str, column: Stored, conventions: Conventions, notes: list[str]) -> Any:
     """The column as pandas holds it. Its repairs are added to `notes`."""
     if isinstance(column, Labels) and column.levels != LOGICAL_LEVELS:
         return pd.Categorical.from_codes(column.codes, column.levels)
@@ -93,7 +93,7 @@ def _array(column: Stored, conventions: Conventions, notes: list[str]) -> Any:
             return _as_written(column)
         column = typed.values
     if not isinstance(column, Labels):
-        notes += code_notes(column) if column.dtype.kind in "fiu" else []
+        notes += code_notes(name, column) if column.dtype.kind in "fiu" else []
         return column
     if column.levels != LOGICAL_LEVELS:
         return _as_written(Cells(column.codes, list(column.levels)))

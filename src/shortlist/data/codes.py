@@ -1,0 +1,96 @@
+"""Numbers that measure nothing: codes for "unknown", and identifiers."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from shortlist.arrays import Floats
+from shortlist.data.options import spelled
+
+_LONG = [
+    float(digits)
+    for length in range(1, 9)
+    for digits in (*(f"{'9' * length}{last}" for last in "6789"), *(d * (length + 1) for d in "78"))
+] + [99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
+_USUAL = [7, 8, 9, *range(-9, 0), -66, -666, *_LONG, *(-code for code in _LONG)]
+_CODES = frozenset(_USUAL) | {float(np.float32(code)) for code in _USUAL if code % 1}
+_ENDS = (np.fmin, np.fmax)
+
+_UNIT = (
+    "subj(?:ect)?|patient|participant|respondent|person|individual|student|customer|user|"
+    "household|animal|specimen|sample|case|record|row|obs(?:ervation)?|serial|plot|site"
+)
+_ID_NAME = re.compile(
+    rf"(?:.* )?(?:id|[egpu]id|[gu]uid|identifier|code)(?: .*)?|(?:{_UNIT}|study) ?(?:id|no|nr|"
+    rf"num|number|names?)|{_UNIT}|seqn|index|unnamed 0|usubjid"
+)
+
+
+def names_an_id(name: str) -> bool:
+    """Whole words count, so patientID and plot_no do, but lipid does not."""
+    words = re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    return bool(_ID_NAME.fullmatch(" ".join(words).lower()))
+
+
+def recurring_codes(values: Floats) -> list[float]:
+    return [code for codes, recur in _far_codes(values) if recur for code in codes]
+
+
+def code_notes(name: str, values: Floats) -> list[str]:
+    """Points out a value such as -999. A lone digit among small numbers is most often true."""
+    return [
+        f"{code:.10g} lies far from the other values and may be a code for a missing value. It was "
+        f"kept as a number. If it is a code, read the file with {as_missing(name, [code])}."
+        for codes, recur in _far_codes(values)
+        for code in codes
+        if recur or not -9 < code < 10
+    ]
+
+
+def as_missing(name: str, codes: Iterable[float]) -> str:
+    """The option for this column alone, since 9 or 99 may be a true value in another."""
+    return spelled("missing", [f"{name}={code:.10g}" for code in codes])
+
+
+def _far_codes(values: Floats) -> Iterator[tuple[Floats, bool]]:
+    """The usual codes that lie far below and far above the rest, and whether they recur."""
+    if not len(values) or _CODES.isdisjoint(float(end.reduce(values)) for end in _ENDS):
+        return
+    distinct = np.sort(pd.unique(values[np.isfinite(values)]))
+    others = np.flatnonzero(~np.isin(distinct, list(_CODES)))
+    if not len(others):
+        return
+    first, last = others[0], others[-1] + 1
+    sides = (
+        [(distinct[:cut], distinct[cut:last]) for cut in range(first, 0, -1)],
+        [(distinct[cut:], distinct[first:cut]) for cut in range(last, len(distinct))],
+    )
+    for cuts in sides:
+        for codes, rest in cuts:
+            recur = _recur(codes, rest, int(np.isin(values, codes).sum()))
+            if recur is not None:
+                yield codes.round(2), recur
+                break
+
+
+def _recur(codes: Floats, rest: Floats, rows: int) -> bool | None:
+    """Whether codes fill too many rows to be the tail of the rest. None if they are not far."""
+    span = rest[-1] - rest[0]
+    gap = max(rest[0] - codes[-1], codes[0] - rest[-1])
+    if codes[0] <= -9 and codes[-1] < 0 <= rest[0] and (len(rest) > 2 or gap > span):
+        return rows > 1
+    is_scale = rest[0] in (0, 1) and np.array_equal(rest, rest[0] + np.arange(len(rest)))
+    if 0 < codes[0] < 10 and not (is_scale and 9 in codes):  # doses of 1, 3 and 9, or weeks
+        return None
+    if not span:
+        return False
+    steps = gap / np.median(np.diff(rest))
+    if steps < 3 or gap < span / 2:
+        return None
+    # In a tail that falls off, a value skips that many steps with a chance of 1/steps at most.
+    is_no_chance = rows * np.log10(steps) >= 3
+    if rows > 1 and (gap > 4 * span or is_no_chance):
+        return True
+    return False if gap > span else None

@@ -76,7 +76,7 @@ def test_marginality(right, term, needs, table):
         ("y ~ x z", "backticks", "z"),
         ("y ~ x + $z", "cannot hold", "$"),
         ("y ~ x + `z", "never closed", "`"),
-        ("y ~ x + (1 | site)", "cluster", "1 | site"),
+        ("y ~ x * (1 | site)", "interaction", "(1 | site)"),
         ("y ~ x ~ z", "Unexpected", "~"),
         ("y ~ 2 * x", "I(…)", "2"),
         ("y ~ poly(x, z)", "constant", "z"),

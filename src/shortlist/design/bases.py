@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shortlist import limits
 from shortlist.arrays import Floats
+from shortlist.design.calls import Call
+from shortlist.errors import ShortlistError
 
 CUBIC = 3
 
@@ -18,12 +21,12 @@ class Scaling:
         return (x - self.centre) / self.spread
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Polynomials:
     """Polynomials that are orthonormal over the training rows, by their three-term recurrence."""
 
-    shifts: Floats
-    norms: Floats  # of each polynomial before it is scaled, from degree 0
+    shifts: tuple[float, ...]
+    norms: tuple[float, ...]  # of each polynomial before it is scaled, from degree 0
 
     @classmethod
     def learn(cls, x: Floats, degree: int) -> "Polynomials":
@@ -34,7 +37,7 @@ class Polynomials:
             raised = (x - shifts[k]) * current - norms[k] * before
             norms[k + 1] = np.linalg.norm(raised)
             before, current = current, raised / norms[k + 1]
-        return cls(shifts, norms)
+        return cls(tuple(shifts.tolist()), tuple(norms.tolist()))
 
     def __call__(self, x: Floats) -> Floats:
         basis = np.empty((len(x), len(self.shifts)), order="F")
@@ -46,11 +49,11 @@ class Polynomials:
         return basis
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class NaturalSpline:
     """Cubic between the boundary knots and straight beyond them, in the basis of R's ns()."""
 
-    knots: Floats  # the boundary knots, and the others between them
+    knots: tuple[float, ...]  # the boundary knots, and the others between them
 
     @classmethod
     def at_quantiles(cls, x: Floats, df: int, low: float, high: float) -> "NaturalSpline":
@@ -59,12 +62,12 @@ class NaturalSpline:
         # As R does, move a knot that ties have put on a boundary an eighth of the way inwards.
         inner[inner == low] = low + (inner[inner > low].min(initial=high) - low) / 8
         inner[inner == high] = high - (high - inner[inner < high].max(initial=low)) / 8
-        return cls(np.r_[low, inner, high])
+        return cls((low, *inner.tolist(), high))
 
     def __call__(self, x: Floats) -> Floats:
         from scipy.interpolate import BSpline
 
-        ends = self.knots[[0, -1]]
+        ends = (self.knots[0], self.knots[-1])
         padded = np.pad(self.knots, CUBIC, mode="edge")
         splines = np.eye(len(padded) - CUBIC - 1)[:, 1:]  # the intercept stands for the first
         curvature = BSpline(padded, splines, CUBIC)(ends, nu=2)
@@ -72,3 +75,55 @@ class NaturalSpline:
         natural = BSpline(padded, splines @ straight_at_ends, CUBIC)
         nearest = np.clip(x, *ends)
         return natural(nearest) + (x - nearest)[:, None] * natural(nearest, nu=1)
+
+
+def scale(call: Call) -> Floats:
+    def setting(name: str, learned: float, unchanged: float) -> float:
+        if (given := call.option(name)) and isinstance(given[0], float):
+            return given[0]
+        return learned if call.flag(name, True) else unchanged
+
+    def learn() -> Scaling:
+        known = call.known(x)
+        centre = setting("center", float(known.mean()), 0.0)
+        spread = float(np.linalg.norm(known - centre) / np.sqrt(len(known) - 1.0))
+        return Scaling(centre, setting("scale", spread, 1.0))
+
+    x = call.numbers()
+    return call.learned(learn)(x)
+
+
+def poly(call: Call) -> Floats:
+    def learn() -> Polynomials:
+        known, degree = call.known(x), call.count("degree")
+        if degree >= (distinct := len(np.unique(known))):
+            raise ShortlistError(
+                f"{call.node.label} needs more than {degree} different values, and has {distinct}. "
+                "Lower the degree."
+            )
+        return Polynomials.learn(known, degree)
+
+    x = call.numbers()
+    if call.flag("raw", False):
+        return x[:, None] ** np.arange(1, call.count("degree") + 1)
+    return call.learned(learn)(x)
+
+
+def ns(call: Call) -> Floats:
+    def learn() -> NaturalSpline:
+        known, label = call.known(x), call.node.label
+        ends = call.option_numbers("Boundary.knots") if "Boundary.knots" in call.given else known
+        low, high = float(ends.min()), float(ends.max())
+        if low == high:
+            raise ShortlistError(f"{label} needs at least two different values.")
+        if "knots" not in call.given:
+            return NaturalSpline.at_quantiles(known, call.count("df"), low, high)
+        knots = sorted(call.option_numbers("knots").tolist())
+        if not low < knots[0] <= knots[-1] < high or len(knots) > limits.LEVELS:
+            raise ShortlistError(
+                f"{label} takes up to {limits.LEVELS:,} knots between {low:g} and {high:g}."
+            )
+        return NaturalSpline((low, *knots, high))
+
+    x = call.numbers()
+    return call.learned(learn)(x)

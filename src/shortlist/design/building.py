@@ -8,12 +8,15 @@ import numpy as np
 from shortlist.arrays import Floats
 from shortlist.data.columns import Column, Labels, as_labels
 from shortlist.data.source import Source, as_source
+from shortlist.design.binding import find_column
 from shortlist.design.design import Design, Origin
 from shortlist.design.encoding import learn
-from shortlist.design.formula import Formula, find_column, read_formulas
+from shortlist.design.formula import Formula
+from shortlist.design.inputs import complete_rows, read_columns
 from shortlist.design.nodes import Node
+from shortlist.design.reading import read_formulas
 from shortlist.design.response import check_varies, read_response
-from shortlist.design.rows import Columns, complete_rows, describe_gaps, note_lost_rows
+from shortlist.design.rows import Columns, describe_gaps, note_lost_rows
 from shortlist.errors import ShortlistError, counted
 
 # Keys apart from any column's name, for the columns that options name.
@@ -61,24 +64,24 @@ class SharedRows:
     def of(
         cls, formulas: Sequence[Formula], source: Source, options: DesignOptions
     ) -> "SharedRows":
-        nodes = [n for f in formulas for n in (f.response, *f.variables.values(), *f.offsets)]
-        as_numbers = {name for node in nodes for name in _outside_factor(node)}
-        columns: dict[str, Column] = {}
-        for name in dict.fromkeys(name for node in nodes for name in node.names()):
-            read = source.column if name in as_numbers else source.labels
-            columns[name] = read(find_column(source, name))
-        return cls.complete(columns, source, *options.columns(source))
+        nodes = [node for formula in formulas for node in formula.nodes]
+        return cls.complete(read_columns(nodes, source), nodes, source, *options.columns(source))
 
     @classmethod
     def complete(
-        cls, columns: dict[str, Column], source: Source, weights: str | None, cluster: str | None
+        cls,
+        columns: dict[str, Column],
+        nodes: Sequence[Node],
+        source: Source,
+        weights: str | None,
+        cluster: str | None,
     ) -> "SharedRows":
         shown = {}
         if weights:
             columns[WEIGHTS], shown[WEIGHTS] = source.column(weights), weights
         if cluster:
             columns[CLUSTER], shown[CLUSTER] = source.labels(cluster), cluster
-        data, gaps = complete_rows(columns, source.rows)
+        data, gaps = complete_rows(columns, source.rows, nodes)
         gaps = {shown.get(name, name): count for name, count in gaps.items()}
         notes = (*source.notes, *note_lost_rows(len(data), source.rows, gaps))
         return cls(data, Origin(source.rows, gaps, weights, cluster), notes)
@@ -101,6 +104,7 @@ class SharedRows:
 
 
 def design_of(formula: Formula, shared: SharedRows, options: DesignOptions) -> Design:
+    _check_claimed(formula)
     data, notes = shared.data, [*shared.notes, *formula.notes]
     _check_enough_rows(len(data), shared.origin)
     response = read_response(
@@ -136,13 +140,10 @@ def _option_column(source: Source, option: str, name: object) -> str | None:
     return find_column(source, name if source.find(name) else name.strip("`"))
 
 
-def _outside_factor(node: Node) -> list[str]:
-    """Columns that are used other than as `factor(x)`, which takes any mix of labels."""
-    if node.kind == "name":
-        return [node.value]
-    if node.calls("factor", "relevel") and node.parts[0].kind == "name":
-        return []
-    return [name for part in node.parts for name in _outside_factor(part)]
+def _check_claimed(formula: Formula) -> None:
+    special = [piece.label for piece in formula.structure] + ["a second part"] * formula.two_part
+    if special := [formula.response.label] * formula.response.calls("Surv") + special:
+        raise ShortlistError(f"No kind of model takes {special[0]} in its formula.")
 
 
 def _check_enough_rows(count: int, origin: Origin) -> None:

@@ -9,11 +9,13 @@ from shortlist import limits
 from shortlist.arrays import Floats, Ints
 from shortlist.data.columns import MISSING, Column, Labels, as_labels
 from shortlist.design.evaluation import Evaluator, Transform
-from shortlist.design.formula import Formula, Term
+from shortlist.design.formula import Formula
+from shortlist.design.inputs import settled
 from shortlist.design.layout import Layout
 from shortlist.design.levels import recoded
 from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
+from shortlist.design.terms import Term
 from shortlist.errors import ShortlistError, listing
 
 LARGEST = 1e150  # squares of larger numbers overflow
@@ -41,6 +43,7 @@ class Encoding:
 
 def learn(formula: Formula, data: Columns) -> tuple[Encoding, Floats]:
     """The encoding and the matrix of all the training rows."""
+    formula = settled(formula, data)
     transforms: dict[str, Transform] = {}
     evaluator = Evaluator(data, transforms, whole=True)
     values, levels, widths, cells = {}, {}, {}, 0

@@ -1,43 +1,40 @@
 """The value of a formula's variable, such as `log(x)` or `poly(x, 2)`, on some rows."""
 
-from collections.abc import Callable
-from typing import Any
+import re
+from copy import copy
+from datetime import date
+from functools import reduce
 
 import numpy as np
 
-from shortlist import limits
-from shortlist.arrays import Floats
-from shortlist.data.columns import LOGICAL_LEVELS, MISSING, Column, Labels, as_labels
+from shortlist.arrays import Flags, Floats
+from shortlist.data.columns import MISSING, Column, Labels, as_labels, is_missing
 from shortlist.design.bases import NaturalSpline, Polynomials, Scaling
-from shortlist.design.functions import arguments, constants
-from shortlist.design.levels import find_level, recoded
+from shortlist.design.calls import Call
+from shortlist.design.codings import Coding, numeral
+from shortlist.design.constants import constants, spelled
+from shortlist.design.functions import arguments, function_of, operands
+from shortlist.design.levels import as_numbers, check_level, holds_words, logical, recoded
 from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
-from shortlist.errors import ShortlistError, suggestion
+from shortlist.errors import ShortlistError
 
-Transform = Callable[[Floats], Floats]
-Options = dict[str, list[Any]]
+Transform = Scaling | Polynomials | NaturalSpline | Coding
 
-ELEMENTWISE: dict[str, Transform] = {
-    "log": np.log,
-    "log2": np.log2,
-    "log10": np.log10,
-    "log1p": np.log1p,
-    "exp": np.exp,
-    "sqrt": np.sqrt,
-    "abs": np.abs,
-    "offset": np.positive,
-}
 ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
-TESTS = {
+COMPARISONS = {
     "<": np.less,
     "<=": np.less_equal,
     ">": np.greater,
     ">=": np.greater_equal,
     "==": np.equal,
     "!=": np.not_equal,
-    "&": np.logical_and,
-    "|": np.logical_or,
+}
+DECISIVE = {"&": False, "|": True}  # the value of one side that makes the other irrelevant
+WAYS_OUT = {
+    **dict.fromkeys(("log", "log2", "log10"), "Use log1p for zeros"),
+    "logit": "Give shares strictly between 0 and 1",
+    "asin": "Give shares, not percentages",
 }
 
 
@@ -45,11 +42,19 @@ class Evaluator:
     """Transforms that `learned` lacks are learned from these rows, and added to it.
 
     `whole` says that these are all the training rows, so that a level named in the formula must
-    be among them.
+    be among them. Missing values spread as they do in R.
     """
 
     def __init__(self, data: Columns, learned: dict[str, Transform], whole: bool) -> None:
         self.data, self.learned, self.whole = data, learned, whole
+        self.needed: Flags | bool = True  # the rows in which an undefined value is refused
+        self._missing: dict[Node, Flags] = {}
+
+    def only(self, rows: Flags | bool) -> "Evaluator":
+        """For a value that only some rows need, as `log(x)` in `ifelse(x > 0, log(x), 0)`."""
+        narrowed = copy(self)
+        narrowed.needed = self.needed & rows
+        return narrowed
 
     def value(self, node: Node) -> Column:
         """Labels, numbers, or for a basis a matrix of numbers."""
@@ -57,180 +62,162 @@ class Evaluator:
             return self.data[node.value]
         with np.errstate(all="ignore"):
             value = self._compute(node)
-        return value if isinstance(value, Labels) else self.finite(value, node)
+        if isinstance(value, Labels) or node.label in ("Inf", "-Inf"):
+            return value
+        return self.finite(value, node)
 
-    def numbers(self, node: Node, within: Node) -> Floats:
+    def column(self, node: Node, within: Node) -> Column:
         value = self.value(node)
-        if isinstance(value, Labels):
-            if set(value.levels) <= set(LOGICAL_LEVELS):
-                return np.array([float(level == "TRUE") for level in value.levels])[value.codes]
-            raise ShortlistError(
-                f"{within.label} needs numbers, but {node.label} holds labels such as "
-                f'"{value.levels[value.codes[0]]}". Use it as a term of its own.'
-            )
-        if value.ndim > 1:
-            raise ShortlistError(f"{node.label} has several columns, so it cannot be transformed.")
+        if not isinstance(value, Labels) and value.ndim > 1:
+            raise ShortlistError(f"{within.label} needs one column, but {node.label} has several.")
         return value
 
+    def labels(self, node: Node, within: Node) -> Labels:
+        return as_labels(self.column(node, within))
+
+    def numbers(self, node: Node, within: Node) -> Floats:
+        return _numbers(self.column(node, within), node, within)
+
     def finite(self, value: Floats, node: Node) -> Floats:
-        if np.isfinite(value).all():
+        if np.isfinite(value).all() or not np.any(self.needed):
             return value
-        faulty = (~np.isfinite(value.reshape(len(value), -1))).sum(axis=1) > 0
+        undefined = ~np.isfinite(value.reshape(len(value), -1)).all(axis=1)
+        if not (faulty := undefined & self.needed & ~self.missing(node)).any():
+            return value
         cells = [(name, self.data[name]) for name in dict.fromkeys(node.names())]
         inputs = "".join(
             f", where {name} is {cell[faulty][0]:g}"
             for name, cell in cells[:3]
             if not isinstance(cell, Labels)
         )
-        way_out = "Use log1p for zeros" if node.calls("log", "log2", "log10") else "Change it"
+        way_out = WAYS_OUT.get(node.value if node.kind == "call" else "", "Change it")
         raise ShortlistError(
             f"{node.label} is not a finite number in {self.data.first(faulty)}{inputs}. "
             f"{way_out}, or leave out such rows."
         )
 
+    def missing(self, node: Node) -> Flags:
+        """The rows in which this lacks a value because cells do. Finding them learns nothing."""
+        if node not in self._missing:
+            self._missing[node] = self._find_missing(node)
+        return self._missing[node]
+
+    def foreseen(self, condition: Node) -> Floats | None:
+        """Its values, unless they depend on which rows are in use."""
+        if any(function and function.learns for function in map(function_of, condition.walk())):
+            return None
+        quiet = self.only(False)
+        quiet.whole, quiet.learned = False, {}
+        return quiet.numbers(condition, condition)
+
+    def _find_missing(self, node: Node) -> Flags:
+        if node.kind == "name":
+            return is_missing(self.data[node.value])
+        if (function := function_of(node)) and function.missing:
+            return function.missing(Call(node, arguments(node), self))
+        if not node.parts or node.operators == ("%in%",):
+            return np.full(len(self.data), node.kind == "constant" and node.value == "NA")
+        gaps = reduce(np.logical_or, map(self.missing, operands(node)))
+        decidable = node.operators and node.operators[0] in DECISIVE and gaps.any()
+        if decidable and (values := self.foreseen(node)) is not None:
+            return gaps & np.isnan(values)
+        return gaps
+
     def _compute(self, node: Node) -> Column:
-        count = len(self.data)
         match node.kind:
-            case "number":
-                return np.full(count, float(node.value))
-            case "text":
-                return Labels(np.zeros(count, np.int64), (node.value,))
+            case "number" | "text" | "constant":
+                (value,), count = constants(node), len(self.data)
+                if isinstance(value, str):
+                    return Labels(np.zeros(count, np.int64), (value,))
+                return np.full(count, value)
             case "group":
                 return self.value(node.parts[0])
             case "prefix":
                 operand = self.numbers(node.parts[0], node)
                 if node.value == "!":
-                    return _logical(operand == 0)
+                    return logical(operand == 0, np.isnan(operand))
                 return -operand if node.value == "-" else operand
+            case "chain" if node.operators[0] in COMPARISONS:
+                return self._compare(node)
+            case "chain" if node.operators[0] in DECISIVE:
+                return self._combine(node)
+            case "chain" if node.operators[0] == "%in%":
+                return self._among(node)
             case "chain":
-                return self._chain(node)
-        return self._call(node)
+                result = self.numbers(node.parts[0], node)
+                for sign, part in zip(node.operators, node.parts[1:], strict=True):
+                    result = ARITHMETIC[sign](result, self.numbers(part, node))
+                return result
+        function = function_of(node)
+        assert function and function.compute  # the formula has been checked
+        return function.compute(Call(node, arguments(node), self))
 
-    def _chain(self, node: Node) -> Column:
-        if node.operators[0] in ("==", "!="):
-            left, right = map(self.value, node.parts)
-            if isinstance(left, Labels) or isinstance(right, Labels):
-                same = self._same_label(node, left, right)
-                return _logical(same == (node.operators[0] == "=="))
-        result = self.numbers(node.parts[0], node)
-        for sign, part in zip(node.operators, node.parts[1:], strict=True):
-            result = (ARITHMETIC.get(sign) or TESTS[sign])(result, self.numbers(part, node))
-        return _logical(result) if node.operators[0] in TESTS else result
-
-    def _same_label(self, node: Node, left: Column, right: Column) -> Any:
-        if not (isinstance(left, Labels) and isinstance(right, Labels)):
-            if not any(
-                isinstance(side, Labels) and side.levels != LOGICAL_LEVELS for side in (left, right)
-            ):
-                return self.numbers(node.parts[0], node) == self.numbers(node.parts[1], node)
-            left, right = self._labels(left, node), self._labels(right, node)
-        if node.parts[0].kind == "text":
-            left, right = right, left
+    def _combine(self, node: Node) -> Labels:
+        decisive = DECISIVE[node.operators[0]]
+        decided, unknown = np.zeros((2, len(self.data)), bool)
         for part in node.parts:
-            if part.kind == "text" and self.whole:
-                self._level(part.value, left, node)
-        return left.codes == recoded(right, left.levels)
+            side = self.only(~decided).numbers(part, node)
+            unknown |= np.isnan(side)
+            decided |= ~np.isnan(side) & ((side != 0) == decisive)
+        return logical(decided == decisive, unknown & ~decided)
 
-    def _call(self, node: Node) -> Column:
-        given = arguments(node)
-        operand = given.pop("x")
-        options = {name: constants(part) for name, part in given.items()}
-        if node.value == "I":
-            return self.value(operand)
-        if node.calls("factor", "relevel"):
-            return self._factor(node, self._labels(self.value(operand), node), options)
-        x = self.numbers(operand, node)
-        if node.value in ELEMENTWISE:
-            base = np.log(_numbers(node, options, "base")[0]) if options else 1.0
-            return ELEMENTWISE[node.value](x) / base
-        if node.value == "poly" and _flag(node, options, "raw", False):
-            return x[:, None] ** np.arange(1, _columns(node, options, "degree", len(x)) + 1)
-        if node.label not in self.learned:
-            self.learned[node.label] = _learn(node, self.finite(x, operand), options)
-        return self.learned[node.label](x)
+    def _compare(self, node: Node) -> Labels:
+        (sign,), (first, second) = node.operators, node.parts
+        left, right = self.column(first, node), self.column(second, node)
+        left, right = _dated(left, first, right), _dated(right, second, left)
+        if sign not in ("==", "!=") or not (holds_words(left) or holds_words(right)):
+            left, right = _numbers(left, first, node), _numbers(right, second, node)
+            return logical(COMPARISONS[sign](left, right), np.isnan(left) | np.isnan(right))
+        unknown = is_missing(left) | is_missing(right)
+        if not first.names():
+            left, right, second = right, left, first
+        labels = as_labels(left)
+        if second.kind in ("text", "number"):
+            same = self._has_level(labels, constants(second), labels.without_unused(), node)
+        else:
+            same = labels.codes == recoded(as_labels(right), labels.levels)
+        return logical(same == (sign == "=="), unknown)
 
-    def _labels(self, value: Column, node: Node) -> Labels:
-        if not isinstance(value, Labels) and value.ndim > 1:
-            raise ShortlistError(f"{node.label} needs one column, and was given several.")
-        return as_labels(value)
+    def _among(self, node: Node) -> Labels:
+        value, listed = self.column(node.parts[0], node), constants(node.parts[1])
+        known = [item for item in listed if isinstance(item, str) or not np.isnan(item)]
+        if holds_words(value) or any(isinstance(item, str) for item in known):
+            labels = as_labels(value)
+            found = self._has_level(labels, known, labels, node)
+        else:
+            found = np.isin(as_numbers(value), known)
+        return logical(found | is_missing(value) & (len(known) < len(listed)))
 
-    def _factor(self, node: Node, labels: Labels, options: Options) -> Labels:
-        named = [f"{v:.15g}" if isinstance(v, float) else v for o in options.values() for v in o]
-        if node.value == "relevel" and self.whole:
-            self._level(named[0], labels, node)
-        found = (find_level(name, labels.levels) for name in named)
-        leading = [labels.levels[code] for code in found if code != MISSING]
-        if "levels" in options and self.whole:
-            for level in set(labels.without_unused().levels) - set(leading):
-                raise ShortlistError(f'{node.label} does not list the level "{level}". Add it.')
-        order = tuple(dict.fromkeys([*leading, *labels.levels]))
-        return Labels(recoded(labels, order), order)
-
-    def _level(self, name: str, labels: Labels, node: Node) -> None:
-        levels = labels.without_unused().levels
-        if find_level(name, levels) == MISSING:
-            raise ShortlistError(
-                f'{node.label} names the level "{name}", which no row in use has. '
-                + suggestion(name, levels)
-            )
+    def _has_level(
+        self, labels: Labels, wanted: list[float | str], present: Labels, within: Node
+    ) -> Flags:
+        """A number also names the code that spells it, as 7 does "007"."""
+        by_number: dict[float | str, list[str]] = {}
+        for level in labels.levels:
+            by_number.setdefault(numeral(level), []).append(level)
+        names = [name for item in wanted for name in by_number.get(item, [spelled(item)])]
+        asked = Labels(np.arange(len(names)), tuple(names))
+        if self.whole and (absent := recoded(asked, present.levels) == MISSING).any():
+            check_level(names[absent.argmax()], present.levels, within)
+        return np.isin(labels.codes, recoded(asked, labels.levels)) & ~is_missing(labels)
 
 
-def _logical(flags: Any) -> Labels:
-    return Labels(flags.astype(np.int64), LOGICAL_LEVELS)
-
-
-def _learn(node: Node, x: Floats, options: Options) -> Transform:
-    if node.value == "scale":
-        return _learn_scaling(node, x, options)
-    distinct = len(np.unique(x))
-    if node.value == "poly":
-        degree = _columns(node, options, "degree", len(x))
-        if degree >= distinct:
-            raise ShortlistError(
-                f"{node.label} needs more than {degree} different values, and has {distinct}. "
-                "Lower the degree."
-            )
-        return Polynomials.learn(x, degree)
-    ends = _numbers(node, options, "Boundary.knots") if "Boundary.knots" in options else x
-    low, high = float(ends.min()), float(ends.max())
-    if low == high:
-        raise ShortlistError(f"{node.label} needs at least two different values.")
-    if "knots" not in options:
-        return NaturalSpline.at_quantiles(x, _columns(node, options, "df", len(x)), low, high)
-    knots = np.sort(_numbers(node, options, "knots"))
-    if not low < knots[0] <= knots[-1] < high or len(knots) > limits.LEVELS:
+def _numbers(value: Column, node: Node, within: Node) -> Floats:
+    if isinstance(value, Labels) and holds_words(value):
+        example = (value.without_unused().levels or value.levels)[0]
         raise ShortlistError(
-            f"{node.label} takes up to {limits.LEVELS:,} knots between {low:g} and {high:g}."
+            f'{within.label} needs numbers, but {node.label} holds labels such as "{example}". '
+            f"Use it as a term of its own, or number its levels with as.numeric({node.label})."
         )
-    return NaturalSpline(np.r_[low, knots, high])
+    return as_numbers(value)
 
 
-def _learn_scaling(node: Node, x: Floats, options: Options) -> Scaling:
-    def setting(name: str, learned: float, unchanged: float) -> float:
-        if isinstance(options.get(name, [None])[0], float):
-            return options[name][0]
-        return learned if _flag(node, options, name, True) else unchanged
-
-    centre = setting("center", float(x.mean()), 0.0)
-    spread = setting("scale", float(np.linalg.norm(x - centre) / np.sqrt(len(x) - 1.0)), 1.0)
-    return Scaling(centre, spread)
-
-
-def _numbers(node: Node, options: Options, name: str) -> Floats:
-    if not all(isinstance(value, float) and np.isfinite(value) for value in options[name]):
-        raise ShortlistError(f"In {node.label}, {name} must be a number.")
-    return np.array(options[name])
-
-
-def _flag(node: Node, options: Options, name: str, default: bool) -> bool:
-    if name in options and options[name] not in (["TRUE"], ["FALSE"]):
-        raise ShortlistError(f"In {node.label}, {name} must be TRUE or FALSE.")
-    return options[name] == ["TRUE"] if name in options else default
-
-
-def _columns(node: Node, options: Options, name: str, rows: int) -> int:
-    count = float(_numbers(node, options, name)[0]) if name in options else 1.0
-    most = min(limits.LEVELS, limits.DESIGN_CELLS // max(rows, 1))
-    if not (count.is_integer() and 1 <= count <= most):
-        raise ShortlistError(f"In {node.label}, {name} must be a whole number from 1 to {most:,}.")
-    return int(count)
+def _dated(value: Column, node: Node, other: Column) -> Column:
+    """Beside numbers, text such as "2024-03-01" counts in days, as a column of dates does."""
+    is_date = node.kind == "text" and re.fullmatch(r"\d{4}-\d\d-\d\d", node.value)
+    if not is_date or isinstance(other, Labels):
+        return value
+    try:
+        return np.full(len(other), float((date.fromisoformat(node.value) - date(1970, 1, 1)).days))
+    except ValueError:
+        raise ShortlistError(f"{node.label} is no date. Write it as year-month-day.") from None

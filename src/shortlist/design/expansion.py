@@ -25,12 +25,19 @@ class Expansion:
         self._formed = 0
         self.terms = sorted(self._expand(right, adding=True), key=len)
 
+    @property
+    def products(self) -> list[list[Node]]:
+        """Each term, as its variables."""
+        return [[self.variables[place] for place in sorted(term)] for term in self.terms]
+
     def _expand(self, node: Node, adding: bool) -> Sum:
         match node.kind:
             case "name" | "call":
                 return {self._variable(node): None}
             case "dot":
                 return self._collect(map(self._variable, self._dot), node)
+            case "group" if node.is_bar:
+                return {self._variable(node): None}
             case "group":
                 return self._expand(node.parts[0], adding)
             case "number" if float(node.value) in (0, 1):
@@ -123,9 +130,6 @@ def _too_many(node: Node) -> Misread:
 def _no_term(node: Node) -> str:
     if node.kind == "text":
         return f"Text in quotes is not a term. Put a column's name in backticks: `{node.value}`."
-    if "|" in node.operators:
-        return (
-            "Random effects are not supported. For errors that allow for sites or subjects, "
-            "name their column with the option cluster."
-        )
+    if {"|", "||"} & set(node.operators):
+        return "A random effect has one bar, as in (1 | site). For nesting, write (1 | site/plot)."
     return f"{node.label} is not a term. For arithmetic or a comparison, write I(…)."

@@ -1,37 +1,21 @@
-"""A formula read against a table: its response, terms and offsets."""
+"""A formula read against a table: its response, terms, offsets and structure."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
 from shortlist.arrays import Flags
-from shortlist.data.source import Source
-from shortlist.design import functions
+from shortlist.design.codings import Coding
 from shortlist.design.expansion import Expansion
-from shortlist.design.marginality import parents_first, parents_of
 from shortlist.design.nodes import Node, quoted
+from shortlist.design.structure import Block, Piece
 from shortlist.design.syntax import Misread, checked_text, parse
+from shortlist.design.terms import ZERO, Term, in_order, parents_within_parts
 from shortlist.errors import ShortlistError, several, suggestion
 from shortlist.runtime.lazy import lazy
 
 INTERCEPT = "(Intercept)"
 BRIEF_CHARACTERS = 240
-
-
-@dataclass(frozen=True, eq=False)
-class Term:
-    label: str
-    variables: tuple[Node, ...]
-
-    @classmethod
-    def of(cls, variables: Iterable[Node]) -> "Term":
-        nodes = tuple(variables)
-        return cls(":".join(node.label for node in nodes), nodes)
-
-    @lazy
-    def key(self) -> frozenset[str]:
-        """The same for `a:b` and `b:a`."""
-        return frozenset(node.label for node in self.variables)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +25,8 @@ class Formula:
     intercept: bool = True
     offsets: tuple[Node, ...] = ()
     notes: tuple[str, ...] = ()
+    structure: tuple[Piece, ...] = ()  # strata and random effects, as they were written
+    two_part: bool = False  # whether it has a bar, even with no term after it
 
     @lazy
     def labels(self) -> tuple[str, ...]:
@@ -54,13 +40,69 @@ class Formula:
     @lazy
     def parents(self) -> list[tuple[int, ...]]:
         """For each term, the places of those that it cannot appear without."""
-        return parents_of([term.variables for term in self.terms])
+        return parents_within_parts(self.terms)
+
+    @property
+    def strata(self) -> tuple[Node, ...]:
+        """The variables of every `strata(…)`."""
+        pieces = (piece for piece in self.structure if not piece.blocks)
+        return tuple({node.label: node for piece in pieces for node in piece.grouping}.values())
+
+    @property
+    def random(self) -> tuple[Block, ...]:
+        """The random effects, with nesting and double bars written out."""
+        return tuple(block for piece in self.structure for block in piece.blocks)
+
+    @lazy
+    def inputs(self) -> tuple[Node, ...]:
+        """All that the right side reads."""
+        pieces = (node for piece in self.structure for node in piece.nodes)
+        return (*self.variables.values(), *self.offsets, *pieces)
+
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        """All that either side reads."""
+        return (self.response, *self.inputs)
 
     @lazy
     def predictors(self) -> list[str]:
-        """The columns that a prediction needs."""
-        nodes = (*self.variables.values(), *self.offsets)
-        return list(dict.fromkeys(name for node in nodes for name in node.names()))
+        """The columns that a prediction reads."""
+        return list(dict.fromkeys(name for node in self.inputs for name in node.names()))
+
+    @lazy
+    def optional(self) -> list[str]:
+        """Predictors that only name the groups of random effects, and that a new row may lack."""
+        slopes = (node for piece in self.structure for node in piece.slopes)
+        needed = (*self.variables.values(), *self.offsets, *self.strata, *slopes)
+        names = {name for node in needed for name in node.names()}
+        return [name for name in self.predictors if name not in names]
+
+    def of_block(self, block: Block) -> "Formula":
+        """The formula whose design matrix holds the effects that vary in a block."""
+        return Formula(self.response, block.terms, block.intercept)
+
+    def in_both_parts(self) -> "Formula":
+        """With its terms after the bar too, unless it has a bar already."""
+        if self.two_part:
+            return self
+        repeated = (Term.of(term.variables, part=1) for term in self.terms)
+        return replace(self, terms=(*self.terms, *repeated), two_part=True)
+
+    def with_codings(self, codings: Mapping[str, Coding]) -> "Formula":
+        """With what the training table settled for its calls, by their labels."""
+        if not codings:
+            return self
+
+        def coded(nodes: Iterable[Node]) -> tuple[Node, ...]:
+            return tuple(node.with_codings(codings) for node in nodes)
+
+        return replace(
+            self,
+            response=self.response.with_codings(codings),
+            terms=tuple(replace(term, variables=coded(term.variables)) for term in self.terms),
+            offsets=coded(self.offsets),
+            structure=tuple(map(Piece.of, coded(piece.node for piece in self.structure))),
+        )
 
     def select(self, inside: Flags | Sequence[bool]) -> "Formula":
         terms = tuple(term for term, kept in zip(self.terms, inside, strict=True) if kept)
@@ -68,9 +110,7 @@ class Formula:
 
     def with_terms(self, terms: Iterable[Term]) -> "Formula":
         """With these terms in place of its own, main effects first."""
-        ordered = sorted(terms, key=lambda term: len(term.variables))
-        order = parents_first(parents_of([term.variables for term in ordered]))
-        return replace(self, terms=tuple(ordered[place] for place in order))
+        return replace(self, terms=in_order(terms))
 
     def describe(self, inside: Flags) -> str:
         """A submodel's terms, as tables list them."""
@@ -85,9 +125,11 @@ class Formula:
         text = str(written)
         keys = [frozenset((quoted(text),))]
         try:
-            found = Expansion(parse(checked_text(f"y ~ {text}"))[1], ())
-            if len(found.terms) == 1:
-                keys.append(frozenset(found.variables[place].label for place in found.terms[0]))
+            node = parse(checked_text(f"y ~ {text}"))[1]
+            part = int(node.calls(ZERO) and len(node.parts) == 1)
+            found = Expansion(node.parts[0] if part else node, ()).products
+            if len(found) == 1:
+                keys.append(Term.of(found[0], part).key)
         except Misread:
             pass  # a column's own name, given without backticks
         for spelled in (str, str.casefold):
@@ -110,68 +152,10 @@ class Formula:
         return f"{text[:cut]} + … ({len(self.terms):,} terms)"
 
     def __str__(self) -> str:
-        right = [*self.labels, *(offset.label for offset in self.offsets)]
+        right, zero = ([t.written for t in self.terms if t.part == part] for part in (0, 1))
+        right += (fixed.label for fixed in self.offsets)
+        right += (piece.label for piece in self.structure)
         if not self.intercept:
             right.insert(0, "0")
-        return f"{self.response.label} ~ {' + '.join(right) or '1'}"
-
-
-def read_formulas(
-    texts: Sequence[object], source: Source, reserved: Iterable[str] = ()
-) -> list[Formula]:
-    """Formulas in which each column has one spelling. "." leaves out the `reserved` columns."""
-    spelling: dict[str, str] = {}  # by column: as a formula first wrote it
-    formulas = []
-    for text in map(checked_text, texts):
-        try:
-            formulas.append(_read(*parse(text), source, spelling, set(reserved)))
-        except Misread as fault:
-            raise fault.pointing_into(text) from None
-    return formulas
-
-
-def find_column(source: Source, name: str) -> str:
-    column = source.find(name)
-    if column is None:
-        raise ShortlistError(f'No column named "{name}". {suggestion(name, source.names)}')
-    return column
-
-
-def _read(
-    left: Node, right: Node, source: Source, spelling: dict[str, str], reserved: set[str]
-) -> Formula:
-    functions.check_response(left.bare())
-    functions.check_terms(right, source.names)
-    written = {}
-    for node in (*left.walk(), *right.walk()):
-        if node.kind == "name" and node.value not in written:
-            try:
-                column = find_column(source, node.value)
-            except ShortlistError as error:
-                raise Misread(str(error), node.span) from None
-            written[node.value] = spelling.setdefault(column, node.value)
-    response, right = left.bare().renamed(written), right.renamed(written)
-
-    apart = [response, *(node for node in right.walk() if node.calls("offset"))]
-    reserved |= {find_column(source, name) for node in apart for name in node.names()}
-    dot = []
-    if any(node.kind == "dot" for node in right.walk()):
-        others = (name for name in source.names if name not in reserved)
-        dot = [Node("name", spelling.setdefault(name, name)) for name in others]
-    expansion = Expansion(right, dot)
-
-    terms, offsets, notes = [], [], expansion.notes
-    for places in expansion.terms:
-        term = Term.of([expansion.variables[place] for place in sorted(places)])
-        offset = next((node for node in term.variables if node.calls("offset")), None)
-        if offset and len(places) > 1:
-            raise Misread("An offset cannot be part of an interaction.", offset.span)
-        if offset:
-            offsets.append(offset)
-        elif term.label == response.label:
-            notes.append(f"{term.label} is the response, so it was left out of the terms.")
-        else:
-            terms.append(term)
-    return Formula(response, (), expansion.intercept, tuple(offsets), tuple(notes)).with_terms(
-        terms
-    )
+        sides = (right, zero) if self.two_part else (right,)
+        return f"{self.response.label} ~ {' | '.join(' + '.join(side) or '1' for side in sides)}"

@@ -1,36 +1,107 @@
-"""The fixed list of functions that a formula may call, and the arguments of each."""
+"""The fixed table of functions that a formula may call, and how a call's arguments match."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from shortlist.design.nodes import Node, quoted
+import numpy as np
+
+from shortlist.arrays import Flags, Floats
+from shortlist.data.columns import Column
+from shortlist.design import bases, choices, codings
+from shortlist.design.calls import Call
+from shortlist.design.nodes import Node
 from shortlist.design.syntax import Misread
-from shortlist.errors import listing
 
-# By function: its arguments as R names them. All but the first are constants.
-ARGUMENTS = {
-    "I": ("x",),
-    "log": ("x", "base"),
-    "log2": ("x",),
-    "log10": ("x",),
-    "log1p": ("x",),
-    "exp": ("x",),
-    "sqrt": ("x",),
-    "abs": ("x",),
-    "poly": ("x", "degree", "raw"),
-    "ns": ("x", "df", "knots", "Boundary.knots"),
-    "scale": ("x", "center", "scale"),
-    "factor": ("x", "levels"),
-    "relevel": ("x", "ref"),
-    "offset": ("x",),
-    "cbind": ("successes", "failures"),
+MORE = "…"  # among a function's values: any number of them
+
+
+@dataclass(frozen=True)
+class Function:
+    """Arguments have R's names, in R's order."""
+
+    compute: Callable[[Call], Column] | None  # None for one that a kind of model takes apart
+    options: tuple[str, ...] = ()  # arguments that are constants
+    values: tuple[str, ...] = ("x",)  # arguments that are read row by row
+    required: int = 1  # of the values and then the options
+    takes_labels: bool = False  # whether a column given to it is read as labels, whatever it holds
+    learns: bool = False  # whether a row's value can depend on other rows
+    settles: bool = False  # whether what it learns holds in every resample too
+    missing: Callable[[Call], Flags] | None = None  # unless it is missing wherever a value is
+
+
+def _each(transform: Callable[[Floats], Floats]) -> Function:
+    return Function(lambda call: transform(call.numbers()))
+
+
+def _log(call: Call) -> Floats:
+    base = np.log(call.option_numbers("base")[0]) if "base" in call.given else 1.0
+    return np.log(call.numbers()) / base
+
+
+def _lumping(*rules: str) -> Function:
+    options, required = (*rules, "other_level"), 1 + (len(rules) == 1)
+    return Function(
+        codings.lump, options, required=required, takes_labels=True, learns=True, settles=True
+    )
+
+
+def _extreme(compute: Callable[[Call], Floats]) -> Function:
+    return Function(compute, ("na.rm",), ("x", MORE), missing=choices.missing_from_extreme)
+
+
+FUNCTIONS = {
+    "I": Function(lambda call: call.evaluator.value(call.given["x"])),
+    "log": Function(_log, ("base",)),
+    "log2": _each(np.log2),
+    "log10": _each(np.log10),
+    "log1p": _each(np.log1p),
+    "exp": _each(np.exp),
+    "sqrt": _each(np.sqrt),
+    "abs": _each(np.abs),
+    "sin": _each(np.sin),
+    "cos": _each(np.cos),
+    "asin": _each(np.arcsin),
+    "logit": _each(lambda share: np.log(share / (1 - share))),
+    "pmin": _extreme(choices.pmin),
+    "pmax": _extreme(choices.pmax),
+    "ifelse": Function(
+        choices.ifelse, (), ("test", "yes", "no"), required=3, missing=choices.missing_from_ifelse
+    ),
+    "is.na": Function(choices.is_na, missing=choices.never_missing),
+    "poly": Function(bases.poly, ("degree", "raw"), learns=True),
+    "ns": Function(bases.ns, ("df", "knots", "Boundary.knots"), learns=True),
+    "scale": Function(bases.scale, ("center", "scale"), learns=True),
+    "factor": Function(codings.factor, ("levels", "labels"), takes_labels=True),
+    "as.factor": Function(codings.factor, takes_labels=True),
+    "relevel": Function(codings.relevel, ("ref",), required=2, takes_labels=True),
+    "as.numeric": Function(codings.as_numeric, settles=True),
+    "cut": Function(
+        codings.cut,
+        ("breaks", "labels", "include.lowest", "right", "dig.lab"),
+        required=2,
+        learns=True,
+        settles=True,
+    ),
+    "fct_lump": _lumping("n", "prop"),
+    "fct_lump_min": _lumping("min"),
+    "fct_lump_n": _lumping("n"),
+    "fct_lump_prop": _lumping("prop"),
+    "offset": _each(np.positive),
+    "cbind": Function(None, values=("successes", "failures"), required=2),
+    "Surv": Function(None, values=("time", "time2", "event")),
+    "strata": Function(None, values=("x", MORE), takes_labels=True),
 }
-REQUIRED = {"cbind": 2, "relevel": 2}
-OTHER_DIALECTS = {"C": "factor", "as.factor": "factor", "ln": "log", "bs": "ns", "s": "ns"}
+RESPONSES = ("cbind", "Surv")
+
+
+def function_of(node: Node) -> Function | None:
+    return FUNCTIONS.get(node.value) if node.kind == "call" else None
 
 
 def arguments(call: Node) -> dict[str, Node]:
     """A call's arguments by name, matched as R matches them."""
-    allowed = ARGUMENTS[call.value]
+    function = FUNCTIONS[call.value]
+    allowed = (*function.values, *function.options)
     usage = f"Write {call.value}({', '.join(allowed)})."
     given: dict[str, Node] = {}
     for part in call.parts:
@@ -40,79 +111,27 @@ def arguments(call: Node) -> dict[str, Node]:
             given[part.value] = part.parts[0]
     unnamed = [part for part in call.parts if part.kind != "keyword"]
     free = [name for name in allowed if name not in given]
+    if MORE in free:
+        free[free.index(MORE) :] = (f"{MORE}{place}" for place in range(len(unnamed)))
     if len(unnamed) > len(free):
         raise Misread(f"{call.value} has too many arguments. {usage}", unnamed[len(free)].span)
     given.update(zip(free, unnamed, strict=False))
-    if any(name not in given for name in allowed[: REQUIRED.get(call.value, 1)]):
+    if set(allowed[: function.required]) - given.keys():
         raise Misread(f"{call.value} lacks an argument. {usage}", call.span)
     return given
 
 
-def constants(node: Node) -> list[float | str]:
-    """The values of a literal, or of a list of them in `c(…)`."""
-    node = node.bare()
-    if node.calls("c") and node.parts:
-        return [value for part in node.parts for value in constants(part)]
-    if node.kind == "text":
-        return [node.value]
-    if node.kind == "number":
-        return [float(node.value)]
-    if node.kind == "prefix" and node.value == "-" and node.parts[0].kind == "number":
-        return [-float(node.parts[0].value)]
-    message = 'Expected a constant here: a number, "text" in quotes, TRUE, FALSE or c(…).'
-    raise Misread(message, node.span)
+def survival_arguments(call: Node) -> tuple[Node | None, Node, Node]:
+    """The start, the stop and the status of `Surv(time, status)` or `Surv(start, stop, status)`."""
+    given = arguments(call)
+    if len(given) == 1:
+        raise Misread("Write Surv(time, status), or Surv(start, stop, status).", call.span)
+    *start, stop, status = (given[name] for name in FUNCTIONS["Surv"].values if name in given)
+    return start[0] if start else None, stop, status
 
 
-def check_response(response: Node) -> None:
-    if response.kind == "chain" and response.operators[0] == "+":
-        message = f"A formula has one response. For a sum, write I({response.label})."
-        raise Misread(message, response.span)
-    for part in arguments(response).values() if response.calls("cbind") else [response]:
-        _check_value(part, ())
-    if not response.names():
-        raise Misread("The response must name a column.", response.span)
-
-
-def check_terms(right: Node, columns: Sequence[str]) -> None:
-    if right.kind != "call":
-        for part in right.parts:
-            check_terms(part, columns)
-        return
-    _check_value(arguments(right)["x"] if right.calls("offset") else right, columns)
-    if not right.names():
-        raise Misread(f"{right.label} names no column.", right.span)
-
-
-def _check_value(node: Node, columns: Sequence[str]) -> None:
-    if node.kind == "dot":
-        raise Misread('"." stands for all other columns only among the terms.', node.span)
-    if {":", "%in%"} & set(node.operators):
-        raise Misread("An interaction cannot stand inside a function. Multiply with *.", node.span)
-    if node.kind != "call":
-        for part in node.parts:
-            _check_value(part, columns)
-        return
-    if node.value not in ARGUMENTS:
-        span = (node.span[0], node.span[0] + len(node.value))
-        raise Misread(f'Unknown function "{node.value}". {_way_out(node, columns)}', span)
-    if node.calls("offset", "cbind"):
-        where = "the whole response" if node.value == "cbind" else "a term of its own"
-        raise Misread(f"{node.value}(…) can only be {where}.", node.span)
-    for name, part in arguments(node).items():
-        if name == "x":
-            _check_value(part, columns)
-        else:
-            constants(part)
-
-
-def _way_out(call: Node, columns: Sequence[str]) -> str:
-    def squeezed(text: str) -> str:
-        return "".join(text.split()).casefold()
-
-    for column in columns:
-        if squeezed(column) == squeezed(call.label):
-            return f"For the column of that name, write {quoted(column)}."
-    meant = OTHER_DIALECTS.get(call.value, call.value.removeprefix("np.").lower())
-    if meant in ARGUMENTS:
-        return f'Did you mean "{meant}"?'
-    return f"A formula can use {listing(ARGUMENTS, most=len(ARGUMENTS))}."
+def operands(node: Node) -> list[Node]:
+    """The parts of a node that are read row by row, which leaves out its constant ones."""
+    if function := function_of(node):
+        return [part for name, part in arguments(node).items() if name not in function.options]
+    return list(node.parts[:1] if node.operators == ("%in%",) else node.parts)

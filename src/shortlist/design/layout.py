@@ -10,7 +10,8 @@ import numpy as np
 
 from shortlist import limits
 from shortlist.arrays import Ints
-from shortlist.design.formula import INTERCEPT, Formula, Term
+from shortlist.design.formula import INTERCEPT, Formula
+from shortlist.design.terms import Term, in_part
 from shortlist.errors import ShortlistError
 from shortlist.runtime.lazy import lazy
 
@@ -34,16 +35,16 @@ class Layout:
         for_intercept = None  # the term whose factor stands in for a missing intercept
         for place, term in enumerate(terms):
             for factor in (node.label for node in term.variables if node.label in levels):
-                rest = term.key - {factor}
+                rest = term.key - {in_part(factor, term.part)}
                 cover = set.intersection(*(holders[label] for label in rest)) if rest else set()
                 if rest and not cover:
                     in_full.add((place, factor))
-                elif not self.formula.intercept and for_intercept is None:
+                elif not (self.formula.intercept or term.part) and for_intercept is None:
                     in_full.add((place, factor))
                     for_intercept = place
                 elif rest and all(terms[other].key != rest for other in cover):
                     leans_on[place] = min(cover)
-                elif not rest and for_intercept is not None:
+                elif not (rest or term.part) and for_intercept is not None:
                     leans_on[place] = for_intercept
             for label in term.key:
                 holders[label].add(place)
@@ -72,7 +73,7 @@ class Layout:
             len(self.levels[label]) - self.first_level(place, label)
             if label in self.levels
             else self.widths.get(label, 1)
-            for label in term.key
+            for label in term.made_of
         )
 
     @lazy
@@ -96,7 +97,7 @@ class Layout:
         for place, term in enumerate(self.formula.terms):
             labels = [node.label for node in reversed(term.variables)]
             parts = ([label + end for end in self.suffixes(place, label)] for label in labels)
-            names += (":".join(reversed(chosen)) for chosen in product(*parts))
+            names += (in_part(":".join(reversed(chosen)), term.part) for chosen in product(*parts))
         return tuple(names)
 
     @lazy
@@ -106,13 +107,14 @@ class Layout:
         interactions = [(place, t) for place, t in enumerate(terms) if len(t.variables) > 1]
         if not interactions or any(len(terms[place].key) > 1 for place in self.leans_on):
             return {}
-        present = {frozenset(), *(term.key for term in terms)}
+        by_part = [{frozenset(), *(t.made_of for t in terms if t.part == part)} for part in (0, 1)]
         partners = {}
         for place, term in interactions:
-            numeric = term.key - self.levels.keys()
-            movable = frozenset(label for label in numeric if term.key - {label} in present)
+            present, own = by_part[term.part], term.made_of
+            numeric = own - self.levels.keys()
+            movable = frozenset(label for label in numeric if own - {label} in present)
             sizes = range(2, len(movable) + 1)
-            lower = (term.key - set(gone) for k in sizes for gone in combinations(movable, k))
+            lower = (own - set(gone) for k in sizes for gone in combinations(movable, k))
             if movable and all(margin in present for margin in lower):
                 partners[place] = movable
         return partners

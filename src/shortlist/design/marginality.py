@@ -53,7 +53,7 @@ def _monomial(term: Sequence[Node]) -> Powers:
 
 def _as_power(node: Node) -> tuple[str, float]:
     """`I((x - 3)^2)` is x to the power 2: a shift or a change of units leaves the base alone."""
-    inner = [part for part in node.parts if part.kind not in ("number", "keyword")]
+    inner = [part for part in node.parts if part.kind not in ("number", "constant", "keyword")]
     if (node.kind == "group" or node.calls("I", "scale")) and len(inner) == 1:
         return _as_power(inner[0])
     if node.operators == ("^",) and node.parts[1].bare().kind == "number":

@@ -5,20 +5,22 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from shortlist.arrays import Floats
-from shortlist.data.columns import Column, Labels
+from shortlist.data.columns import MISSING, Column, Labels
 from shortlist.data.source import Source, as_source
+from shortlist.design.binding import find_column
 from shortlist.design.building import SharedRows
 from shortlist.design.design import Design
-from shortlist.design.formula import find_column
+from shortlist.design.inputs import complete_rows
 from shortlist.design.response import encode_response
-from shortlist.design.rows import Columns, complete_rows
+from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError, suggestion
 
 
 def for_each_new_row(design: Design, new: object, compute: Callable[[Columns], Floats]) -> Floats:
     """What `compute` gives for a table's complete rows, and NaN for the others."""
-    source = as_source(new)
-    data, _ = complete_rows(_like(design, source, design.formula.predictors), source.rows)
+    source, formula = as_source(new), design.formula
+    columns = _like(design, source, formula.predictors)
+    data, _ = complete_rows(columns, source.rows, formula.inputs, formula.optional)
     computed = compute(data)
     values = np.full((source.rows, *computed.shape[1:]), np.nan)
     values[data.rows] = computed
@@ -30,7 +32,9 @@ def design_for_testing(design: Design, table: object) -> Design:
     source, formula, weights = as_source(table), design.formula, design.origin.weights
     columns = _like(design, source, [*formula.response.names(), *formula.predictors])
     cluster = design.origin.cluster and source.find(design.origin.cluster)
-    shared = SharedRows.complete(columns, source, weights and find_column(source, weights), cluster)
+    shared = SharedRows.complete(
+        columns, formula.nodes, source, weights and find_column(source, weights), cluster
+    )
     response = encode_response(
         formula.response,
         shared.data,
@@ -49,6 +53,9 @@ def _like(design: Design, source: Source, names: Iterable[str]) -> dict[str, Col
     columns: dict[str, Column] = {}
     for name in names:
         found = source.find(name)
+        if found is None and name in design.formula.optional:
+            columns[name] = Labels(np.full(source.rows, MISSING), ())
+            continue
         if found is None:
             raise ShortlistError(
                 f'The new table has no column "{name}", which the model needs. '

@@ -3,11 +3,16 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from shortlist.runtime.lazy import lazy
 
-Kind = Literal["name", "number", "text", "dot", "call", "keyword", "group", "prefix", "chain"]
+if TYPE_CHECKING:
+    from shortlist.design.codings import Coding
+
+Kind = Literal[
+    "name", "number", "text", "constant", "dot", "call", "keyword", "group", "prefix", "chain"
+]
 
 _PLAIN_NAME = re.compile(r"(?:[^\W\d_]|\.(?!\d))[\w.]*")
 _TIGHT_OPERATORS = {"^", ":", "/"}
@@ -27,6 +32,7 @@ class Node:
     operators: tuple[str, ...] = ()
     span: tuple[int, int] = (0, 0)
     depth: int = 0
+    coding: "Coding | None" = None  # what the training table settled for this call
 
     @lazy
     def label(self) -> str:
@@ -41,8 +47,8 @@ class Node:
                 return self.value
             case "text":
                 return f"'{self.value}'" if '"' in self.value else f'"{self.value}"'
-            case "dot":
-                return "."
+            case "dot" | "constant":
+                return self.value
             case "call" | "group":
                 return f"{self.value}({', '.join(inner)})"
             case "keyword":
@@ -54,6 +60,11 @@ class Node:
 
     def calls(self, *functions: str) -> bool:
         return self.kind == "call" and self.value in functions
+
+    @property
+    def is_bar(self) -> bool:
+        """Whether it has the form of a random effect, such as `(1 | site)`."""
+        return self.kind == "group" and self.parts[0].operators in (("|",), ("||",))
 
     def walk(self) -> Iterator["Node"]:
         yield self
@@ -70,6 +81,13 @@ class Node:
         if self.kind == "name":
             return replace(self, value=spelling.get(self.value, self.value))
         return replace(self, parts=tuple(part.renamed(spelling) for part in self.parts))
+
+    def with_codings(self, codings: Mapping[str, "Coding"]) -> "Node":
+        """`codings` are by the label of their call."""
+        if not self.parts:
+            return self
+        parts = tuple(part.with_codings(codings) for part in self.parts)
+        return replace(self, parts=parts, coding=codings.get(self.label, self.coding))
 
     def bare(self) -> "Node":
         """Without the parentheses around it."""

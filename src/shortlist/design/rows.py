@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
 from shortlist.arrays import Flags, Ints
-from shortlist.data.columns import Column, Labels, is_missing
+from shortlist.data.columns import Column, Labels
 from shortlist.errors import ShortlistError, counted, listing
 
 
@@ -35,20 +33,6 @@ class Columns:
     def first(self, faulty: Flags) -> str:
         """The first faulty row, as a message names it. A file's title and header do not count."""
         return f"row {self.rows[faulty.argmax()] + 1} of the data"
-
-
-def complete_rows(columns: Mapping[str, Column], count: int) -> tuple[Columns, dict[str, int]]:
-    """The rows that have every column, and how many rows each column lacks."""
-    incomplete, gaps = np.zeros(count, bool), {}
-    with np.errstate(all="ignore"):
-        for name, column in columns.items():
-            if not isinstance(column, Labels) and np.isfinite(column.sum()):
-                continue
-            if (missing := is_missing(column)).any():
-                incomplete |= missing
-                gaps[name] = int(missing.sum())
-    everything = Columns(columns, np.arange(count))
-    return everything.take(np.flatnonzero(~incomplete)) if gaps else everything, gaps
 
 
 def describe_gaps(gaps: Mapping[str, int]) -> str:

@@ -13,6 +13,7 @@ from shortlist.errors import ShortlistError
 
 GRAMMAR = r"""
 formula: [either] "~" either
+condition: either
 ?either: both (OR both)*
 ?both: negation (AND negation)*
 ?negation: comparison | NOT negation -> prefix
@@ -31,7 +32,7 @@ formula: [either] "~" either
      | NAME OPEN (argument ("," argument)*)? CLOSE -> call
 ?argument: either | NAME "=" either -> keyword
 
-OR: "|"
+OR: /\|\|?/
 AND: "&"
 NOT: /!(?!=)/
 COMPARE: /[<>]=?|[=!]=/
@@ -50,6 +51,8 @@ TEXT: /"[^"]*"|'[^']*'/
 """
 
 EXAMPLE = 'A formula reads like "y ~ x + z".'
+CONDITION_EXAMPLE = """A condition reads like "age >= 18 & site != 'B'"."""
+OTHER_OPERATORS = {"=": "==", "and": "&", "or": "|", "in": "%in% c(…)"}
 BACKTICK_HINT = "Put a name that holds spaces or signs in backticks: `wing (mm)`."
 SHOWN_AROUND = 40  # characters on each side of the token that an error points at
 
@@ -94,6 +97,9 @@ class _Build(Transformer[Token, Any]):
     def formula(self, left: Node | None, right: Node) -> tuple[Node | None, Node]:
         return left, right
 
+    def condition(self, node: Node) -> Node:
+        return node
+
     def name(self, token: Token) -> Node:
         if token in ("TRUE", "FALSE"):
             return _node("text", token, token)
@@ -128,7 +134,7 @@ class _Build(Transformer[Token, Any]):
 
 @cache
 def _parser() -> Lark:
-    return Lark(GRAMMAR, start="formula", parser="lalr", transformer=_Build())
+    return Lark(GRAMMAR, start=["formula", "condition"], parser="lalr", transformer=_Build())
 
 
 def checked_text(formula: object) -> str:
@@ -151,29 +157,41 @@ def checked_text(formula: object) -> str:
 @lru_cache(maxsize=64)
 def parse(text: str) -> tuple[Node, Node]:
     """The two sides of the formula."""
+    left, right = _parsed(text, "formula")
+    if left is None:
+        raise Misread(f'The formula has no response before "~". {EXAMPLE}', (0, 1))
+    return left, right
+
+
+def parse_condition(text: str) -> Node:
+    """An expression that stands alone, such as `age >= 18`."""
+    return _parsed(text, "condition")
+
+
+def _parsed(text: str, start: str) -> Any:
     try:
-        sides: Any = _parser().parse(text)
+        return _parser().parse(text, start=start)
     except UnexpectedCharacters as error:
         at = error.pos_in_stream or 0
         if error.char in "`\"'":
             raise Misread(f"This {error.char} is never closed.", (at, at + 1)) from None
-        message = f'A formula cannot hold "{error.char}". {BACKTICK_HINT}'
+        message = f'A {start} cannot hold "{error.char}". {BACKTICK_HINT}'
         raise Misread(message, (at, at + 1)) from None
     except UnexpectedToken as error:
-        raise _unexpected(error.token, text) from None
-    if sides[0] is None:
-        raise Misread(f'The formula has no response before "~". {EXAMPLE}', (0, 1))
-    return sides[0], sides[1]
+        raise _unexpected(error.token, text, start) from None
 
 
-def _unexpected(token: Token, text: str) -> Misread:
+def _unexpected(token: Token, text: str, start: str) -> Misread:
     at_end = token.type == "$END"
     span = (len(text), len(text) + 1) if at_end else _span(token, token)
-    if "~" not in text:
+    if start == "formula" and "~" not in text:
         return Misread(f'The formula has no "~" after its response. {EXAMPLE}', span)
     if at_end:
         open_parenthesis = text.count("(") > text.count(")")
         return Misread('A "(" is never closed.' if open_parenthesis else "A term is missing.", span)
+    if token in OTHER_OPERATORS:
+        return Misread(f'Write {OTHER_OPERATORS[token]} in place of "{token}".', span)
     if token.type in ("NAME", "BACKTICKED", "NUMBER", "TEXT", "OPEN"):
         return Misread(f'Expected an operator such as + before "{token}". {BACKTICK_HINT}', span)
-    return Misread(f'Unexpected "{token}" in the formula. {EXAMPLE}', span)
+    example = EXAMPLE if start == "formula" else CONDITION_EXAMPLE
+    return Misread(f'Unexpected "{token}" in the {start}. {example}', span)

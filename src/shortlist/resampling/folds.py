@@ -9,8 +9,8 @@ import pandas as pd
 
 from shortlist.data.columns import Labels, as_labels
 from shortlist.data.source import Source, as_source
+from shortlist.design.binding import find_column
 from shortlist.design.design import Design
-from shortlist.design.formula import find_column
 from shortlist.errors import ShortlistError, whole_number
 from shortlist.resampling.individuals import as_resampled
 from shortlist.splits.given import GivenFolds

@@ -10,9 +10,10 @@ from shortlist.arrays import Floats, Ints
 from shortlist.criteria import AICC, CV, Criterion, akaike_weights
 from shortlist.design.design import Design
 from shortlist.design.encoding import relearn
-from shortlist.design.formula import Formula, Term
+from shortlist.design.formula import Formula
 from shortlist.design.layout import Layout
 from shortlist.design.rows import Columns
+from shortlist.design.terms import Term
 from shortlist.families.family import Family
 from shortlist.kernels.subsets import NOT_CONVERGED, Found, Models, Moments
 from shortlist.models.fit import Fit
@@ -62,7 +63,10 @@ def union(formulas: Sequence[Formula]) -> Formula:
         terms |= {term.key: term for term in (*formula.terms, *freed) if term.key not in terms}
     intercept = any(formula.intercept for formula in formulas)
     notes = tuple(note for formula in formulas for note in formula.notes)
+    structure = {piece.label: piece for formula in formulas for piece in formula.structure}
+    two_part = any(formula.two_part for formula in formulas)
     whole = Formula(formulas[0].response, (), intercept, tuple(shared.values()), notes)
+    whole = replace(whole, structure=tuple(structure.values()), two_part=two_part)
     return whole.with_terms(terms.values())
 
 

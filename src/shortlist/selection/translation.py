@@ -47,7 +47,9 @@ def _mapping(part: Design, whole: Design) -> Floats:
             unmatched.append(column)
     if unmatched:  # coded another way, as in a model without the intercept or a margin
         variables = part.formula.variables.keys()
-        usable = whole.columns_of(np.array([t.key <= variables for t in whole.formula.terms], bool))
+        usable = whole.columns_of(
+            np.array([t.made_of <= variables for t in whole.formula.terms], bool)
+        )
         lengths = np.linalg.norm(whole.x[:, usable], axis=0) + np.finfo(float).tiny
         wanted = part.x[:, unmatched]
         shares = np.linalg.lstsq(whole.x[:, usable] / lengths, wanted)[0]

@@ -18,7 +18,9 @@ def without(design: Design, places: Iterable[int]) -> str:
 
 
 def with_terms(formula: Formula, labels: Iterable[str]) -> str:
-    return " + ".join([str(formula), *(label for label in labels if label not in formula.labels)])
+    first = str(replace(formula, two_part=False))
+    added = (label for label in labels if label not in formula.labels)
+    return " + ".join([first, *added]) + str(formula).removeprefix(first)
 
 
 def with_response(formula: Formula, response: str) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from shortlist.criteria import CV
-from shortlist.design.formula import Term
+from shortlist.design.terms import Term
 from shortlist.errors import counted, listing
 from shortlist.inference.goodness import total_squares
 from shortlist.inference.remarks import PERFECT

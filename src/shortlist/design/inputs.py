@@ -1,0 +1,93 @@
+"""The columns that some variables read from a table, and the rows in which they have a value."""
+
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from shortlist.arrays import Flags
+from shortlist.data.columns import Column, Labels, is_missing
+from shortlist.data.source import Source
+from shortlist.design.binding import find_column
+from shortlist.design.codings import Coding
+from shortlist.design.evaluation import Evaluator, Transform
+from shortlist.design.formula import Formula
+from shortlist.design.functions import RESPONSES, function_of, operands
+from shortlist.design.nodes import Node
+from shortlist.design.rows import Columns
+
+
+def read_columns(nodes: Sequence[Node], source: Source) -> dict[str, Column]:
+    """A column that only functions such as `factor` read may hold any mix of labels."""
+    typed = {name for node in nodes for name in _typed_names(node)}
+    names = dict.fromkeys(name for node in nodes for name in node.names())
+    return {
+        name: (source.column if name in typed else source.labels)(find_column(source, name))
+        for name in names
+    }
+
+
+def _typed_names(node: Node) -> Iterator[str]:
+    if node.kind == "name":
+        yield node.value
+    function = function_of(node)
+    for part in operands(node):
+        if not (function and function.takes_labels and part.kind == "name"):
+            yield from _typed_names(part)
+
+
+def complete_rows(
+    columns: Mapping[str, Column], count: int, nodes: Iterable[Node], optional: Container[str] = ()
+) -> tuple[Columns, dict[str, int]]:
+    """The rows in which all of `nodes` have a value, and how many rows each column costs.
+
+    A column that no node reads, such as the weights, is needed in every row. An `optional` one is
+    needed in none.
+    """
+    everything, incomplete = Columns(columns, np.arange(count)), np.zeros(count, bool)
+    lacking = {k: rows for k, rows in _costly_gaps(everything, nodes).items() if k not in optional}
+    for rows in lacking.values():
+        incomplete |= rows
+    gaps = {name: int(rows.sum()) for name, rows in lacking.items() if rows.any()}
+    return everything.take(np.flatnonzero(~incomplete)) if gaps else everything, gaps
+
+
+def _costly_gaps(data: Columns, nodes: Iterable[Node]) -> dict[str, Flags]:
+    tolerant, strict = [], set()
+    for node in nodes:
+        if any(map(_handles_gaps, node.walk())):
+            tolerant.append(node)
+        else:
+            strict.update(node.names())
+    excused = {name for node in tolerant for name in node.names()} - strict
+    with np.errstate(all="ignore"):
+        lacking = {
+            name: is_missing(column)
+            for name, column in data.whole.items()
+            if name not in excused and (isinstance(column, Labels) or np.isnan(column.sum()))
+        }
+    evaluator = Evaluator(data, {}, whole=False)
+    for node in tolerant:
+        lost = unexplained = evaluator.missing(node)
+        for name in node.names():
+            blamed = lost & is_missing(data[name])
+            lacking[name], unexplained = blamed | lacking.get(name, False), unexplained & ~blamed
+        lacking[node.label] = unexplained  # where the formula itself says NA
+    return lacking
+
+
+def _handles_gaps(node: Node) -> bool:
+    function, is_na = function_of(node), node.kind == "constant" and node.value == "NA"
+    return bool(function and function.missing) or node.operators == ("%in%",) or is_na
+
+
+def settled(formula: Formula, data: Columns) -> Formula:
+    """With the breaks, lumps and scores that these, all the training rows, give its calls."""
+    learned: dict[str, Transform] = {}
+    evaluator = Evaluator(data, learned, whole=True)
+    for node in formula.nodes:
+        if node.parts and any(
+            function and function.settles for function in map(function_of, node.walk())
+        ):
+            for part in operands(node) if node.calls(*RESPONSES) else [node]:
+                evaluator.value(part)
+    return formula.with_codings({k: v for k, v in learned.items() if isinstance(v, Coding)})

@@ -8,17 +8,8 @@ from shortlist.arrays import Flags, Floats
 from shortlist.design.design import Design
 from shortlist.design.rows import Columns
 from shortlist.families.family import Family
+from shortlist.kernels.separation import Separation
 from shortlist.runtime.lazy import lazy
-
-
-@dataclass(frozen=True, eq=False)
-class Separation:
-    """Where the likelihood has no maximum, only a limit."""
-
-    rows: Flags  # those that the limit fits exactly
-    unbounded: Flags  # the columns whose coefficients have no finite estimate
-    limits: Floats  # by such a column: ±inf, or NaN where any value does as well as another
-    direction: Floats  # along which the coefficients run off
 
 
 @dataclass(frozen=True, eq=False)

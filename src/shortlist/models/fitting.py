@@ -10,10 +10,10 @@ from shortlist.design.rows import describe_gaps
 from shortlist.errors import ShortlistError
 from shortlist.families.family import Family
 from shortlist.kernels.reduce import triangular_factor
-from shortlist.models.fit import Fit, Separation
+from shortlist.kernels.separation import Separation
+from shortlist.models.fit import Fit
 from shortlist.models.least_squares import Solution, solve
 from shortlist.models.likelihood import Likelihood, Point
-from shortlist.models.separation import find_separation
 
 SATURATED = 40.0  # a linear predictor this far out gives a mean at its edge, to rounding
 SHAPE_ROUNDS = 100
@@ -78,10 +78,10 @@ def _fit_by_likelihood(design: Design, linear: Solution, firth: bool, held: Fami
     rows, active = np.ones(design.n, bool), linear.active
     whole = likelihood_of(design, held or design.family, firth)
     likelihood, point = _maximise(whole.part(rows, active), held is None)
-    separation = None if firth else find_separation(likelihood, point)
+    separation = None if firth else likelihood.separation(point)
     finite = active
     if separation:
-        separation = _over_all_columns(separation, active)
+        separation = separation.spread(active)
         rows = ~separation.rows
         finite = _basis_of_rest(design, rows, active)
         likelihood, point = _maximise(whole.part(rows, finite), held is None)
@@ -146,16 +146,7 @@ def _run_off(design: Design, solution: Floats, separation: Separation) -> Floats
     return solution + max(distance, 0.0) * separation.direction
 
 
-def _over_all_columns(separation: Separation, active: Flags) -> Separation:
-    return Separation(
-        separation.rows,
-        _spread(separation.unbounded, active) != 0,
-        _spread(separation.limits, active),
-        _spread(separation.direction, active),
-    )
-
-
-def _spread(values: Floats | Flags, columns: Flags) -> Floats:
+def _spread(values: Floats, columns: Flags) -> Floats:
     """Values for some columns, with zeros for the others."""
     spread = np.zeros((len(columns), *values.shape[1:]))
     spread[columns] = values

@@ -10,9 +10,11 @@ from shortlist.arrays import Flags, Floats
 from shortlist.errors import ShortlistError
 from shortlist.families.family import Family
 from shortlist.kernels.reduce import triangular_factor
+from shortlist.kernels.separation import Separation, find_separation
 
 TOLERANCE = 1e-14  # of the gain that a step promises, as a share of the deviance
 ROUNDING = 1e-11  # a rise in deviance of this share is no rise
+NEARLY_EXACT = 1e-9  # a row's misfit, as a share of the deviance, at which it may be separated
 ITERATIONS = 300
 HALVINGS = 40
 LONGEST_STEP = 30.0  # in the linear predictor, where means saturate
@@ -99,6 +101,13 @@ class Likelihood:
             if gain < TOLERANCE * self.scale(point):
                 return point._replace(converged=True)
         return point
+
+    def separation(self, reached: Point) -> Separation | None:
+        """`reached` is where fitting stopped. It narrows down the rows that can be separated."""
+        sides = self.family.edge(self.y)
+        if reached.converged:
+            sides *= self.weights * abs(self.y - reached.mu) < NEARLY_EXACT * self.scale(reached)
+        return find_separation(self.x, sides, reached.coefficients)
 
     def _first_point(self, x: Floats, moving: Flags, start: Floats | None) -> Point:
         """The best of the caller's start, a regression on the data, and a constant mean."""

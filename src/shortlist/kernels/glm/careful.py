@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from shortlist.arrays import Flags, Floats
 from shortlist.kernels.basis import Basis, orthonormal_basis
-from shortlist.kernels.glm.defects import Defect, Defects
+from shortlist.kernels.glm.defects import Defect, Defects, PerfectRows
 from shortlist.kernels.glm.newton import PRECISE, fit_batch
 from shortlist.kernels.glm.peaks import fit_highest
 from shortlist.kernels.glm.prepared import Prepared
-from shortlist.kernels.glm.separation import Separation, complete, no_separation
 from shortlist.kernels.glm.solver import Batch, new_batch
 from shortlist.kernels.rows import INFORMATION
+from shortlist.kernels.separation import separated_rows
 from shortlist.kernels.subsets import CONVERGED, SEPARATED
 
 # The shares of a combination of columns above which a column may, and must, be a true part of it.
@@ -49,7 +49,9 @@ class CarefulFitter:
             rest = orthonormal_basis(columns * ~separation.rows, data.intercept)
         fit = self._newton(rest, separation, patient=False)
         if fit.status[0] != CONVERGED:
-            separation, rest = complete(separation, rest, columns, data.intercept, data.sides)
+            if further := self._further(separation, rest, columns, fit.coefficients[0]):
+                separation = further
+                rest = orthonormal_basis(columns * ~separation.rows, data.intercept)
             fit = self._newton(rest, separation, patient=True)
 
         coefficients = self._by_column(used, fit.coefficients[0] @ rest.transform)
@@ -67,7 +69,21 @@ class CarefulFitter:
         numbers = fit.misfit[0], fit.pearson[0], fit.theta[0]
         return CarefulFit(coefficients, variances, defect.infinite, len(columns), *numbers, status)
 
-    def _defect(self, held: Flags, whole: Basis, rest: Basis, separation: Separation) -> Defect:
+    def _further(
+        self, known: PerfectRows, rest: Basis, columns: Floats, reached: Floats
+    ) -> PerfectRows | None:
+        """With any other separated rows. `rest` is the basis on those that are not yet known."""
+        others, found = ~known.rows, known.rows.copy()
+        basis, sides = rest.z.T[others], self.data.sides[others]
+        found[others], direction = separated_rows(basis, sides, rest.condition, reached)
+        if not found[others].any():
+            return None
+        push = direction @ rest.transform @ columns * found
+        # The rows found before had no say in this direction, so their own push must outweigh it.
+        outweigh = 2 * np.max(-push[known.rows] / known.push[known.rows], initial=0.5)
+        return PerfectRows(found, outweigh * known.push + push)
+
+    def _defect(self, held: Flags, whole: Basis, rest: Basis, separation: PerfectRows) -> Defect:
         """From the model's basis on all the rows, and on those that are not separated."""
         used = self._by_column(held, whole.independent)
         cause, spare = self._involved(whole.null, held, POSSIBLY), held & ~used
@@ -99,7 +115,7 @@ class CarefulFitter:
         spread[chosen] = values
         return spread
 
-    def _newton(self, basis: Basis, separation: Separation, patient: bool) -> Batch:
+    def _newton(self, basis: Basis, separation: PerfectRows, patient: bool) -> Batch:
         solver = self.data.basis_solver(self.table, basis.z, self._start(basis))
         batch = new_batch(np.ones((1, len(basis.z)), bool))
         settings = (~separation.rows[None]).astype(np.float64), PRECISE, True, patient
@@ -119,6 +135,6 @@ class CarefulFitter:
         if (start @ z + offset > 0).all():
             return start
         # Coefficients that raise every η are what would separate a response of all ones.
-        unit = basis._replace(transform=np.eye(len(z)))
-        rows, push = complete(no_separation(data.rows), unit, z, False, np.ones(data.rows))[0]
-        return z @ push * np.max((data.eta_unit - offset[rows]) / push[rows], initial=0)
+        rows, direction = separated_rows(z.T, np.ones(data.rows), basis.condition)
+        push = direction @ z[:, rows]
+        return direction * np.max((data.eta_unit - offset[rows]) / push, initial=0)

@@ -12,11 +12,15 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.glm.prepared import Prepared
-from shortlist.kernels.glm.separation import Separation, no_separation
 
 REMEMBERED = 48  # those with the fewest columns for a cause are kept
 CERTAIN_ETA = 36.0  # past ± this, a mean is at its limit to rounding
 NONE = -1
+
+
+class PerfectRows(NamedTuple):
+    rows: Flags  # the separated ones
+    push: Floats  # a change of η that the model can make: it improves them, and is 0 elsewhere
 
 
 class Defect(NamedTuple):
@@ -24,7 +28,7 @@ class Defect(NamedTuple):
     spare: Flags  # redundant, once the separated rows are left out
     infinite: Floats  # the sign of an infinite coefficient, and otherwise 0
     direction: Floats  # the change of coefficients that gives the separation's push
-    separation: Separation
+    separation: PerfectRows
     lost_rank: int
 
     def send_far(self, data: Prepared, coefficients: Floats) -> Floats:
@@ -59,10 +63,10 @@ class Defects:
         present = ~(~held @ self.causes.T)
         return np.where(present.any(axis=1), present.argmax(axis=1), NONE)
 
-    def separation_in(self, held: Flags) -> Separation:
+    def separation_in(self, held: Flags) -> PerfectRows:
         """All that is known to be separated in one model."""
-        rows, push = no_separation(self.rows)
+        rows, push = np.zeros(self.rows, bool), np.zeros(self.rows)
         for k in np.flatnonzero(~(self.causes @ ~held)):
             rows |= self.known[k].separation.rows
             push += self.known[k].separation.push
-        return Separation(rows, push)
+        return PerfectRows(rows, push)

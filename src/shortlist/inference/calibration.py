@@ -10,7 +10,6 @@ from shortlist.families.registry import family_named
 from shortlist.inference.roc import Scored, grouped_error
 from shortlist.inference.uncertainty import critical_value
 from shortlist.models.likelihood import Likelihood
-from shortlist.models.separation import find_separation
 
 BINS = 10
 
@@ -71,7 +70,7 @@ def _last_coefficient(scored: Scored, x: Floats, offset: Floats) -> tuple[float,
     trials = scored.events + scored.others
     likelihood = Likelihood(x, scored.events / trials, trials, offset, family_named("binomial"))
     point = likelihood.maximum()
-    if separation := find_separation(likelihood, point):
+    if separation := likelihood.separation(point):
         return separation.limits[-1], np.nan
     root = likelihood.root(point.eta)
     if scored.groups is None:

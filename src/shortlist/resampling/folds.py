@@ -16,6 +16,7 @@ from shortlist.resampling.individuals import as_resampled
 from shortlist.splits.given import GivenFolds
 from shortlist.splits.kfold import KFold
 from shortlist.splits.leave_one_out import LeaveOneOut
+from shortlist.splits.listed import ListedSplits, lists_splits
 from shortlist.splits.scheme import Sample, Scheme
 
 
@@ -31,7 +32,7 @@ def described(scheme: Scheme, design: Design) -> str:
 
 
 def scheme_for(folds: object, design: Design, source: Source, repeats: int = 1) -> Scheme:
-    """`folds` is None, a count, "loo", a column's name, a label for each row, or a scheme."""
+    """`folds` is None, a count, "loo", a column's name, a label by row, splits, or a scheme."""
 
     def lookup(given: object, role: str) -> Labels:
         table, name = (
@@ -54,6 +55,8 @@ def scheme_for(folds: object, design: Design, source: Source, repeats: int = 1) 
         scheme = folds.bound(lookup)
     elif folds is None or isinstance(folds, Number):
         scheme = KFold(folds if folds is None else whole_number("folds", folds, 2))
+    elif lists_splits(folds):
+        scheme = ListedSplits.of(folds, source.rows)
     elif isinstance(folds, str) and folds.strip().lower() == "loo":
         scheme = LeaveOneOut()
     elif isinstance(folds, str) and source.find(folds) is None:

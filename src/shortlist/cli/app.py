@@ -1,5 +1,6 @@
 """The commands, and how the program ends."""
 
+import errno
 import gc
 import io
 import os
@@ -18,6 +19,7 @@ from shortlist.cli.validate import validate
 from shortlist.errors import ShortlistError
 
 REFUSED, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF)
 YOUNG_OBJECTS = 100_000  # between garbage collections
 
 app = App(
@@ -36,6 +38,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    if sys.stdout is None:
+        return _refuse("Standard output is closed, so the results have nowhere to go.")
     try:
         command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
         command(*bound.args, **bound.kwargs)
@@ -47,10 +51,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)
         return INTERRUPTED
-    except BrokenPipeError:  # as after `| head`; Python would complain again at exit
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except MemoryError:
+        return _refuse("Out of memory. Use fewer rows, terms or --jobs, or lump a factor's levels.")
+    except BrokenPipeError:  # as after `| head`
+        _discard_output()
         return PIPE_CLOSED
+    except OSError as error:
+        if error.errno not in UNWRITABLE or error.filename:
+            raise
+        _discard_output()
+        return _refuse(f"The results could not be written to standard output: {error.strerror}.")
     return 0
+
+
+def _discard_output() -> None:
+    """Otherwise Python would try to write it, and complain, at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def run() -> None:

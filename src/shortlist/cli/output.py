@@ -28,7 +28,8 @@ def warn(message: str) -> None:
     from shortlist.tables.text import printable
 
     for line in map(printable, message.split("\n")):
-        if not line.startswith(" "):  # an indented line points at a token, and must not wrap
+        # An indented line points at a token, and a log or a script wants a message on one line.
+        if not line.startswith(" ") and sys.stderr.isatty():
             line = textwrap.fill(line, WIDTH, break_long_words=False, break_on_hyphens=False)
         print(line, file=sys.stderr)
 

@@ -15,6 +15,7 @@ from shortlist.design.layout import Layout
 from shortlist.design.levels import recoded
 from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
+from shortlist.design.size import check_cells, check_room
 from shortlist.design.terms import Term
 from shortlist.errors import ShortlistError, listing
 
@@ -56,7 +57,7 @@ def learn(formula: Formula, data: Columns) -> tuple[Encoding, Floats]:
         elif value.ndim > 1:
             widths[label] = value.shape[1]
         cells += len(data) * widths.get(label, 1)
-        _check_size(cells)
+        check_cells(cells)
     encoding = Encoding(Layout(formula, levels, widths), transforms=transforms)
     return encoding, _Builder(encoding, evaluator, values).matrix()
 
@@ -77,14 +78,6 @@ def _checked_levels(label: str, labels: Labels) -> tuple[str, ...]:
     return levels
 
 
-def _check_size(cells: int) -> None:
-    if cells > limits.DESIGN_CELLS:
-        raise ShortlistError(
-            f"Rows times columns come to {cells:,} or more, and the limit is "
-            f"{limits.DESIGN_CELLS:,}. Use fewer terms or fewer rows."
-        )
-
-
 class _Builder:
     def __init__(
         self, encoding: Encoding, evaluator: Evaluator, values: Mapping[str, Column]
@@ -95,7 +88,7 @@ class _Builder:
 
     def matrix(self) -> Floats:
         formula, owner, rows = self.layout.formula, self.layout.owner, len(self.evaluator.data)
-        _check_size(rows * len(owner))
+        check_room(self.layout, rows)
         x = np.empty((rows, len(owner)), order="F")
         start = int(formula.intercept)
         x[:, :start] = 1.0

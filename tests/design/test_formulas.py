@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import shortlist as sl
 from shortlist.data.source import as_source
 from shortlist.design.building import build_design
+from shortlist.design.functions import FUNCTIONS
 from shortlist.design.new_rows import for_each_new_row
 from tests.conftest import R
 
@@ -131,7 +132,7 @@ def test_input_past_a_limit_is_refused(formula, table):
 def test_a_column_of_identifiers_is_refused_with_the_way_out():
     rows = pd.DataFrame({"y": np.arange(3000.0), "tag": [f"bird {k}" for k in range(3000)]})
     with pytest.raises(sl.ShortlistError, match=r"y ~ \. - tag"):
-        sl.fit("y ~ .", rows)
+        sl.fit("y ~ tag", rows)
 
 
 def test_later_changes_to_the_callers_table_do_not_reach_a_result(table):
@@ -144,28 +145,16 @@ def test_later_changes_to_the_callers_table_do_not_reach_a_result(table):
 
 SOURCE = as_source(pd.DataFrame(R["data"]).head(20))
 LEAVES = st.sampled_from(
-    ["x", "z", "f", "flag", ".", "0", "1", "2", "1e999", "'a'", "TRUE", "c(1, 2)"]
+    ["x", "z", "f", "flag", ".", "0", "1", "2", "1e999", "'a'", "TRUE", "NA", "c(1, 2)"]
 )
-FUNCTIONS = [
-    "I",
-    "log",
-    "exp",
-    "sqrt",
-    "poly",
-    "ns",
-    "scale",
-    "factor",
-    "relevel",
-    "offset",
-    "cbind",
-]
-SIGNS = ["+", "-", "*", "/", ":", "^", "%in%", "==", "<", "|", "&", ","]
+SIGNS = ["+", "-", "*", "/", ":", "^", "%in%", "==", "<", "|", "||", "&", ","]
 EXPRESSIONS = st.recursive(
     LEAVES,
     lambda inner: st.one_of(
         st.builds("{} {} {}".format, inner, st.sampled_from(SIGNS), inner),
         st.builds("{}({})".format, st.sampled_from(["", "-", "!", *FUNCTIONS]), inner),
-        st.builds("{}({}, {})".format, st.sampled_from(FUNCTIONS), inner, inner),
+        st.builds("{}({}, {})".format, st.sampled_from(list(FUNCTIONS)), inner, inner),
+        st.builds("ifelse({}, {}, {})".format, inner, inner, inner),
     ),
     max_leaves=6,
 )
@@ -176,12 +165,41 @@ FORMULAS = st.one_of(
 )
 
 
-@settings(max_examples=600)
-@given(FORMULAS)
-def test_any_formula_gives_a_fit_or_a_refusal(formula):
-    try:
-        model = sl.fit(formula, SOURCE)
-    except sl.ShortlistError as error:
-        assert str(error)
-    else:
+def test_any_formula_gives_a_fit_or_a_refusal():
+    fitted = set()
+
+    @settings(max_examples=600)
+    @given(FORMULAS)
+    def attempt(formula):
+        try:
+            model = sl.fit(formula, SOURCE)
+        except sl.ShortlistError:
+            return
         assert np.isfinite(model.predict().estimate).all()
+        fitted.add(model.formula)
+
+    attempt()
+    assert len(fitted) >= 10
+
+
+def _paired(template, compute, inner):
+    return st.builds(lambda a, b: (template.format(a[0], b[0]), compute(a[1], b[1])), inner, inner)
+
+
+ARITHMETIC = st.recursive(
+    st.sampled_from([(name, SOURCE.column(name)) for name in ("x", "z", "mass")]),
+    lambda inner: st.one_of(
+        _paired("({} + {})", np.add, inner),
+        _paired("({} - 2 * {})", lambda a, b: a - 2 * b, inner),
+        _paired("(-{}^2 / (1 + abs({})))", lambda a, b: -(a**2) / (1 + abs(b)), inner),
+        _paired("pmax({}, sin({}))", lambda a, b: np.maximum(a, np.sin(b)), inner),
+        _paired("ifelse({} > 1, {}, pi)", lambda a, b: np.where(a > 1, b, np.pi), inner),
+    ),
+    max_leaves=6,
+)
+
+
+@given(ARITHMETIC)
+def test_any_sound_arithmetic_is_accepted_and_equals_numpys(case):
+    text, values = case
+    np.testing.assert_allclose(build_design(f"y ~ I({text})", SOURCE).x[:, 1], values, atol=1e-12)

@@ -68,3 +68,10 @@ def test_features_may_have_any_names():
 def test_keep_must_name_a_feature():
     with pytest.raises(sl.ShortlistError, match="from 0 to 4"):
         ours.ShrinkageRegressor(keep=[5]).fit(*arrays()[1:])
+
+
+def test_features_that_look_like_identifiers_or_codes_are_still_features():
+    _, X, y = arrays()
+    X = X.iloc[:, :2].assign(id=np.arange(200.0), pain=[1, 2, 3, 4, 99] * 40)
+    fitted = ours.BestSubsetRegressor(keep=list(X)).fit(X, y)
+    assert_allclose(fitted.coef_, LinearRegression().fit(X, y).coef_)

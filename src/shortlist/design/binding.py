@@ -51,7 +51,7 @@ def scores_of(nodes: Iterable[Node], source: Source) -> tuple[dict[str, Coding],
 
 
 def _scores(column: Labels) -> Scores:
-    spelled = tuple(map(numeral, column.levels))
-    if any(map(math.isnan, spelled)):
+    numbers = column.numbers or tuple(map(numeral, column.levels))
+    if any(map(math.isnan, numbers)):
         return Scores.by_place(column.levels)
-    return Scores(column.levels, spelled, numerals=True)
+    return Scores(column.levels, tuple(map(float, numbers)), numerals=True)

@@ -18,6 +18,7 @@ from shortlist.errors import listing
 OTHER_DIALECTS = {
     "C": "factor",
     "as.character": "factor",
+    "as.ordered": "ordered",
     "as.integer": "as.numeric",
     "ln": "log",
     "surv": "Surv",

@@ -5,7 +5,7 @@ on all the training rows, and holds in every resample and for new rows.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress, pairwise
 
 import numpy as np
@@ -85,6 +85,16 @@ def _each_level(labels: Labels) -> Labels:
 
 
 def factor(call: Call) -> Labels:
+    """To list the levels is to order them, as an ordinal response needs."""
+    labels = _with_listed_levels(call)
+    return replace(labels, ordered=call.flag("ordered", labels.ordered or "levels" in call.given))
+
+
+def ordered(call: Call) -> Labels:
+    return replace(_with_listed_levels(call), ordered=True)
+
+
+def _with_listed_levels(call: Call) -> Labels:
     labels, listed = call.labels(), [spelled(value) for value in call.option("levels")]
     names = [spelled(value) for value in call.option("labels")]
     if names and len(names) != len(listed):
@@ -93,7 +103,7 @@ def factor(call: Call) -> Labels:
         return labels.without_unused()
     own = _own_spelling(listed, labels)
     if call.evaluator.whole:
-        for level in set(labels.without_unused().levels) - set(own):
+        for level in (level for level in labels.without_unused().levels if level not in own):
             raise ShortlistError(f'{call.node.label} does not list the level "{level}". Add it.')
     shown = dict(zip(own, names or own, strict=True))
     renamed = [shown.get(level, level) for level in labels.levels]
@@ -124,8 +134,9 @@ def cut(call: Call) -> Column:
             f"{call.given['x'].label} is {value:g} in {call.evaluator.data.first(outside)}, which "
             f"is outside the breaks of {call.node.label}. {way_out}, or leave out such rows."
         )
-    numbered = call.option("labels") == ["FALSE"]
-    return Scores.by_place(intervals.levels)(intervals) if numbered else intervals
+    if call.option("labels") == ["FALSE"]:
+        return Scores.by_place(intervals.levels)(intervals)
+    return replace(intervals, ordered=call.flag("ordered_result", False))
 
 
 def _learn_cuts(call: Call, x: Floats) -> Cuts:
@@ -184,7 +195,7 @@ def _learn_lumps(call: Call, labels: Labels) -> Lumps:
 def as_numeric(call: Call) -> Floats:
     operand = call.given["x"]
     value = call.evaluator.value(operand)
-    made_here = operand.calls("factor", "as.factor")  # so even TRUE and FALSE count from 1
+    made_here = operand.calls("factor", "as.factor", "ordered")  # so even FALSE counts as 1
     if not isinstance(value, Labels) or not (holds_words(value) or made_here or call.node.coding):
         return as_numbers(value)
     scores = call.learned(lambda: Scores.by_place(value.levels))

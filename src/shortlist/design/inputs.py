@@ -11,12 +11,53 @@ from shortlist.design.binding import find_column
 from shortlist.design.codings import Coding
 from shortlist.design.evaluation import Evaluator, Transform
 from shortlist.design.formula import Formula
-from shortlist.design.functions import RESPONSES, function_of, operands
+from shortlist.design.functions import RESPONSES, arguments, function_of, operands
 from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
 
 
-def read_columns(nodes: Sequence[Node], source: Source) -> dict[str, Column]:
+def read_columns(
+    nodes: Sequence[Node], source: Source, chosen: Flags | None = None
+) -> dict[str, Column]:
+    """Whole columns. Codes for "unknown" in the `chosen` rows are refused as numbers."""
+    columns = typed_columns(nodes, source)
+    vouched = {name for node in nodes for part in node.walk() for name in _taken_as_it_is(part)}
+    for name in dict.fromkeys(name for node in nodes for name in _measured(node, columns)):
+        if name not in vouched:
+            source.refuse_codes(find_column(source, name), chosen)
+    return columns
+
+
+def _taken_as_it_is(node: Node) -> list[str]:
+    """The column in `I(x)` or `I(as.numeric(x))`."""
+    if not node.calls("I"):
+        return []
+    (inner,) = operands(node)
+    (inner,) = operands(inner) if inner.calls("as.numeric") else [inner]
+    return inner.names() if inner.kind == "name" else []
+
+
+def _measured(node: Node, columns: Mapping[str, Column]) -> list[str]:
+    """The columns whose values count by their size, unless the formula recodes them."""
+    if node.kind == "name":
+        return [] if isinstance(columns[node.value], Labels) else [node.value]
+    parts, function = operands(node), function_of(node)
+    if node.calls("as.numeric") and parts[0].kind == "name":
+        return parts[0].names()
+    matches = node.operators in (("==",), ("!=",), ("%in%",))
+    if matches or node.calls("is.na") or (function and function.takes_labels):
+        parts = [part for part in parts if part.kind != "name"]
+    names = [name for part in parts for name in _measured(part, columns)]
+    if node.calls("ifelse"):
+        test, yes, no = (arguments(node)[name] for name in ("test", "yes", "no"))
+        # In ifelse(x > 90, NA, x) the test deals with the codes; in ifelse(x > 3, 1, 0) not.
+        recodes = any(side.label == "NA" or side.names() for side in (yes, no))
+        if recodes and not test.calls("is.na"):
+            return [name for name in names if name not in test.names()]
+    return names
+
+
+def typed_columns(nodes: Sequence[Node], source: Source) -> dict[str, Column]:
     """A column that only functions such as `factor` read may hold any mix of labels."""
     typed = {name for node in nodes for name in _typed_names(node)}
     names = dict.fromkeys(name for node in nodes for name in node.names())

@@ -8,10 +8,11 @@ from shortlist.design.binding import bound, find_column, scores_of
 from shortlist.design.checking import checked_response, checked_terms
 from shortlist.design.expansion import Expansion
 from shortlist.design.formula import Formula
-from shortlist.design.nodes import Node
+from shortlist.design.nodes import Node, quoted
 from shortlist.design.structure import Piece, is_piece
 from shortlist.design.syntax import Misread, checked_text, parse
 from shortlist.design.terms import Term
+from shortlist.errors import listing
 
 
 def read_formulas(
@@ -33,17 +34,28 @@ def _read(
 ) -> Formula:
     left, right = checked_response(left.bare(), source.names), checked_terms(right, source.names)
     response, right = bound(left, source, spelling), bound(right, source, spelling)
-    sides, dot = _sides(right), []
+    sides, dot = _sides(right), list[Node]()
+    formula = Formula(response, (), two_part=len(sides) > 1)
     if any(node.kind == "dot" for node in right.walk()):
         apart = (name for node in (response, *_apart(sides[0])) for name in node.names())
         taken = reserved | {find_column(source, name) for name in apart}
-        others = (name for name in source.names if name not in taken)
-        dot = [Node("name", spelling.setdefault(name, name)) for name in others]
-    formula = Formula(response, (), two_part=len(sides) > 1)
+        others = {name: source.is_identifier(name) for name in source.names if name not in taken}
+        dot = [Node("name", spelling.setdefault(n, n)) for n, is_id in others.items() if not is_id]
+        named = {find_column(source, name) for name in right.names()}
+        if unnamed := [name for name, is_id in others.items() if is_id and name not in named]:
+            formula = replace(formula, notes=(_note_identifiers(unnamed),))
     for part, side in enumerate(sides):
         formula = _with_part(formula, part, side, dot)
     codings, notes = scores_of(formula.nodes, source)
     return replace(formula.with_codings(codings), notes=(*formula.notes, *notes))
+
+
+def _note_identifiers(names: Sequence[str]) -> str:
+    return (
+        f'"." leaves out {listing(names)}, as no value recurs in '
+        f"{'this identifier' if len(names) == 1 else 'these identifiers'}. "
+        f'To use {"it" if len(names) == 1 else "one"}, write ". + {quoted(names[0])}".'
+    )
 
 
 def _sides(right: Node) -> tuple[Node, ...]:

@@ -9,7 +9,7 @@ from shortlist.data.source import Source
 from shortlist.design.binding import bound, scores_of
 from shortlist.design.checking import checked_value
 from shortlist.design.evaluation import Evaluator
-from shortlist.design.inputs import read_columns
+from shortlist.design.inputs import typed_columns
 from shortlist.design.levels import as_numbers, holds_words, logical
 from shortlist.design.rows import Columns
 from shortlist.design.syntax import CONDITION_EXAMPLE, Misread, checked_text, parse_condition
@@ -41,7 +41,7 @@ def _condition(text: str, source: Source) -> tuple[str, Column]:
     except Misread as fault:
         raise fault.pointing_into(text) from None
     node = node.with_codings(scores_of([node], source)[0])
-    data = Columns(read_columns([node], source), np.arange(source.rows))
+    data = Columns(typed_columns([node], source), np.arange(source.rows))
     values = Evaluator(data, {}, whole=True).column(node, node)
     # R would take other numbers as positions, which nobody means by a column.
     if holds_words(values) or not (

@@ -10,10 +10,22 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from shortlist.arrays import Floats
+from shortlist.arrays import Flags, Floats, Ints
+from shortlist.data.frames import as_frame
+from shortlist.data.source import Source
 from shortlist.design.nodes import quoted
 from shortlist.errors import ShortlistError, counted
 from shortlist.results.result import Predictor
+
+
+class Features(Source):
+    """Every column is a measurement: `coef_` has a place for each, whatever it looks like."""
+
+    def is_identifier(self, name: str) -> bool:
+        return False
+
+    def refuse_codes(self, name: str, rows: Ints | Flags | None = None) -> None:
+        pass
 
 
 class Linear(BaseEstimator, metaclass=ABCMeta):
@@ -22,7 +34,7 @@ class Linear(BaseEstimator, metaclass=ABCMeta):
     keep: Any
 
     @abstractmethod
-    def _run(self, formula: str, table: pd.DataFrame, **options: Any) -> tuple[Predictor, Floats]:
+    def _run(self, formula: str, table: Source, **options: Any) -> tuple[Predictor, Floats]:
         """The library's result, and finite coefficients with the intercept first."""
 
     def _read(self, X: Any, y: Any, numeric: bool = False) -> tuple[Floats, Any]:
@@ -36,7 +48,9 @@ class Linear(BaseEstimator, metaclass=ABCMeta):
         table = pd.DataFrame(np.column_stack([y, X]), columns=[response, *names], dtype=float)
         keep = [self.keep] if isinstance(self.keep, str | Integral) else self.keep
         kept = [quoted(_name_of(each, names)) for each in (() if keep is None else keep)]
-        result, coefficients = self._run(f"{response} ~ .", table, family=family, keep=kept)
+        result, coefficients = self._run(
+            f"{response} ~ .", Features(as_frame(table)), family=family, keep=kept
+        )
         self.support_, self.notes_ = result.outcome.included.copy(), result.notes
         self._link = result.design.family.link
         self.intercept_: Any = float(coefficients[0])

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
 from shortlist.api.shrinking import shrink
 from shortlist.arrays import Floats
+from shortlist.data.source import Source
 from shortlist.results.result import Predictor
 from shortlist.sklearn.base import Classifier, Linear, Regressor
 from shortlist.splits.kfold import FEWEST_BY_DEFAULT, KFold
@@ -30,7 +31,7 @@ class _Shrinkage(Linear):
         self.folds, self.rule, self.relax, self.gamma = folds, rule, relax, gamma
         self.keep, self.seed, self.jobs = keep, seed, jobs
 
-    def _run(self, formula: str, table: pd.DataFrame, **options: Any) -> tuple[Predictor, Floats]:
+    def _run(self, formula: str, table: Source, **options: Any) -> tuple[Predictor, Floats]:
         result = shrink(formula, table, **self.get_params() | options)
         self.penalty_ = result.penalty
         return result, result.fit.coefficients
@@ -67,9 +68,9 @@ class ShrinkageRegressor(Regressor, _Shrinkage):
 class ShrinkageClassifier(Classifier, _Shrinkage):
     """Penalised logistic regression, for two classes. The options are `ShrinkageRegressor`'s."""
 
-    def _run(self, formula: str, table: pd.DataFrame, **options: Any) -> tuple[Predictor, Floats]:
+    def _run(self, formula: str, table: Source, **options: Any) -> tuple[Predictor, Floats]:
         # An outer split may leave few events, and a refusal would then fail a whole grid search.
-        rarer = table.iloc[:, 0].value_counts().min()
+        rarer = np.bincount(table.labels(table.names[0]).codes).min()
         if self.folds is None and self.criterion == "cv" and rarer < FEWEST_BY_DEFAULT:
             options["folds"] = KFold(stratify=False) if rarer < 2 else int(rarer)
         return super()._run(formula, table, **options)

@@ -72,6 +72,10 @@ class Family(ABC):
         """The part of the log-likelihood that is the same for every model."""
         return 0.0
 
+    def constants(self, y: Floats, weights: Floats, thetas: Floats) -> Floats:
+        """The `constant` at each of these values of θ, for a family that has one."""
+        raise NotImplementedError
+
     def loglik(self, y: Floats, deviance: float, weights: Floats, trials: Floats) -> float:
         """As R's logLik gives it, for a model with this deviance."""
         loss = self.loss(np.array(deviance), float(weights.sum()))

@@ -131,10 +131,13 @@ class NegativeBinomial(Poisson):
         return (y + self.theta) * np.log1p(y / self.theta) - xlogy(y, y)
 
     def constant(self, y: Floats, weights: Floats, trials: Floats) -> float:
-        counts, theta = y[y > 0], self.theta
+        return float(self.constants(y, weights, np.array([self.theta]))[0])
+
+    def constants(self, y: Floats, weights: Floats, thetas: Floats) -> Floats:
+        counts, theta = y[y > 0], thetas[:, None]
         orderings = -betaln(theta, counts) - np.log(counts)
         chances = counts * np.log1p(theta / counts) + theta * np.log1p(counts / theta)
-        return float(weights[y > 0] @ (orderings - chances))
+        return (orderings - chances) @ weights[y > 0]
 
     def restarts(self) -> list[Family]:
         if self.theta < THETA_RANGE[1]:

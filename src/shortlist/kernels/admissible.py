@@ -96,5 +96,12 @@ def droppable(space: Space, inside: Flags) -> Flags:
     return inside & ~space.keep & (space.needs[inside].sum(axis=0) == 1)
 
 
+def flipped(inside: Flags, terms: Ints) -> Flags:
+    """The model with each of `terms` in turn added or dropped."""
+    models = np.tile(inside, (len(terms), 1))
+    models[np.arange(len(terms)), terms] ^= True
+    return models
+
+
 def flippable(space: Space, inside: Flags) -> Ints:
     return np.flatnonzero(addable(space, inside) | droppable(space, inside))

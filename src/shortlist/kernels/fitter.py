@@ -17,6 +17,11 @@ from shortlist.runtime.lazy import lazy
 
 ROW_WORK = 100  # a row's likelihood, in multiplications
 USUAL_ITERATIONS = 4
+CALL_WORK = 3e8  # between returns to Python: a few hundredths of a second
+
+
+def newton_work(rows: int, parameters: int) -> float:
+    return USUAL_ITERATIONS * (rows + parameters) * (parameters**2 / 2 + ROW_WORK)
 
 
 class Accuracy(IntEnum):
@@ -44,7 +49,16 @@ class Fits(NamedTuple):
         """For a fitter to fill in. As they stand, the fits are converged, finite and regular."""
         numbers, tables = np.zeros((2, models)), np.zeros((3, models, parameters))
         size, status = np.zeros(models, np.int64), np.full(models, CONVERGED)
-        return cls(size, numbers[0], numbers[1], status, *tables, np.ones(models, bool))
+        return cls(
+            size,
+            numbers[0],
+            numbers[1],
+            status,
+            tables[0],
+            tables[1],
+            tables[2],
+            np.ones(models, bool),
+        )
 
 
 class Floor(NamedTuple):
@@ -64,6 +78,7 @@ class Fitter(ABC):
 
     nested = True  # dropping a term never lowers the least loss, so a fit bounds its submodels
     global_optima = True  # otherwise bounds still prune, but the answer is not called proven
+    least_loss = -np.inf  # what no model can get under, such as the saturated model's loss
     always_accurate = False  # `accuracy` makes no difference, so no model need be fitted twice
 
     def __init__(self, owner: Ints, rows: int) -> None:
@@ -83,8 +98,8 @@ class Fitter(ABC):
         return self
 
     def work(self, parameters: int) -> float:
-        """The cost of one fit, in multiplications (ten to a nanosecond). It only sizes batches."""
-        return USUAL_ITERATIONS * (self.rows + parameters) * (parameters**2 / 2 + ROW_WORK)
+        """The cost of one fit, in multiplications (ten to a nanosecond), roughly."""
+        return newton_work(self.rows, parameters)
 
     @lazy
     def usable(self) -> Flags:
@@ -93,10 +108,9 @@ class Fitter(ABC):
 
     def held(self, inside: Flags) -> Flags:
         """Models by parameters, from models by terms."""
-        owned = self.owner != BASE
-        held = np.ones((len(inside), len(self.owner)), bool)
-        held[:, owned] = inside[:, self.owner[owned]]
-        return held & self.usable
+        with_base = np.ones((len(inside), inside.shape[1] + 1), bool)
+        with_base[:, :BASE] = inside
+        return with_base.take(self.owner, axis=1) & self.usable
 
     def size(self, inside: Flags) -> int:
         """Of one model. It is asked only where some parameters may be redundant."""
@@ -104,4 +118,15 @@ class Fitter(ABC):
 
     def floor(self, inside: Flags, fit: Fits, limits: Floats) -> Floor | None:
         """Cheap bounds, if any, from one regular fit of full rank. `limits` are losses."""
+        return None
+
+    def changes(self, inside: Flags, fit: Fits) -> Floats | None:
+        """By term: about how adding or dropping it would change a regular fit's loss, or NaN.
+
+        Score and Wald statistics will do. They spare a long stepwise search most of its fits.
+        """
+        return None
+
+    def directions(self) -> Floats | None:
+        """A centred column for each parameter of a term, as rows: for the sampler to see rivals."""
         return None

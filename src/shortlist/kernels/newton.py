@@ -153,6 +153,9 @@ class NewtonFitter(Fitter):
         usable[self.owned] = self.columns.any(axis=1)
         return usable
 
+    def directions(self) -> Floats:
+        return self.columns
+
     def size(self, inside: Flags) -> int:
         return int(np.count_nonzero(self._without_redundant(self.held(inside[None])) & self.owned))
 

@@ -6,10 +6,14 @@ squares, and -2 log-likelihood for other families.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from shortlist.arrays import Flags, Floats, Ints
+from shortlist.runtime.deadline import Deadline
 from shortlist.runtime.workers import Workers
 
 BASE = -1  # the owner of a column that is in every model: the intercept
@@ -36,6 +40,12 @@ class Ranking(NamedTuple):
 
     scale: Floats
     shift: Floats
+
+    def scores(self, size: Ints, loss: Floats) -> Floats:
+        """Infinite for a barred size, or where there is no loss."""
+        scale = self.scale[size]
+        barred = np.isinf(scale) | ~np.isfinite(loss)
+        return np.where(barred, np.inf, np.where(barred, 1.0, scale) * loss + self.shift[size])
 
 
 class Models(NamedTuple):
@@ -82,6 +92,12 @@ class Moments(NamedTuple):
 class Control:
     deadline: float = math.inf  # by time.monotonic()
     workers: Workers = field(default_factory=Workers)
+    # A long search calls this now and then, with a function that gives its answer so far.
+    watch: Callable[[Callable[[], Found]], None] = lambda _so_far: None
+    rough: bool = False  # a sample need only be good enough to predict with
+
+    def expired(self) -> bool:
+        return Deadline.of(self.deadline).passed()
 
 
 class Engine(Protocol):
@@ -90,8 +106,14 @@ class Engine(Protocol):
     def evaluate(self, inside: Flags) -> Models:
         """Fit the given models (models by terms), admissible or not."""
 
-    def neighbours(self, inside: Flags, terms: Ints) -> Models:
-        """Fit one model with each of `terms` in turn added or dropped: a stepwise search's move."""
+    def neighbours(self, inside: Flags, terms: Ints, ranking: Ranking | None = None) -> Models:
+        """Fit one model with each of `terms` in turn added or dropped: a stepwise search's move.
+
+        Given a `ranking`, it may leave out moves that are clearly not the best.
+        """
+
+    def seconds(self, size: int) -> float:
+        """Roughly what one more model of this size costs. It never looks at the clock."""
 
     def best(self, ranking: Ranking, top: int, control: Control) -> Found:
         """The `top` best models, by whichever exact method is fastest."""

@@ -9,6 +9,8 @@ from contextvars import ContextVar
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from shortlist.runtime.deadline import check_time
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -28,10 +30,11 @@ class Abandoned(BaseException):
 
 
 def checkpoint(_steps: float = 0) -> None:
-    """Stop here if this is a task whose caller no longer waits for it."""
+    """Stop here if this is a task whose caller no longer waits for it, or if time is up."""
     event = abandoned.get()
     if event is not None and event.is_set():
         raise Abandoned
+    check_time()
 
 
 def hush() -> None:

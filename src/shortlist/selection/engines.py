@@ -38,7 +38,8 @@ def compiled_engine(design: Design, space: Space, c_hat: float) -> Chosen:
 
         y = design.y - design.offset if design.formula.offsets else design.y
         return Chosen(GaussianEngine(design.x, y, design.unequal_weights, space), MOST_LINEAR)
-    from shortlist.kernels.glm.engine import GlmEngine
+    from shortlist.kernels.glm.fitter import GlmFitter
+    from shortlist.subsets.engine import SubsetEngine
 
-    problem, own_dispersion = glm_problem(design), design.family.estimates_dispersion
-    return Chosen(GlmEngine(problem, space, own_dispersion, c_hat), MOST_GENERALISED)
+    problem = glm_problem(design)
+    return Chosen(SubsetEngine(GlmFitter(problem, space.owner), space, c_hat), MOST_GENERALISED)

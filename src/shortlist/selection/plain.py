@@ -76,6 +76,9 @@ class PlainEngine:
     def __init__(self, design: Design, space: Space, dispersion: float = 1.0) -> None:
         self.design, self.space, self.dispersion = design, space, dispersion
 
+    def seconds(self, size: int) -> float:
+        return 1e-3
+
     def evaluate(self, inside: Flags) -> Models:
         parts = []
         with progress("Fitting models", len(inside)) as advance:
@@ -84,7 +87,7 @@ class PlainEngine:
                 advance(1)
         return joined(parts)
 
-    def neighbours(self, inside: Flags, terms: Ints) -> Models:
+    def neighbours(self, inside: Flags, terms: Ints, ranking: Ranking | None = None) -> Models:
         return self.evaluate(inside ^ (np.arange(len(inside)) == terms[:, None]))
 
     def best(self, ranking: Ranking, top: int, control: Control) -> Found:

@@ -5,7 +5,9 @@ from scipy import special, stats
 
 from shortlist.families.registry import family_named
 from shortlist.kernels.glm.data import GlmData
+from shortlist.kernels.glm.fitter import GlmFitter
 from shortlist.kernels.subsets import BASE, Ranking, Space
+from shortlist.subsets.engine import SubsetEngine
 
 NAMES = [
     "binomial/logit",
@@ -41,6 +43,10 @@ def make_problem(name, x, y, weights=None, offset=None):
     x = np.array(x, float, order="F")
     x.flags.writeable = False
     return Case(x, y, weights, offset, family_named(*name.split("/")), weights)
+
+
+def engine_of(problem, space, widening=1.0):
+    return SubsetEngine(GlmFitter(problem, space.owner), space, widening)
 
 
 def plain_space(owner, terms=None, max_terms=None):

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
-from shortlist.kernels.glm.engine import GlmEngine
 from shortlist.kernels.subsets import BASE, CONVERGED, SEPARATED, Control, Ranking
 from tests.kernels.glm import oracle
+from tests.kernels.glm.cases import engine_of
 
 
 def check_engine(problem, space, rng):
@@ -14,7 +14,7 @@ def check_engine(problem, space, rng):
     inside, exact = np.array(inside), oracle.Reference(*map(np.array, zip(*fits, strict=True)))
     place = {model.tobytes(): k for k, model in enumerate(inside)}
     estimated, top = problem.likelihood.startswith("gamma"), int(rng.choice([1, 3, 100]))
-    engine = GlmEngine(problem, space, estimated, 1.5)
+    engine = engine_of(problem, space, 1.0 if estimated else 1.5)
     residual_df = len(problem.y) - np.count_nonzero(space.owner == BASE)
     sizes = np.arange(len(space.owner) + 1)
     barred = (sizes >= residual_df - 1) | (rng.random(len(sizes)) < 0.1)

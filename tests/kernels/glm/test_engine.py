@@ -6,17 +6,18 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from shortlist.kernels.glm import branching, enumeration, fitter, newton, sampling, search, seeding
+from shortlist.kernels.glm import fitter, newton
 from shortlist.kernels.glm.careful import CarefulFitter
-from shortlist.kernels.glm.deadline import Deadline
-from shortlist.kernels.glm.engine import GlmEngine
 from shortlist.kernels.subsets import BASE, CONVERGED, NOT_CONVERGED, Control
+from shortlist.runtime.deadline import Deadline
 from shortlist.runtime.workers import Workers
+from shortlist.subsets import branching, enumeration, sampling, search, seeding
 from tests.kernels.glm import oracle
 from tests.kernels.glm.cases import (
     NAMES,
     aic,
     awkward_case,
+    engine_of,
     make_problem,
     numeric_case,
     plain_space,
@@ -47,7 +48,7 @@ def test_every_answer_equals_fitting_each_model(name, small_pieces):
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize(("rows", "signal"), [(300, 0.0), (300, 0.4), (40, 1.0)])
 def test_branch_and_bound_equals_enumeration(name, rows, signal):
-    engine, ranking = GlmEngine(*numeric_case(name, rows, 10, signal=signal), False), aic(11)
+    engine, ranking = engine_of(*numeric_case(name, rows, 10, signal=signal)), aic(11)
     every = engine.enumerate(ranking, 1024, Control())[0].models
     assert_array_equal(engine.best(ranking, 10, Control()).models.inside, every.inside[:10])
     first_of_size = np.unique(every.size, return_index=True)[1]
@@ -59,7 +60,7 @@ def test_branch_and_bound_equals_enumeration(name, rows, signal):
 def test_neighbours_add_or_drop_each_term():
     problem, space = numeric_case("poisson/log", 50, 4)
     inside, terms = np.array([True, False, True, False]), np.array([3, 0, 1])
-    models = GlmEngine(problem, space, False).neighbours(inside, terms)
+    models = engine_of(problem, space).neighbours(inside, terms)
     assert_array_equal(models.inside, inside ^ np.eye(4, dtype=bool)[terms])
     assert_allclose(models.loss, [oracle.fit(problem, space, m).loss for m in models.inside], 1e-9)
 
@@ -68,7 +69,7 @@ def test_neighbours_add_or_drop_each_term():
 def test_a_space_without_terms_has_one_model(intercept):
     problem = make_problem("poisson/log", np.ones((4, intercept)), [1, 0, 3, 2])
     space = plain_space([BASE] * intercept)
-    engine, inside = GlmEngine(problem, space, False), np.zeros(0, bool)
+    engine, inside = engine_of(problem, space), np.zeros(0, bool)
     expected = oracle.fit(problem, space, inside)
     found, moments = engine.enumerate(aic(intercept), 5, Control())
     for answer in (
@@ -79,7 +80,7 @@ def test_a_space_without_terms_has_one_model(intercept):
         assert_allclose(answer.models.loss, [expected.loss])
     for answer in moments, engine.sample(aic(intercept), inside, 0, Control()):
         assert_allclose(answer.mean, expected.coefficients, 1e-6)
-    assert engine.rank == 0
+    assert engine.fitter.size(inside) == 0
 
 
 def test_a_term_of_ones_is_no_intercept():
@@ -89,10 +90,10 @@ def test_a_term_of_ones_is_no_intercept():
 
 def test_more_columns_than_rows():
     problem, _ = numeric_case("poisson/log", 20, 30)
-    engine = GlmEngine(problem, plain_space(range(BASE, 30), max_terms=3), False)
+    engine = engine_of(problem, plain_space(range(BASE, 30), max_terms=3))
     every = engine.enumerate(aic(31), 5, Control())[0]
     assert_array_equal(engine.best(aic(31), 5, Control()).models.inside, every.models.inside)
-    assert engine.rank == 19
+    assert engine.fitter.size(np.ones(30, bool)) == 19
 
 
 def test_raw_powers_of_a_year_fit_as_their_orthogonal_form_does():
@@ -102,7 +103,7 @@ def test_raw_powers_of_a_year_fit_as_their_orthogonal_form_does():
     space = space._replace(keep=np.ones(3, bool))
     raw = make_problem("poisson/log", np.vander(year, 4, True), y)
     centred = oracle.fit(raw._replace(x=np.vander(year - 2005, 4, True)), space, space.keep)
-    found, moments = GlmEngine(raw, space, False).enumerate(aic(4), 1, Control())
+    found, moments = engine_of(raw, space).enumerate(aic(4), 1, Control())
     assert_allclose(found.models.loss, centred.loss, 1e-9)
     assert_allclose(moments.mean[3], centred.coefficients[3], 1e-7)
     assert_allclose(moments.variance[3], centred.variances[3], 1e-7)
@@ -114,8 +115,8 @@ def test_a_short_duration_is_part_of_its_dependence_on_two_long_times():
     y, space = rng.poisson(duration), plain_space(range(BASE, 3))
     x = np.c_[np.ones(80), start, duration, start + duration]
     inside = np.array([[True, True, True], [True, False, True]])
-    engine = GlmEngine(make_problem("poisson/log", x + np.array([0, 2e9, 0, 2e9]), y), space, False)
-    engine.data.models_per_call = lambda _: 1  # the second fit can then learn from the first
+    engine = engine_of(make_problem("poisson/log", x + np.array([0, 2e9, 0, 2e9]), y), space)
+    engine.fitter.work = lambda _: 1e12  # the second fit can then learn from the first
     models = engine.evaluate(inside)
     assert models.size.tolist() == [2, 2]
     expected = oracle.fit(make_problem("poisson/log", x, y), space, inside[0])
@@ -125,7 +126,7 @@ def test_a_short_duration_is_part_of_its_dependence_on_two_long_times():
 def test_the_inverse_link_finds_a_start_without_an_intercept():
     x = np.array([[1.0, 0], [0, 1], [1, 1], [9, -8], [30, 1], [2, 1]])
     problem, space = make_problem("gamma/inverse", x, [1, 2, 1, 3, 0.1, 0.5]), plain_space([0, 1])
-    models = GlmEngine(problem, space, True).evaluate(np.array([[True, True], [False, True]]))
+    models = engine_of(problem, space).evaluate(np.array([[True, True], [False, True]]))
     assert models.status.tolist() == [
         CONVERGED,
         NOT_CONVERGED,
@@ -136,7 +137,7 @@ def test_a_light_row_near_an_infinite_mean_does_not_stall_the_inverse_link():
     rng = np.random.default_rng(4)
     problem, space = numeric_case("gamma/inverse", 200, 4, signal=3)
     problem = problem._replace(weights=10 ** rng.uniform(0, 7, 200))
-    engine = GlmEngine(problem, space, True)
+    engine = engine_of(problem, space)
     warm = engine.enumerate(aic(5), 16, Control())[0].models
     assert_allclose([engine.evaluate(m[None]).loss[0] for m in warm.inside], warm.loss, 1e-9)
 
@@ -148,7 +149,7 @@ def test_the_higher_of_two_negative_binomial_peaks_is_found():
 
 def test_a_failed_fit_is_counted_and_bounds_nothing(monkeypatch, small_pieces):
     problem, space = numeric_case(LOGIT, 200, 6)
-    expected = GlmEngine(problem, space, False).best(aic(7), 3, Control()).models
+    expected = engine_of(problem, space).best(aic(7), 3, Control()).models
     assert expected.size.max() < 5
     careful_fit = CarefulFitter.fit
 
@@ -161,7 +162,7 @@ def test_a_failed_fit_is_counted_and_bounds_nothing(monkeypatch, small_pieces):
 
     monkeypatch.setattr(CarefulFitter, "fit", fail_when_large)
     monkeypatch.setattr(fitter, "fit_highest", give_up)
-    engine = GlmEngine(problem, space, False)
+    engine = engine_of(problem, space)
     found = engine.best(aic(7), 3, Control())
     assert_array_equal(found.models.inside, expected.inside)
     assert found.failures > 0
@@ -171,7 +172,7 @@ def test_a_failed_fit_is_counted_and_bounds_nothing(monkeypatch, small_pieces):
 
 @pytest.mark.parametrize("checks", [0, 3, 6])
 def test_a_search_cut_short_gives_a_model_and_a_valid_bound(checks, monkeypatch, small_pieces):
-    engine, ranking = GlmEngine(*numeric_case(LOGIT, 100, 10), False), aic(11)
+    engine, ranking = engine_of(*numeric_case(LOGIT, 100, 10)), aic(11)
     every = engine.enumerate(ranking, 1024, Control())[0].models
 
     def cut_short(method, *arguments):
@@ -192,8 +193,8 @@ def test_a_search_cut_short_gives_a_model_and_a_valid_bound(checks, monkeypatch,
 def test_answers_are_identical_for_any_workers(monkeypatch):
     monkeypatch.setattr(search, "MOST_FITS_PER_TASK", 4)
     monkeypatch.setattr(enumeration, "MOST_MODELS_PER_TASK", 100)
-    monkeypatch.setattr(sampling, "MOST_ROUNDS", 1)
-    engine, ranking = GlmEngine(*numeric_case(LOGIT, 40, 9, signal=0.8), False), aic(10)
+    monkeypatch.setattr(sampling, "FULL", sampling.FULL._replace(most_rounds=1))
+    engine, ranking = engine_of(*numeric_case(LOGIT, 40, 9, signal=0.8)), aic(10)
 
     def answers(workers):
         control = Control(workers=workers)
@@ -210,5 +211,5 @@ def test_answers_are_identical_for_any_workers(monkeypatch):
 def test_the_solver_has_one_compiled_signature():
     for name in NAMES:
         problem, space = awkward_case(name, np.random.default_rng(1))
-        GlmEngine(problem, space, False).enumerate(aic(len(space.owner)), 1, Control())
+        engine_of(problem, space).enumerate(aic(len(space.owner)), 1, Control())
     assert len(newton.fit_batch.signatures) == 1

@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from shortlist.kernels.glm.engine import GlmEngine
 from shortlist.kernels.subsets import BASE, CONVERGED, SEPARATED, Control
 from tests.kernels.glm import oracle
-from tests.kernels.glm.cases import aic, make_problem, numeric_case, plain_space
+from tests.kernels.glm.cases import aic, engine_of, make_problem, numeric_case, plain_space
 
 BINOMIAL = ["binomial/logit", "binomial/probit", "binomial/cloglog"]
 
@@ -14,7 +13,7 @@ def only_model(name, columns, y):
     x = np.column_stack([np.ones(len(y)), *columns])
     space = plain_space(range(BASE, len(columns)))._replace(keep=np.ones(len(columns), bool))
     problem = make_problem(name, x, y)
-    found, moments = GlmEngine(problem, space, False).enumerate(aic(x.shape[1]), 1, Control())
+    found, moments = engine_of(problem, space).enumerate(aic(x.shape[1]), 1, Control())
     return found.models, moments
 
 
@@ -48,6 +47,6 @@ def test_a_tiny_overlap_is_finite_and_a_tiny_gap_is_not(name, gap):
 def test_millions_of_tied_models_go_to_the_earliest_terms():
     problem, space = numeric_case("binomial/logit", 200, 26)
     problem = make_problem(problem.likelihood, problem.x, problem.x[:, 26] > 0)
-    models = GlmEngine(problem, space, False).best_by_size(26, Control()).models
+    models = engine_of(problem, space).best_by_size(26, Control()).models
     terms = [np.flatnonzero(inside).tolist() for inside in models.inside[1:]]
     assert terms == [[*range(size), 25] for size in range(26)]

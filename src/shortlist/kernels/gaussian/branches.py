@@ -12,7 +12,7 @@ from scipy.linalg import lapack
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.admissible import DROPPED, FIXED, FREE, States
 from shortlist.kernels.gaussian.fitting import fit
-from shortlist.kernels.gaussian.problem import Problem
+from shortlist.kernels.gaussian.problem import Reduced
 
 MAX_CONDITION = 3e4  # of the free columns' factor: about 1e9 for their Gram matrix
 
@@ -47,7 +47,7 @@ class Tangle(NamedTuple):
     dependencies: int
 
 
-def examine(problem: Problem, state: States) -> Root | Tangle:
+def examine(problem: Reduced, state: States) -> Root | Tangle:
     owner = problem.space.owner
     free, fixed = problem.columns_of(state == FREE), problem.columns_of(state == FIXED)
     whole = fit(problem, (state != DROPPED)[None])
@@ -76,7 +76,7 @@ def examine(problem: Problem, state: States) -> Root | Tangle:
     return Root(size, r[-1, -1] ** 2, owner, inverse @ r[:-1, -1], inverse @ inverse.T)
 
 
-def trusted_gram(problem: Problem, max_condition: float = MAX_CONDITION) -> Floats | None:
+def trusted_gram(problem: Reduced, max_condition: float = MAX_CONDITION) -> Floats | None:
     """The Gram matrix of x and y with the base swept in, or None if it is not accurate enough.
 
     Columns that are redundant in every model that holds them are set to 0.
@@ -92,12 +92,14 @@ def trusted_gram(problem: Problem, max_condition: float = MAX_CONDITION) -> Floa
     columns = problem.columns * usable[:, None]
     gram = columns[:, base:] @ columns[:, base:].T
     if base:
-        gram[0] = gram[:, 0] = columns[0, 0] * columns[:, 0]
-        gram[0, 0] = -1.0
+        inverse = lapack.dtrtri(columns[:base, :base].T)[0]
+        gram[:base] = inverse @ columns[:, :base].T
+        gram[:, :base] = gram[:base].T
+        gram[:base, :base] = -inverse @ inverse.T
     return gram
 
 
-def split(problem: Problem, branch: Branch, term: int) -> list[Branch]:
+def split(problem: Reduced, branch: Branch, term: int) -> list[Branch]:
     """The branch with the term, and without it."""
     halves = problem.consequences[:, term]
     states = np.where(branch.state == FREE, halves, branch.state)
@@ -105,7 +107,7 @@ def split(problem: Problem, branch: Branch, term: int) -> list[Branch]:
     return [branch._replace(state=state) for state in states[fitting]]
 
 
-def _factor(problem: Problem, columns: Ints) -> Floats:
+def _factor(problem: Reduced, columns: Ints) -> Floats:
     """The square triangular factor of these columns, once the base is projected out."""
     part = problem.columns[columns, problem.base :].T
     r = np.zeros((len(columns), len(columns)))
@@ -114,7 +116,7 @@ def _factor(problem: Problem, columns: Ints) -> Floats:
     return r
 
 
-def _always_redundant(problem: Problem, state: States, suspects: Flags) -> Flags:
+def _always_redundant(problem: Reduced, state: States, suspects: Flags) -> Flags:
     """Those suspect columns that are redundant even in the least model that holds them."""
     columns = np.flatnonzero(suspects)
     terms, place = np.unique(problem.space.owner[columns], return_inverse=True)
@@ -124,7 +126,7 @@ def _always_redundant(problem: Problem, state: States, suspects: Flags) -> Flags
     return always
 
 
-def _behind_redundancy(problem: Problem, state: States, kept: Flags, column: int) -> int:
+def _behind_redundancy(problem: Reduced, state: States, kept: Flags, column: int) -> int:
     """The free term with the largest part in making `column` redundant.
 
     Without it the dependency is gone, and once all such terms are fixed the column is harmless.

@@ -12,25 +12,28 @@ from typing import NamedTuple
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.compiling import kernel, subroutine
 from shortlist.kernels.gaussian.fitting import triangulate
-from shortlist.kernels.gaussian.moves import (
+from shortlist.kernels.gaussian.sums import noise, odds, tally
+from shortlist.kernels.moves import (
+    CLUSTER,
+    GIBBS,
     Links,
     admits,
     flip,
     list_members,
-    propose_cluster,
-    propose_swap,
+    propose,
+    way_back,
 )
-from shortlist.kernels.gaussian.sums import tally
 from shortlist.kernels.vectors import add_multiple, copy, dot
 
-GIBBS, SWAP, CLUSTER = MOVES = range(3)
 PROPOSE, ACCEPT = DRAWS = range(2)  # the uniform numbers that a move uses
 
 
 class Data(NamedTuple):
     rows: int
+    variance: float
     floor: float
     scale: Floats
+    shift: Floats
     starts: Ints
     owner: Ints
     columns: Floats
@@ -94,11 +97,6 @@ def _estimate(r: Floats, j: int, rank: int) -> tuple[float, float]:
 
 
 @subroutine
-def _noise(rows: int, rank: int, rss: float) -> float:
-    return rss / max(rows - rank, 1)
-
-
-@subroutine
 def _tally_columns(
     fit: Floats,
     chosen: Ints,
@@ -106,14 +104,14 @@ def _tally_columns(
     by_qr: bool,
     span: tuple[int, int],
     chance: float,
-    noise: float,
+    variance: float,
     by_column: Floats,
 ) -> None:
     """Tally a span of columns, from a fit that lists `count` of them."""
     for j in range(count if chance > 0 else 0):
         if span[0] <= chosen[j] < span[1]:
             b, inverse = _estimate(fit, j, count) if by_qr else (fit[j, count], -fit[j, j])
-            tally(by_column[chosen[j]], chance, b, noise * inverse)
+            tally(by_column[chosen[j]], chance, b, variance * inverse)
 
 
 @subroutine
@@ -152,15 +150,11 @@ def run_sweeps(data: Data, links: Links, chain: Chain, draws: Floats) -> None:
         for step in range(len(inside) * (CLUSTER + 1)):
             term, move = divmod(step, CLUSTER + 1)
             draw, was_inside, new = draws[sweep, term, move, PROPOSE], inside[term], 1 - now
-            flips[0], count = term, 1
-            if move == SWAP:
-                count = propose_swap(links, members, terms, draw, flips)
-            elif move == CLUSTER:
-                count = propose_cluster(links.relatives, term, draw, flips)
+            count = propose(links, members, terms, term, move, draw, flips)
             flipped = flips[:count]
             new_terms = terms + flip(inside, flipped)
 
-            odds, new_listed, new_rank, new_rss = 0.0, 0, rank, rss
+            ratio, new_listed, new_rank, new_rss = 0.0, 0, rank, rss
             if count and new_terms <= links.max_terms and admits(links, inside, flipped):
                 if by_qr:
                     new_listed, new_rank, new_rss = _fit_afresh(
@@ -172,23 +166,20 @@ def run_sweeps(data: Data, links: Links, chain: Chain, draws: Floats) -> None:
                     )
                     new_rank, new_rss = rank + gain, fits[new, new_listed, new_listed]
                 new_rss = max(new_rss, data.floor)
-                ratio = data.scale[rank - base] * rss / (data.scale[new_rank - base] * new_rss)
-                odds = ratio ** (0.5 * data.rows)
-                if move == SWAP:  # the way back may have another number of pairs to pick from
-                    odds *= terms * (len(inside) - terms) / (new_terms * (len(inside) - new_terms))
+                score = data.scale[rank - base] * rss + data.shift[rank - base]
+                new_score = data.scale[new_rank - base] * new_rss + data.shift[new_rank - base]
+                ratio = odds(new_score, score, data.rows, data.variance)
+                ratio *= way_back(move, terms, new_terms, len(inside))
 
-            chance = 1 / (1 + 1 / odds) if move == GIBBS else odds
+            chance = 1 / (1 + 1 / ratio) if move == GIBBS else ratio
             if move == GIBBS:
-                holding = 1 / (1 + odds) if was_inside else chance
+                holding = 1 / (1 + ratio) if was_inside else chance
                 side, count = (now, listed) if was_inside else (new, new_listed)
-                noise = (
-                    _noise(data.rows, rank, rss)
-                    if was_inside
-                    else _noise(data.rows, new_rank, new_rss)
-                )
+                its_rss, its_rank = (rss, rank) if was_inside else (new_rss, new_rank)
+                variance = noise(its_rss, its_rank, data.rows, data.variance)
                 span = starts[term], starts[term + 1]
                 _tally_columns(
-                    fits[side], chosen[side], count, by_qr, span, holding, noise, by_column
+                    fits[side], chosen[side], count, by_qr, span, holding, variance, by_column
                 )
                 by_term[term] += holding
 
@@ -201,5 +192,5 @@ def run_sweeps(data: Data, links: Links, chain: Chain, draws: Floats) -> None:
                         _pivot(fits[now], chosen[new, k], response + 1)
             else:
                 flip(inside, flipped)
-        span, noise = (0, base), _noise(data.rows, rank, rss)
-        _tally_columns(fits[now], chosen[now], listed, by_qr, span, 1.0, noise, by_column)
+        span, variance = (0, base), noise(rss, rank, data.rows, data.variance)
+        _tally_columns(fits[now], chosen[now], listed, by_qr, span, 1.0, variance, by_column)

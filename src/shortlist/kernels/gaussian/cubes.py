@@ -13,7 +13,7 @@ from shortlist.kernels.admissible import FREE, at_most, list_models, whole_space
 from shortlist.kernels.gaussian.branches import MAX_CONDITION, trusted_gram
 from shortlist.kernels.gaussian.lanes import Heads, Tail, Totals, Work, sum_lanes
 from shortlist.kernels.gaussian.pool import Candidates, Pool
-from shortlist.kernels.gaussian.problem import Problem
+from shortlist.kernels.gaussian.problem import Reduced
 from shortlist.kernels.gaussian.sums import Sums, pooled
 
 TERMS = 13  # in a tail, whose lanes then stay in the processor's cache
@@ -34,12 +34,13 @@ class Cubes(NamedTuple):
     tail: Tail
 
 
-def plan(problem: Problem) -> tuple[Cubes, Flags] | None:
+def plan(problem: Reduced) -> tuple[Cubes, Flags] | None:
     """The cubes and their heads, or None where they would be inaccurate or no faster."""
     space, state = problem.space, whole_space(problem.space)
     free = np.flatnonzero(state == FREE)
     if (
-        len(free) > MOST_FREE_TERMS
+        problem.known_variance
+        or len(free) > MOST_FREE_TERMS
         or len(space.owner) > MOST_COLUMNS
         or at_most(space, state, LEAST_MODELS)
     ):
@@ -88,7 +89,7 @@ def visit_cubes(pool: Pool, cubes: Cubes, heads: Flags) -> Sums:
     variance = totals.noise[:, None] * projected.inverse + (
         on_tail @ totals.covariance * on_tail
     ).sum(axis=2)
-    return pooled(problem.rows, totals.best, totals.weight, importance, mean, variance)
+    return pooled(problem, totals.best, totals.weight, importance, mean, variance)
 
 
 class _Projected(NamedTuple):
@@ -100,7 +101,7 @@ class _Projected(NamedTuple):
     inverse: Floats  # by column: the diagonal of the head's inverse Gram matrix
 
 
-def _project(problem: Problem, gram: Floats, fitted: Flags, heads: Flags) -> _Projected:
+def _project(problem: Reduced, gram: Floats, fitted: Flags, heads: Flags) -> _Projected:
     others = np.flatnonzero(~fitted & (gram.diagonal() > 0))
     held = heads[:, problem.space.owner[others]]
     both = held[:, :, None] & held[:, None, :]
@@ -123,7 +124,7 @@ def _project(problem: Problem, gram: Floats, fitted: Flags, heads: Flags) -> _Pr
     )
 
 
-def _limits(problem: Problem, cubes: Cubes, heads: Flags) -> tuple[Ints, Ints]:
+def _limits(problem: Reduced, cubes: Cubes, heads: Flags) -> tuple[Ints, Ints]:
     """By head: its room for terms, and as bits, those of the tail that cannot join it."""
     space, terms = problem.space, cubes.tail_terms
     lacking = ~heads

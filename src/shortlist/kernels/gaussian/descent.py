@@ -23,7 +23,7 @@ from shortlist.kernels.gaussian.pool import NO_LIMIT, SLACK, Pool, Tray, offer
 from shortlist.kernels.gaussian.pruning import (
     NO_TERM,
     PRUNED,
-    Terms,
+    TermTable,
     lost_to_clashes,
     most_missed,
     size_obstacle,
@@ -50,7 +50,7 @@ WORTH_TRYING = 0.3, 0.02  # a term missed by this share of its price is tried in
 @kernel
 def _explore(
     s: Stack,
-    terms: Terms,
+    terms: TermTable,
     tray: Tray,
     table: Floats,
     scratch: Floats,
@@ -120,7 +120,7 @@ def descend(
 ) -> tuple[int, list[Branch]]:
     """Offer the pool a branch's best models. Returns the budget left, and the parts not reached."""
     problem, m = pool.problem, len(root.b)
-    terms = Terms(
+    terms = TermTable(
         widths=np.bincount(root.owner, minlength=problem.terms),
         consequences=problem.consequences,
         clashing=np.flatnonzero((problem.consequences[FIXED - 1] == DROPPED).any(axis=0)),

@@ -3,7 +3,6 @@
 Slices and the order of their sums never depend on the workers, so results repeat to the last bit.
 """
 
-import time
 from collections.abc import Generator
 from contextlib import closing
 from functools import partial
@@ -49,9 +48,9 @@ def visit_all(pool: Pool, control: Control, averaging: bool) -> tuple[bool, Sums
     with progress("Enumerating", total, "models") as advance, closing(visits):
         for visit, last in visits:
             pool.add(visit.found)
-            sums = [merged(sums + visit.sums, pool.problem.rows)] if averaging else []
+            sums = [merged(sums + visit.sums, pool.problem)] if averaging else []
             advance(visit.steps)
-            if not last and time.monotonic() >= control.deadline:
+            if not last and control.expired():
                 return False, None
     return True, sums[0] if averaging else None
 

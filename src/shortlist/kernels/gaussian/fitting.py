@@ -6,7 +6,7 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.compiling import kernel, subroutine
-from shortlist.kernels.gaussian.problem import Problem
+from shortlist.kernels.gaussian.problem import Reduced
 from shortlist.kernels.vectors import add_multiple, copy, dot
 from shortlist.runtime.progress import checkpoint
 
@@ -74,7 +74,7 @@ def _fit_each(
             fits.kept[model, chosen[j]] = True
 
 
-def fit(problem: Problem, inside: Flags) -> Fits:
+def fit(problem: Reduced, inside: Flags) -> Fits:
     """Fit each row of `inside` (models by terms)."""
     inside = np.array(inside, np.bool_, order="C")
     count, (width, length) = len(inside), problem.columns.shape

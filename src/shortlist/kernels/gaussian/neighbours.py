@@ -4,21 +4,15 @@ import numpy as np
 from scipy.linalg import lapack
 
 from shortlist.arrays import Flags, Floats, Ints
+from shortlist.kernels.admissible import flipped
 from shortlist.kernels.gaussian.fitting import fit
-from shortlist.kernels.gaussian.problem import Problem
+from shortlist.kernels.gaussian.problem import Reduced
 
 SAFETY = 10.0  # how far from being redundant every column must be for an update to be used
 MAX_CONDITION = 1e6  # of the model's columns; past it, a dropped term is refitted
 
 
-def flipped(inside: Flags, terms: Ints) -> Flags:
-    """The model with each of `terms` in turn added or dropped."""
-    models = np.tile(inside, (len(terms), 1))
-    models[np.arange(len(terms)), terms] ^= True
-    return models
-
-
-def fit_neighbours(problem: Problem, inside: Flags, terms: Ints) -> tuple[Ints, Floats]:
+def fit_neighbours(problem: Reduced, inside: Flags, terms: Ints) -> tuple[Ints, Floats]:
     """Sizes and RSS of the `flipped` models. Where rank is in doubt, a model is fitted in full."""
     current = _Current(problem, inside)
     widths, adding = np.diff(problem.starts)[terms], ~inside[terms]
@@ -38,7 +32,7 @@ def fit_neighbours(problem: Problem, inside: Flags, terms: Ints) -> tuple[Ints, 
 class _Current:
     """The given model. Its updates take terms by columns, and give an RSS a term, or NaN."""
 
-    def __init__(self, problem: Problem, inside: Flags) -> None:
+    def __init__(self, problem: Reduced, inside: Flags) -> None:
         fits = fit(problem, inside[None])
         kept, base = fits.kept[0], problem.base
         kept[:base] = False

@@ -8,11 +8,11 @@ from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.admissible import can_add
 from shortlist.kernels.compiling import subroutine
 from shortlist.kernels.gaussian.fitting import fit
-from shortlist.kernels.gaussian.problem import Problem
+from shortlist.kernels.gaussian.problem import Reduced
+from shortlist.kernels.listing import TIE, distinct, joined, ranks, rows_of
 from shortlist.kernels.subsets import Ranking
 
 SLACK = 1e-6  # relative allowance for rounding in a search's own RSS
-TIE = 1e-11  # refitted losses this close, relatively, differ by rounding alone
 NO_LIMIT = 2.0  # above every scaled RSS
 SPARE = 2048  # models held beyond twice those wanted, before the pool is thinned
 LARGEST_TRAY = 1024
@@ -22,13 +22,6 @@ class Candidates(NamedTuple):
     inside: Flags
     size: Ints
     rss: Floats
-
-    @classmethod
-    def joined(cls, parts: list["Candidates"]) -> "Candidates":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def take(self, which: Flags | Ints | slice) -> "Candidates":
-        return Candidates(self.inside[which], self.size[which], self.rss[which])
 
 
 class Tray(NamedTuple):
@@ -59,7 +52,7 @@ class Pool:
     Models that rounding could put among them are held too, until `winners` refits them all.
     """
 
-    def __init__(self, problem: Problem, ranking: Ranking, top: int | None) -> None:
+    def __init__(self, problem: Reduced, ranking: Ranking, top: int | None) -> None:
         """The ranking applies to the scaled RSS."""
         self.problem, self.ranking, self.top = problem, ranking, top
         self.allowed = np.isfinite(ranking.scale)
@@ -95,7 +88,7 @@ class Pool:
     def collect(self, tray: Tray) -> None:
         count, tray.filled[0] = tray.filled[0], 0
         if count:
-            self.add(Candidates(tray.inside, tray.size, tray.rss).take(np.arange(count)))
+            self.add(rows_of(Candidates(tray.inside, tray.size, tray.rss), np.arange(count)))
 
     def add(self, models: Candidates) -> None:
         """Take models that have not been added before."""
@@ -106,8 +99,8 @@ class Pool:
         self._hold(models, np.empty(0))
 
     def contenders(self) -> Candidates:
-        models = Candidates.joined(self._held)
-        return models.take(models.rss < self.limit[models.size])
+        models = joined(self._held)
+        return rows_of(models, models.rss < self.limit[models.size])
 
     def winners(self) -> Candidates:
         """The answer, ranked by accurate fits."""
@@ -116,20 +109,18 @@ class Pool:
             for term in np.flatnonzero(self.idle).tolist():
                 larger = models.inside[can_add(self.problem.space, models.inside, term)]
                 larger[:, term] = True
-                joined = Candidates.joined([models, self._refitted(larger)])
-                models = self._ranked(joined.take(distinct(joined.inside)))
+                models = self._ranked(distinct(joined([models, self._refitted(larger)])))
         return models
 
     def shortlisted(self, models: Candidates) -> Candidates:
         """Those of some models that could matter, even if the pool held no others."""
         if self.top is None:
             order = np.lexsort((models.rss, models.size))
-            return models.take(order[np.unique(models.size[order], return_index=True)[1]])
-        return models.take(np.argsort(self.score(models.size, models.rss))[: self.top])
+            return rows_of(models, order[np.unique(models.size[order], return_index=True)[1]])
+        return rows_of(models, np.argsort(self.score(models.size, models.rss))[: self.top])
 
     def _refitted(self, inside: Flags) -> Candidates:
-        inside = inside[distinct(inside)]
-        return Candidates(inside, *fit(self.problem, inside)[:2])
+        return distinct(Candidates(inside, *fit(self.problem, inside)[:2]))
 
     def _hold(self, models: Candidates, scores: Floats) -> Floats:
         self._held.append(models)
@@ -140,7 +131,7 @@ class Pool:
             scores = np.concatenate([scores, self.score(models.size, models.rss)])
             if len(scores) >= self.top:
                 scores = np.partition(scores, self.top - 1)[: self.top]
-                self._lower_limits(scores[-1])
+                self.lower_limits(scores[-1])
         wanted = self.top or len(self.limit)
         if self._count > 2 * wanted + SPARE:
             held = self.contenders()
@@ -150,7 +141,8 @@ class Pool:
             self._held, self._count = [held], len(held.size)
         return scores
 
-    def _lower_limits(self, worst: float) -> None:
+    def lower_limits(self, worst: float) -> None:
+        """Want no model that scores worse than this."""
         if worst < np.inf:
             scale, shift = self.ranking
             # The spacing covers digits of the RSS that were lost in adding the shift.
@@ -159,28 +151,9 @@ class Pool:
             np.minimum(self.limit, limit * (1 + SLACK), out=self.limit)
 
     def _ranked(self, models: Candidates) -> Candidates:
-        """Ties go to the model with fewer terms, and then to the one with earlier terms."""
-        models = models.take(self.allowed[models.size])
-        score = self.score(models.size, models.rss)
-        order = np.lexsort((score, models.size) if self.top is None else (score,))
-        models, score = models.take(order), score[order]
-        rounding = TIE * self.ranking.scale[models.size] * models.rss
-        leads = np.ones(len(score), np.bool_)
-        leads[1:] = np.abs(np.diff(score)) > rounding[1:]
-        if not leads.all():
-            if self.top is None:
-                leads[1:] |= np.diff(models.size) > 0
-            leader = np.flatnonzero(leads)[np.cumsum(leads) - 1]
-            rss = np.where(models.size == models.size[leader], models.rss[leader], models.rss)
-            lateness = np.packbits(~models.inside, axis=1).T[::-1]
-            order = np.lexsort((*lateness, models.inside.sum(axis=1), leader))
-            models = models._replace(rss=rss).take(order)
-        if self.top is None:
-            return models.take(np.unique(models.size, return_index=True)[1])
-        return models.take(slice(self.top))
-
-
-def distinct(inside: Flags) -> Ints:
-    """The rows that hold different models."""
-    places = {row.tobytes(): place for place, row in enumerate(inside)}
-    return np.fromiter(places.values(), np.int64)
+        """Tied models of one size are given the same RSS."""
+        inside, size, rss = rows_of(models, self.allowed[models.size])
+        rounding = TIE * self.ranking.scale[size] * rss
+        order, leader = ranks(inside, size, self.score(size, rss), rounding, self.top)
+        alike = np.where(size[order] == size[leader], leader, order)
+        return Candidates(inside[order], size[order], rss[alike])

@@ -12,7 +12,7 @@ from shortlist.runtime.lazy import lazy
 
 
 @dataclass(frozen=True)
-class Problem:
+class Reduced:
     """Everything is in scaled units, in which the model with no terms has an RSS of 1."""
 
     columns: Floats  # the factor's transpose: columns[j] is 0 past entry j, and y comes last
@@ -21,9 +21,10 @@ class Problem:
     starts: Ints  # term t has the columns from starts[t] up to starts[t + 1]
     rows: int
     space: Space
+    known_variance: bool = False  # the RSS is itself -2 log-likelihood
 
     @classmethod
-    def of(cls, r: Floats, rows: int, space: Space) -> "Problem":
+    def of(cls, r: Floats, rows: int, space: Space, known_variance: bool = False) -> "Reduced":
         # Kernels would be compiled anew for another type, order or a read-only array.
         owner = np.require(space.owner, np.int64, ["C", "W"])
         clashes = np.require(space.clashes, np.bool_, ["C", "W"])
@@ -37,7 +38,8 @@ class Problem:
         tolerance[tolerance > 0.5] = np.inf  # a constant column, however it was rounded
         tolerance[-1] = min(tolerance[-1], 1.0)
         space = Space(owner, space.needs, clashes, space.keep, min(space.max_terms, len(clashes)))
-        return cls(np.ascontiguousarray((r / units).T), units, tolerance, starts, int(rows), space)
+        columns = np.ascontiguousarray((r / units).T)
+        return cls(columns, units, tolerance, starts, int(rows), space, known_variance)
 
     @property
     def terms(self) -> int:
@@ -52,6 +54,11 @@ class Problem:
     def total(self) -> float:
         """What a scaled RSS is multiplied by to give the loss."""
         return float(self.units[-1] ** 2)
+
+    @property
+    def variance(self) -> float:
+        """Of the scaled response where that is known, and otherwise 0."""
+        return 1 / self.total if self.known_variance else 0.0
 
     @property
     def floor(self) -> float:

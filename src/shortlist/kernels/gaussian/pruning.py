@@ -15,7 +15,7 @@ PRUNED = NO_TERM = -1
 TIE_BREAK = 1e-9  # orders the terms that the relaxed problem leaves out altogether
 
 
-class Terms(NamedTuple):
+class TermTable(NamedTuple):
     widths: Ints
     consequences: States
     clashing: Ints  # the terms that exclude some other
@@ -24,7 +24,7 @@ class Terms(NamedTuple):
 
 
 @subroutine
-def lost_to_clashes(state: States, terms: Terms) -> tuple[int, int]:
+def lost_to_clashes(state: States, terms: TermTable) -> tuple[int, int]:
     """A number of free columns that clashes force out, and one term at fault or NO_TERM.
 
     Free terms are gathered greedily into groups that all clash, of which one at most can stay.
@@ -52,7 +52,7 @@ def lost_to_clashes(state: States, terms: Terms) -> tuple[int, int]:
 def tighten(
     node: Record,
     state: States,
-    terms: Terms,
+    terms: TermTable,
     lost: int,
     base: float,
     floor: float,

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlist.arrays import Flags, Floats
+from shortlist.arrays import Flags
 from shortlist.kernels.gaussian.branches import trusted_gram
-from shortlist.kernels.gaussian.chain import DRAWS, MOVES, Chain, Data, run_sweeps
-from shortlist.kernels.gaussian.moves import Links, links_of
-from shortlist.kernels.gaussian.problem import Problem
+from shortlist.kernels.gaussian.chain import DRAWS, Chain, Data, run_sweeps
+from shortlist.kernels.gaussian.problem import Reduced
 from shortlist.kernels.gaussian.sums import Sums, as_moments, from_tallies, merged
-from shortlist.kernels.subsets import Control, Moments
+from shortlist.kernels.moments import with_errors
+from shortlist.kernels.moves import MOVES, Links, links_of
+from shortlist.kernels.subsets import Control, Moments, Ranking
 from shortlist.runtime.progress import checkpoint, progress
 
 CHAINS = 16  # independent, so their spread gives the Monte Carlo error
@@ -36,13 +37,16 @@ class Job(NamedTuple):
 
 
 def sample_moments(
-    problem: Problem, scale: Floats, start: Flags, seed: int, control: Control
+    problem: Reduced, ranking: Ranking, start: Flags, seed: int, control: Control
 ) -> Moments:
-    gram, links = trusted_gram(problem), links_of(problem)
+    gram, base = trusted_gram(problem), problem.base
+    links = links_of(problem.space, problem.columns[base:-1, base:])
     data = Data(
         rows=problem.rows,
         floor=problem.floor,
-        scale=scale,
+        variance=problem.variance,
+        scale=ranking.scale,
+        shift=ranking.shift,
         starts=problem.starts,
         owner=problem.space.owner,
         columns=problem.columns,
@@ -51,7 +55,9 @@ def sample_moments(
     )
     work = _sweep_work(problem, start, by_qr=gram is None)
     allowed = CHAIN_WORK * (QR_ALLOWANCE if gram is None else 1)
-    sweeps = int(np.clip(allowed / work, LEAST_SWEEPS, MOST_SWEEPS))
+    sweeps = (
+        LEAST_SWEEPS if control.rough else int(np.clip(allowed / work, LEAST_SWEEPS, MOST_SWEEPS))
+    )
     seconds = (control.deadline - time.monotonic()) * min(control.workers.count / CHAINS, 1)
     jobs = [
         Job(data, links, start, its_seed, sweeps, max(1, int(CALL_WORK / work)), seconds)
@@ -62,18 +68,13 @@ def sample_moments(
         for sums in control.workers.map(_run_chain, jobs):
             chains.append(sums)
             advance(1)
-    return as_moments(problem, merged(chains, problem.rows))._replace(
-        best_weight=np.nan,
-        importance_error=_error([chain.importance for chain in chains]),
-        mean_error=_error([chain.mean for chain in chains]) * problem.coefficient_units,
-    )
+    moments = as_moments(problem, merged(chains, problem))
+    _, lengths, importances, means, _ = map(np.array, zip(*chains, strict=True))
+    means *= problem.coefficient_units
+    return with_errors(moments, problem.space.owner, importances, means, lengths)
 
 
-def _error(by_chain: list[Floats]) -> Floats:
-    return np.std(by_chain, axis=0, ddof=1) / np.sqrt(CHAINS)
-
-
-def _sweep_work(problem: Problem, start: Flags, by_qr: bool) -> float:
+def _sweep_work(problem: Reduced, start: Flags, by_qr: bool) -> float:
     (width, length), terms = problem.columns.shape, max(problem.terms, 1)
     inside = min(start.sum() + WEAK_SHARE * terms, problem.space.max_terms)
     size = min(inside * width / terms + 2, length)
@@ -108,4 +109,4 @@ def _run_chain(job: Job) -> Sums:
     run(round(BURN_IN * job.sweeps))
     chain.by_term[:] = chain.by_column[:] = 0
     sweeps = run(job.sweeps)
-    return from_tallies(1.0, sweeps, chain.by_term, chain.by_column)._replace(weight=1.0)
+    return from_tallies(1.0, sweeps, chain.by_term, chain.by_column)

@@ -3,6 +3,7 @@
 import heapq
 import itertools
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +12,10 @@ from shortlist.arrays import Flags
 from shortlist.kernels.admissible import at_most, whole_space
 from shortlist.kernels.gaussian.branches import Branch, Root, Tangle, examine, split
 from shortlist.kernels.gaussian.descent import descend
-from shortlist.kernels.gaussian.pool import SLACK, Candidates, Pool
+from shortlist.kernels.gaussian.pool import NO_LIMIT, SLACK, Candidates, Pool
 from shortlist.kernels.gaussian.stepwise import suggest_good_models
 from shortlist.kernels.gaussian.walk import walk_through
-from shortlist.kernels.subsets import Control
+from shortlist.kernels.subsets import Control, Found
 from shortlist.runtime.progress import checkpoint, progress
 
 # Work is counted in units of about a nanosecond, so that runs repeat whatever the clock does.
@@ -25,6 +26,8 @@ BRANCH_WORK = 200_000  # of examining a branch, besides its factorisation
 BRANCHES_PER_SLICE = 256
 WALKED_MODELS = 4096  # a tangled branch is walked, not split, with this many for each likely split
 
+Answer = Callable[[list[Branch]], Found]  # what is known while these branches are open
+
 
 class Slice(NamedTuple):
     pool: Pool
@@ -33,27 +36,31 @@ class Slice(NamedTuple):
     seconds: float  # not a deadline, since another machine has another clock
 
 
-def branch_and_bound(pool: Pool, control: Control) -> list[Branch]:
+def branch_and_bound(pool: Pool, control: Control, answer: Answer) -> list[Branch]:
     """Fill the pool. Returns the branches that were still open at the deadline."""
     left = [Branch(whole_space(pool.problem.space), -np.inf, 0, max(pool.largest, 0))]
     if pool.top is not None:
-        if pool.top < LONG_LIST:
+        if pool.top < LONG_LIST or pool.limit.max() < NO_LIMIT:
             left = _search(Slice(pool, left, FIRST_WORK, control.deadline - time.monotonic()))
         if left:
             suggest_good_models(pool, control.deadline)
     # Workers are called only once the search has proved long.
     left = _search(Slice(pool, left, LEAST_SLICE_WORK, control.deadline - time.monotonic()))
     if left:
-        left = _long_search(pool, _Frontier(pool, left), control)
+        left = _long_search(pool, _Frontier(pool, left), control, answer)
     if left and pool.top is None:  # some sizes may not have been reached
         suggest_good_models(pool, control.deadline)
     return left
 
 
-def _long_search(pool: Pool, frontier: "_Frontier", control: Control) -> list[Branch]:
+def _long_search(
+    pool: Pool, frontier: "_Frontier", control: Control, answer: Answer
+) -> list[Branch]:
     workers, budget = control.workers, LEAST_SLICE_WORK
     with progress("Searching", unit="branches") as advance:
-        while frontier and (seconds := control.deadline - time.monotonic()) > 0:
+        while frontier and not control.expired():
+            control.watch(lambda: answer(frontier.branches()))
+            seconds = control.deadline - time.monotonic()
             hands = frontier.deal(workers.count)
             work = [Slice(pool.fork(), hand, budget, seconds) for hand in hands]
             busy = 0

@@ -5,10 +5,11 @@ import time
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
-from shortlist.kernels.admissible import are_admissible, flippable
+from shortlist.kernels.admissible import are_admissible, flippable, flipped
 from shortlist.kernels.gaussian.fitting import fit
-from shortlist.kernels.gaussian.neighbours import fit_neighbours, flipped
-from shortlist.kernels.gaussian.pool import SLACK, Candidates, Pool, distinct
+from shortlist.kernels.gaussian.neighbours import fit_neighbours
+from shortlist.kernels.gaussian.pool import SLACK, Candidates, Pool
+from shortlist.kernels.listing import distinct, joined, rows_of
 from shortlist.runtime.progress import checkpoint
 
 GRACE_SECONDS = 0.25  # allowed even past the deadline, so that there is a fair answer
@@ -25,8 +26,7 @@ def suggest_good_models(pool: Pool, deadline: float) -> None:
         climb.through_sizes(inside)
     else:
         climb.to_summit(inside)
-    met = Candidates.joined(climb.met)
-    pool.suggest(met.take(distinct(met.inside)))
+    pool.suggest(distinct(joined(climb.met)))
 
 
 class _Climb:
@@ -51,7 +51,9 @@ class _Climb:
     def through_sizes(self, inside: Flags) -> None:
         while self._has_time():
             moves = self._moves(inside)
-            larger = moves.take((moves.inside > inside).any(axis=1) & self.pool.allowed[moves.size])
+            larger = rows_of(
+                moves, (moves.inside > inside).any(axis=1) & self.pool.allowed[moves.size]
+            )
             if not len(larger.size):
                 return
             inside = larger.inside[larger.rss.argmin()]
@@ -86,7 +88,7 @@ class _Climb:
         return moves
 
     def _swaps(self, inside: Flags, moves: Candidates) -> Candidates:
-        smaller = moves.take(np.flatnonzero((moves.inside < inside).any(axis=1)))
+        smaller = rows_of(moves, np.flatnonzero((moves.inside < inside).any(axis=1)))
         weakest = smaller.inside[np.argsort(smaller.rss)[:SWAPPED_TERMS]]
         swaps = [self._moves(model) for model in weakest if self._has_time()]
-        return Candidates.joined([moves, *swaps])
+        return joined([moves, *swaps])

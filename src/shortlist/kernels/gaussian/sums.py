@@ -1,12 +1,14 @@
 """Weighted averages over sets of models, and how those of two sets combine."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from shortlist.arrays import Floats
 from shortlist.kernels.compiling import subroutine
-from shortlist.kernels.gaussian.problem import Problem
+from shortlist.kernels.gaussian.problem import Reduced
+from shortlist.kernels.moments import mixture
 from shortlist.kernels.subsets import Moments
 
 HELD, MEAN, SQUARES = range(3)  # a column's tally, over the models that hold it
@@ -20,6 +22,17 @@ class Sums(NamedTuple):
     importance: Floats
     mean: Floats
     variance: Floats
+
+
+@register_jitable(error_model="numpy")
+def odds(score: Any, rival: Any, rows: int, variance: float) -> Any:
+    """A model's weight against a rival's. `variance` is 0 unless it is known."""
+    return np.exp((rival - score) / (2 * variance)) if variance else (rival / score) ** (rows / 2)
+
+
+@subroutine
+def noise(rss: float, rank: int, rows: int, variance: float) -> float:
+    return variance if variance else rss / max(rows - rank, 1)
 
 
 @subroutine
@@ -41,24 +54,30 @@ def from_tallies(best: float, weight: float, by_term: Floats, by_column: Floats)
     return Sums(best, weight, by_term / total, share * mean, variance)
 
 
-def merged(parts: list[Sums], rows: int) -> Sums:
+def merged(parts: list[Sums], problem: Reduced) -> Sums:
     """The sums over the union of disjoint sets."""
     parts = [part for part in parts if part.weight > 0] or parts[:1]
-    return parts[0] if len(parts) == 1 else pooled(rows, *map(np.array, zip(*parts, strict=True)))
+    if len(parts) == 1:
+        return parts[0]
+    return pooled(problem, *map(np.array, zip(*parts, strict=True)))
 
 
 def pooled(
-    rows: int, best: Floats, weight: Floats, importance: Floats, means: Floats, variances: Floats
+    problem: Reduced,
+    best: Floats,
+    weight: Floats,
+    importance: Floats,
+    means: Floats,
+    variances: Floats,
 ) -> Sums:
     """The same, from the fields of `Sums` with a row for each set."""
-    weights = weight * (best.min() / best) ** (rows / 2)
-    shares = (weights / (weights.sum() or 1.0))[:, None]
-    mean = (shares * means).sum(axis=0)
-    variance = (shares * (variances + (means - mean) ** 2)).sum(axis=0)
-    return Sums(best.min(), weights.sum(), (shares * importance).sum(axis=0), mean, variance)
+    weights = weight * odds(best, best.min(), problem.rows, problem.variance)
+    total, (_, mean, variance) = weights.sum(), mixture(weights[:, None], means, variances)
+    importance = (weights[:, None] * importance).sum(axis=0) / (total or 1.0)
+    return Sums(best.min(), total, importance, mean, variance)
 
 
-def as_moments(problem: Problem, sums: Sums) -> Moments:
+def as_moments(problem: Reduced, sums: Sums) -> Moments:
     """Back on the scale of the data."""
     units = problem.coefficient_units
     return Moments(

@@ -13,8 +13,8 @@ from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.admissible import DROPPED, FIXED, FREE, States, room
 from shortlist.kernels.compiling import Function, kernel, subroutine
 from shortlist.kernels.gaussian.pool import Pool, Tray, offer
-from shortlist.kernels.gaussian.problem import Problem
-from shortlist.kernels.gaussian.sums import HELD, SQUARES, Sums, from_tallies, tally
+from shortlist.kernels.gaussian.problem import Reduced
+from shortlist.kernels.gaussian.sums import HELD, SQUARES, Sums, from_tallies, noise, odds, tally
 from shortlist.kernels.vectors import Record, add_multiple, copy, dot
 
 COLUMN_WORK = 80  # of updating a column, besides its length; a unit is about a nanosecond
@@ -38,6 +38,7 @@ WALK = np.dtype(
         ("largest", "i8"),  # the greatest rank that is not barred
         ("base", "i8"),
         ("rows", "i8"),
+        ("variance", "f8"),
         ("floor", "f8"),
         ("best", "f8"),  # the lowest score, whose weight counts as 1
     ]
@@ -156,7 +157,7 @@ def _accumulate(
 ) -> None:
     """Tally the current model. Weights are relative to the best so far, so none overflows."""
     level = path.level[walk.depth]
-    weight = (min(score, walk.best) / max(score, walk.best)) ** (0.5 * walk.rows)
+    weight = odds(max(score, walk.best), min(score, walk.best), walk.rows, walk.variance)
     if score < walk.best:
         for term in range(len(by_term)):
             by_term[term] *= weight
@@ -168,7 +169,7 @@ def _accumulate(
         for k in range(level.terms):
             by_term[path.terms[k]] += weight
         y, inverse = path.vectors[walk.depth, -1], path.inverse[walk.depth]
-        variance = rss / max(walk.rows - level.rank, 1)
+        variance = noise(rss, level.rank, walk.rows, walk.variance)
         for k in range(level.rank):
             tally(by_column[path.columns[k]], weight, -y[k], variance * inverse[k])
 
@@ -181,6 +182,7 @@ def _advance(
     tray: Tray,
     tolerance: Floats,
     scale: Floats,
+    shift: Floats,
     by_term: Floats,
     by_column: Floats,
 ) -> None:
@@ -209,7 +211,7 @@ def _advance(
                 for k in range(len(row)):
                     row[k] = path.inside[k + 1]
             if walk.offset and scale[size] < np.inf:
-                _accumulate(walk, path, scale[size] * rss, rss, by_term, by_column)
+                _accumulate(walk, path, scale[size] * rss + shift[size], rss, by_term, by_column)
         walk.depth -= 1
         for k in range(path.level[max(walk.depth, 0)].terms, level.terms):
             path.inside[path.terms[k]] = False
@@ -223,13 +225,13 @@ def walk_through(pool: Pool, state: States, budget: int, largest: int, averaging
     places = min(room(problem.space, state), int(np.count_nonzero(state == FREE)))
     offset = _most_columns(problem, state, places) if averaging else 0
     rules, path = _rules(problem, state), _start(problem, state, places, offset)
-    facts = problem.base + largest, problem.base, problem.rows, problem.floor
+    facts = problem.base + largest, problem.base, problem.rows, problem.variance, problem.floor
     status = np.array([(0, places, budget, 0, offset, *facts, np.inf)], WALK)
     walk = status[0]
     by_term, by_column = np.zeros(len(rules.fixed)), np.zeros((len(problem.units) - 1, 3))
-    tray, scale = pool.tray(least_slots=64), pool.ranking.scale
+    tray = pool.tray(least_slots=64)
     while True:
-        _advance(status, rules, path, tray, problem.tolerance, scale, by_term, by_column)
+        _advance(status, rules, path, tray, problem.tolerance, *pool.ranking, by_term, by_column)
         full = tray.filled[0] == len(tray.size)
         pool.collect(tray)
         if walk["depth"] < 0 or walk["budget"] <= 0 or not full:
@@ -240,14 +242,14 @@ def walk_through(pool: Pool, state: States, budget: int, largest: int, averaging
     return Walked(int(walk["models"]), budget - int(walk["budget"]), sums, left)
 
 
-def _most_columns(problem: Problem, state: States, places: int) -> int:
+def _most_columns(problem: Reduced, state: States, places: int) -> int:
     widths = np.diff(problem.starts)
     most = problem.base + widths[state == FIXED].sum()
     most += np.sort(widths[state == FREE])[::-1][:places].sum()
     return max(1, min(int(most), problem.columns.shape[1]))
 
 
-def _rules(problem: Problem, state: States) -> Rules:
+def _rules(problem: Reduced, state: States) -> Rules:
     fixed = np.concatenate([[True], state == FIXED, [True]])
     starts = np.concatenate([[0], problem.starts, [len(problem.units)]])
     dependants, needed = problem.dependencies + 1
@@ -255,7 +257,7 @@ def _rules(problem: Problem, state: States) -> Rules:
     return Rules(starts, fixed, np.flatnonzero(fixed), need_starts, needed, problem.space.clashes)
 
 
-def _start(problem: Problem, state: States, places: int, offset: int) -> Path:
+def _start(problem: Reduced, state: States, places: int, offset: int) -> Path:
     width, length = problem.columns.shape
     terms = problem.terms + 2
     levels = min(places + 2, max(4, STACK_ENTRIES // (width * (offset + length))))
@@ -274,7 +276,7 @@ def _start(problem: Problem, state: States, places: int, offset: int) -> Path:
     return path
 
 
-def _open_part(problem: Problem, state: States, path: Path, depth: int) -> States:
+def _open_part(problem: Reduced, state: States, path: Path, depth: int) -> States:
     """The models that one level has yet to visit."""
     count, tried, _, terms = path.level[depth].item()
     part = np.full_like(state, DROPPED)

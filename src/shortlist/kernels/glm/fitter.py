@@ -1,130 +1,155 @@
 """Fits any list of models: by plain Newton steps where those succeed, and otherwise carefully."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+import copy
 
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
+from shortlist.kernels.fitter import Accuracy, Fits, Fitter, Floor
 from shortlist.kernels.glm.careful import CarefulFitter
+from shortlist.kernels.glm.data import GlmData
 from shortlist.kernels.glm.defects import NONE, Defects
-from shortlist.kernels.glm.newton import SHORT_STEP
+from shortlist.kernels.glm.floor import quadratic_floor
+from shortlist.kernels.glm.newton import PRECISE, SHORT_STEP
 from shortlist.kernels.glm.peaks import fit_highest
 from shortlist.kernels.glm.prepared import Prepared
-from shortlist.kernels.glm.solver import Batch, new_batch, put, take
+from shortlist.kernels.glm.score_tests import misfit_changes
+from shortlist.kernels.glm.solver import Batch, new_batch, put
+from shortlist.kernels.listing import rows_of
 from shortlist.kernels.rows import PRIOR_WEIGHT
-from shortlist.kernels.subsets import CONVERGED, NOT_CONVERGED, SEPARATED
+from shortlist.kernels.subsets import BASE, CONVERGED, NOT_CONVERGED, SEPARATED
+from shortlist.runtime.lazy import lazy
 from shortlist.runtime.progress import checkpoint
 
-LEADING = 1e9  # above any Wald statistic that matters
 FIRST_BATCH = 32  # batches start small, so that defects are learned before many models meet them
 NO_FREQUENCIES = np.zeros((0, 0))
+SHAPE_WORK = 4  # a fit with a θ costs this many without
 
 
-class Fits(NamedTuple):
-    """A row for each model. It begins with the fields of a solver.Batch."""
+class GlmFitter(Fitter):
+    """A family that estimates its dispersion gives each model's variances its own, by Pearson."""
 
-    held: Flags
-    coefficients: Floats
-    variances: Floats
-    misfit: Floats
-    pearson: Floats
-    theta: Floats
-    status: Ints
-    size: Ints
-    loss: Floats
-    infinite: Floats  # models by columns: the sign of an infinite coefficient, and otherwise 0
-    quick: Flags  # whether the careful path was not needed
+    def __init__(self, problem: GlmData, owner: Ints) -> None:
+        self.data = Prepared(problem, BASE in owner[:1])
+        super().__init__(owner, self.data.rows)
+        self.base = int(np.count_nonzero((owner == BASE) & self.usable))
+        self.least_loss = float(self.data.losses.loss(np.zeros(1))[0])
+        self._run: _Run | None = None
 
-    @property
-    def batch(self) -> Batch:
-        return Batch._make(self[: len(Batch._fields)])
+    @lazy
+    def usable(self) -> Flags:
+        return ~self.data.all_zero
+
+    def fork(self) -> "GlmFitter":
+        other = copy.copy(self)
+        other._run = None
+        return other
+
+    def work(self, parameters: int) -> float:
+        return super().work(parameters) * (SHAPE_WORK if self.data.profiled else 1)
+
+    def size(self, inside: Flags) -> int:
+        return self.data.rank(self.held(inside[None])[0]) - self.base
+
+    def directions(self) -> Floats:
+        return self.data.x[self.owner != BASE]
+
+    def fit(self, inside: Flags, starts: Floats | None, accuracy: Accuracy) -> Fits:
+        losses, batch = self.data.losses, new_batch(self.held(inside))
+        if starts is not None:
+            batch.coefficients[: len(starts)] = starts
+        rank = batch.held.sum(axis=1)
+        unfilled = batch.misfit, batch.misfit, batch.status, batch.coefficients, batch.variances
+        fits = Fits(rank, *unfilled, np.zeros(batch.held.shape), rank <= self.rows)
+        self._own_run().fit(batch, fits, accuracy)
+        if self.data.family.estimates_dispersion:
+            spread = batch.misfit if accuracy == Accuracy.RANKING else batch.pearson
+            # A saturated model has no residuals to give it a dispersion, and counts as having none.
+            fits.variances[:] *= (np.nan_to_num(spread) / np.maximum(self.rows - rank, 1))[:, None]
+        loss, deviance = losses.loss(batch.misfit), losses.deviance(batch.misfit, batch.theta)
+        return Fits(rank - self.base, loss, deviance, *fits[3:])
+
+    def floor(self, inside: Flags, fit: Fits, limits: Floats) -> Floor | None:
+        data, held = self.data, self.held(inside[None])[0]
+        if not data.has_floor:
+            return None
+        allowance = data.losses.misfit_rise(fit.deviance[0], limits - fit.loss[0])
+        rise, table = allowance[allowance < np.inf].max(initial=0), self._own_run().table
+        if not (rise and (floor := quadratic_floor(data, table, held, fit.coefficients[0], rise))):
+            return None
+        allowance += floor.dip
+        allowance[allowance >= floor.rise] = np.inf
+        return Floor(np.flatnonzero(held), floor.b, floor.v, allowance)
+
+    def changes(self, inside: Flags, fit: Fits) -> Floats:
+        held, table, loss = self.held(inside[None])[0], self._own_run().table, self.data.losses.loss
+        changes = misfit_changes(self.data, table, self.owner, inside, held, fit.coefficients[0])
+        return loss(np.maximum(fit.deviance + changes, fit.deviance / 2)) - loss(fit.deviance)
+
+    def _own_run(self) -> "_Run":
+        self._run = self._run or _Run(self.data)
+        return self._run
 
 
-class Fitter:
-    """Each fit helps the next, so each search or task has a fitter of its own, and repeats exactly.
+class _Run:
+    """One thread's scratch space, and what its earlier fits have taught it."""
 
-    `pause` is called with the number of models fitted, every few hundredths of a second. It may
-    raise an exception to stop the work.
-    """
-
-    def __init__(
-        self, data: Prepared, base: int, pause: Callable[[float], None] = checkpoint
-    ) -> None:
-        self.data, self.base, self.pause = data, base, pause
-        self.table = data.losses.table()
-        self.defects = Defects(data)
+    def __init__(self, data: Prepared) -> None:
+        self.data, self.table, self.defects = data, data.losses.table(), Defects(data)
         self.careful = CarefulFitter(data, self.table, self.defects)
         self.solver = data.solver(self.table, 0, data.ceiling)
         self.width = 0  # that the solver has room for
+        self.step = FIRST_BATCH
 
-    def fit(
-        self,
-        held: Flags,
-        starts: Floats | None = None,
-        tolerance: float = SHORT_STEP,
-        errors: bool = False,
-    ) -> Fits:
-        """The first models may have `starts`. Others start from an earlier one that holds them."""
-        size, count = held.sum(axis=1), len(held)
-        fits = Fits(
-            *new_batch(held), size, np.empty(count), np.zeros(held.shape), size <= self.data.rows
-        )
-        if starts is not None:
-            fits.coefficients[: len(starts)] = starts
-        widest = min(int(size.max(initial=0)), self.data.rows)
+    def fit(self, batch: Batch, fits: Fits, accuracy: Accuracy) -> None:
+        """Fill the batch, and in `fits` the ranks, the infinite signs and which are regular."""
+        widest = min(int(fits.size.max(initial=0)), self.data.rows)
         if widest > self.width:
             self.solver = self.data.solver(self.table, widest, self.data.ceiling)
             self.width = widest
-        first, step = 0, min(FIRST_BATCH, self.data.models_per_call(widest))
-        while first < count:
-            whole = first == 0 and count <= step  # spares a small search the slicing
-            part = fits if whole else take(fits, slice(first, first + step))
-            self._fit_part(part, tolerance, errors)
-            first, step = first + step, min(2 * step, self.data.models_per_call(widest))
-        fits.loss[:] = self.data.losses.loss(fits.misfit)
-        fits.size[:] -= self.base
-        return fits
+        tolerance = PRECISE if accuracy == Accuracy.AVERAGING else SHORT_STEP
+        errors, first = accuracy != Accuracy.RANKING, 0
+        if len(fits.size) <= self.step:  # spares a small search the slicing
+            self._fit_part(batch, fits, tolerance, errors)
+            return
+        while first < len(fits.size):
+            part = slice(first, first + self.step)
+            self._fit_part(rows_of(batch, part), rows_of(fits, part), tolerance, errors)
+            first = part.stop
+            self.step = 2 * self.step if fits.regular[part].all() else FIRST_BATCH
 
-    def strengths(self, coefficients: Floats, variances: Floats) -> Floats:
-        """Wald statistics. An infinite coefficient has none: it leads, by how far it moves η."""
-        leading = LEADING * abs(coefficients) * self.data.reach
-        return np.divide(coefficients**2, variances, out=leading, where=variances > 0)
-
-    def _fit_part(self, fits: Fits, tolerance: float, errors: bool) -> None:
-        if not self.defects.known and fits.quick.all():
-            fit_highest(self.solver, fits.batch, NO_FREQUENCIES, tolerance, errors, False)
+    def _fit_part(self, batch: Batch, fits: Fits, tolerance: float, errors: bool) -> None:
+        if not self.defects.known and fits.regular.all():
+            fit_highest(self.solver, batch, NO_FREQUENCIES, tolerance, errors, False)
         else:
-            places = self.defects.in_models(fits.held)
+            places = self.defects.in_models(batch.held)
             for place in np.unique(places).tolist():
-                chosen = np.flatnonzero((places == place) & fits.quick)
-                self._fit_alike(fits, chosen, place, tolerance, errors)
-        fits.quick[fits.status == NOT_CONVERGED] = False
-        hard = (~fits.quick).nonzero()[0].tolist()
-        for k in hard:
-            fit = self.careful.fit(fits.held[k])
-            fits.coefficients[k], fits.variances[k], fits.infinite[k], fits.size[k] = fit[:4]
-            fits.misfit[k], fits.pearson[k], fits.theta[k], fits.status[k] = fit[4:]
-            self.pause(1)
-        self.pause(len(fits.held) - len(hard))
+                chosen = np.flatnonzero((places == place) & fits.regular)
+                alike = rows_of(batch, chosen)
+                self._fit_alike(alike, place, tolerance, errors)
+                put(batch, chosen, alike)
+                if place != NONE:
+                    fits.size[chosen] -= self.defects.known[place].lost_rank
+                    fits.infinite[chosen] = self.defects.known[place].infinite
+        fits.regular[batch.status == NOT_CONVERGED] = False
+        for k in (~fits.regular).nonzero()[0].tolist():
+            checkpoint()
+            fit = self.careful.fit(batch.held[k])
+            batch.coefficients[k], batch.variances[k], fits.infinite[k], fits.size[k] = fit[:4]
+            batch.misfit[k], batch.pearson[k], batch.theta[k], batch.status[k] = fit[4:]
 
-    def _fit_alike(
-        self, fits: Fits, chosen: Ints, place: int, tolerance: float, errors: bool
-    ) -> None:
+    def _fit_alike(self, batch: Batch, place: int, tolerance: float, errors: bool) -> None:
         """Fit models that share one known defect, or have none."""
-        batch = take(fits.batch, chosen)
         if place == NONE:
             fit_highest(self.solver, batch, NO_FREQUENCIES, tolerance, errors, False)
-        else:
-            defect, weights = self.defects.known[place], self.data.problem.weights
-            batch.held[:, defect.spare] = False
-            self.table[PRIOR_WEIGHT] = weights * ~defect.separation.rows
-            fit_highest(self.solver, batch, NO_FREQUENCIES, tolerance, errors, False)
-            self.table[PRIOR_WEIGHT] = weights
-            fits.size[chosen] -= defect.lost_rank
-            if defect.infinite.any():
-                done = batch.status == CONVERGED
-                batch.coefficients[done] = defect.send_far(self.data, batch.coefficients[done])
-                batch.variances[:, defect.infinite != 0] = 0.0
-                batch.status[done], fits.infinite[chosen] = SEPARATED, defect.infinite
-        put(fits.batch, chosen, batch)
+            return
+        defect, weights = self.defects.known[place], self.data.problem.weights
+        batch.held[:, defect.spare] = False
+        self.table[PRIOR_WEIGHT] = weights * ~defect.separation.rows
+        fit_highest(self.solver, batch, NO_FREQUENCIES, tolerance, errors, False)
+        self.table[PRIOR_WEIGHT] = weights
+        if defect.infinite.any():
+            done = batch.status == CONVERGED
+            batch.coefficients[done] = defect.send_far(self.data, batch.coefficients[done])
+            batch.variances[:, defect.infinite != 0] = 0.0
+            batch.status[done] = SEPARATED

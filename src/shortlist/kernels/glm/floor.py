@@ -21,7 +21,7 @@ WIDEST_SWING = 3.0  # of η, in a typical row; past this the parabolas are too f
 LEAST_SWING = 1e-3  # keeps the parabolas clear of rounding
 
 
-class Floor(NamedTuple):
+class Quadratic(NamedTuple):
     """Dropping the columns S raises the misfit by at least min(`rise`, b_S' V_SS⁻¹ b_S) - `dip`."""
 
     b: Floats
@@ -32,7 +32,7 @@ class Floor(NamedTuple):
 
 def quadratic_floor(
     data: Prepared, table: Floats, held: Flags, coefficients: Floats, rise: float
-) -> Floor | None:
+) -> Quadratic | None:
     """For the held columns of a well-conditioned fit, aiming to prove rises of up to `rise`."""
     z, beta = data.x[held], coefficients[held]
     beta[0] += coefficients @ data.centre
@@ -59,7 +59,7 @@ def quadratic_floor(
     slope, root = z @ score @ root, whiten.T @ root
     # The fit's slope is not quite 0, so the quadratic's lowest point is a little to one side.
     boundary = (np.sqrt(values[0]) * radius - np.sqrt(slope @ slope)).clip(0) ** 2
-    return Floor(beta + root @ slope, root @ root.T, boundary, slope @ slope)
+    return Quadratic(beta + root @ slope, root @ root.T, boundary, slope @ slope)
 
 
 def _cross_products(z: Floats, weights: Floats) -> Floats:

@@ -3,13 +3,12 @@
 Where θ is estimated, the misfit is measured from the saturated model of the family's limit.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from shortlist.arrays import Floats
 from shortlist.kernels.glm.data import GlmData
 from shortlist.kernels.rows import new_table, shape_table
+from shortlist.runtime.lazy import lazy
 
 
 class Losses:
@@ -31,11 +30,13 @@ class Losses:
     def misfit_rise(self, misfit: float, loss_rise: Floats) -> Floats:
         return self.limit.deviance_rise(misfit, loss_rise, self.total)
 
+    @lazy
+    def _tallies(self) -> tuple[Floats, Floats]:
+        values, level = np.unique(self.problem.y, return_inverse=True)
+        return values, np.asarray(np.bincount(level, self.problem.weights), float)
+
     def deviance(self, misfit: Floats, theta: Floats) -> Floats:
         if self.profiled:
-            values, level = np.unique(self.problem.y, return_inverse=True)
-            tally = np.bincount(level, self.problem.weights).astype(float)
-            shaped = (replace(self.problem.family, theta=size) for size in theta.tolist())
-            constants = np.array([family.constant(values, tally, tally) for family in shaped])
+            constants = self.problem.family.constants(*self._tallies, theta)
             misfit = misfit + 2 * (constants - self.constant)
         return np.maximum(misfit, 0.0)

@@ -8,7 +8,8 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats
 from shortlist.kernels.glm.newton import SHORT_STEP, fit_batch
-from shortlist.kernels.glm.solver import Batch, Solver, new_batch, new_scratch, put, take
+from shortlist.kernels.glm.solver import Batch, Solver, new_batch, new_scratch, put
+from shortlist.kernels.listing import rows_of
 from shortlist.kernels.subsets import CONVERGED
 
 LARGE_THETA = 10.0  # above which a second peak is looked for below
@@ -40,7 +41,7 @@ def fit_highest(
         own = frequencies[places] if len(frequencies) else frequencies
         fit_batch(spare, rival, own, tolerance, errors, patient)
         better = rival.misfit < batch.misfit[places] - CLEARLY_BETTER
-        put(batch, places[better], take(rival, better))
+        put(batch, places[better], rows_of(rival, better))
 
     try_from(batch.theta > LARGE_THETA, np.full(batch.held.shape, np.nan), 1.0)
     try_from(poisson.misfit < batch.misfit + NEARLY, poisson.coefficients, HUGE_THETA)

@@ -15,9 +15,6 @@ from shortlist.kernels.rows import ETA, row_pass
 from shortlist.runtime.lazy import lazy
 
 ANCESTOR_CELLS = 2**20  # the memory for the Hessians that warm starts come from
-CALL_WORK = 3e8  # between returns to Python: a few hundredths of a second
-ROW_WORK = 100  # a row's likelihood, in multiplications
-USUAL_ITERATIONS = 4
 FAINT_SPREAD, LEAST_SPREAD = 1e-7, 1e-5  # of a column, relative to its mean
 
 
@@ -83,10 +80,6 @@ class Prepared:
 
     def copy_columns(self, held: Flags) -> Floats:
         return np.ascontiguousarray(self.columns[held])
-
-    def models_per_call(self, width: int) -> int:
-        work = USUAL_ITERATIONS * (self.rows + width) * (width * width / 2 + ROW_WORK)
-        return max(1, int(CALL_WORK / work))
 
     def solver(self, table: Floats, width: int, ceiling: float) -> Solver:
         """For models of up to `width` of the problem's own columns."""

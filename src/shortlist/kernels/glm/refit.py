@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shortlist.arrays import Floats, Ints
+from shortlist.kernels.fitter import CALL_WORK, newton_work
 from shortlist.kernels.glm.data import GlmData
 from shortlist.kernels.glm.newton import PRECISE
 from shortlist.kernels.glm.peaks import fit_highest
@@ -26,7 +27,7 @@ def refit_draws(problem: GlmData, start: Floats, counts: NDArray[np.number]) -> 
     status = np.full(len(counts), NOT_CONVERGED)
     solver = data.solver(data.losses.table(), data.width, np.inf)
     tolerance = PRECISE if solver.profiled else LAST_STEP
-    step = data.models_per_call(data.width)
+    step = max(1, int(CALL_WORK / newton_work(data.rows, data.width)))
     for first in range(0, len(counts), step):
         checkpoint()
         part = slice(first, first + step)

@@ -1,13 +1,11 @@
 """What the Newton kernel works on: the data, a batch of models, and scratch space."""
 
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.algebra import TILE
-
-Record = TypeVar("Record", bound=tuple[Any, ...])
 
 
 class Scratch(NamedTuple):
@@ -57,12 +55,6 @@ def new_batch(held: Flags) -> Batch:
     return Batch(
         held, coefficients, np.zeros(held.shape), numbers[0], numbers[1], numbers[2], status
     )
-
-
-def take(record: Record, models: Ints | Flags | slice) -> Record:
-    """Some rows of each array in a named tuple."""
-    kind: Any = type(record)
-    return kind(*[field[models] for field in record])
 
 
 def put(batch: Batch, models: Ints, results: Batch) -> None:

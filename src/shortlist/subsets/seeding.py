@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from shortlist.kernels.glm.pool import Pool
-from shortlist.kernels.glm.terms import Terms, members
+from shortlist.kernels.admissible import flippable
+from shortlist.subsets.best import BestList
+from shortlist.subsets.sets import TermSets
 
 LEAST_TERMS = 14  # with fewer, a search is over before a local search would have paid
 LEAST_MOVES, MODELS_PER_MOVE, MOVES_PER_SIZE = 3, 5, 2
 
 
-def strongest_terms(terms: Terms, order: list[int]) -> list[int]:
+def strongest_terms(terms: TermSets, order: list[int]) -> list[int]:
     """The models that take the terms in this order, the largest first."""
     models, allowed = [terms.keep], terms.possible
     for term in order:
@@ -20,17 +21,18 @@ def strongest_terms(terms: Terms, order: list[int]) -> list[int]:
     return models[::-1]
 
 
-def local_search(terms: Terms, pool: Pool) -> Iterator[list[int]]:
-    """The neighbours of one leading model after another. The caller offers them to the pool."""
-    free, seen, done = members(terms.possible & ~terms.keep), set(pool.offered), set()
-    if len(free) < LEAST_TERMS:
+def local_search(terms: TermSets, best: BestList) -> Iterator[list[int]]:
+    """The neighbours of one leading model after another. The caller offers them to the list."""
+    free, seen, done = (terms.possible & ~terms.keep).bit_count(), set(best.sets()), set()
+    if free < LEAST_TERMS:
         return
-    moves = MOVES_PER_SIZE * len(free) if pool.by_size else pool.top // MODELS_PER_MOVE
+    moves = MOVES_PER_SIZE * free if best.top is None else best.top // MODELS_PER_MOVE
     for _ in range(LEAST_MOVES + moves):
-        model = next((entry.model for entry in pool.entries() if entry.model not in done), None)
+        model = next((model for model in best.sets() if model not in done), None)
         if model is None:
             return
         done.add(model)
-        near = [model ^ 1 << term for term in free if terms.can_switch(model, 1 << term)]
+        flips = flippable(terms.space, terms.inside([model])[0]).tolist()
+        near = [model ^ 1 << term for term in flips]
         yield [other for other in near if other not in seen]
         seen.update(near)

@@ -1,13 +1,14 @@
-"""The moves that the Markov chain proposes. Each lists the terms to flip in or out."""
+"""The moves that Markov chains over models propose. Each lists the terms to flip in or out."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from shortlist.arrays import Flags, Ints
+from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.compiling import subroutine
-from shortlist.kernels.gaussian.problem import Problem
+from shortlist.kernels.subsets import BASE, Space
 
+GIBBS, SWAP, CLUSTER = MOVES = range(3)
 RELATIVES = 8
 LARGEST_CLUSTER = 4
 
@@ -24,27 +25,27 @@ class Links(NamedTuple):
     relatives: Ints  # by term: those that it is likely to enter or leave with
 
 
-def links_of(problem: Problem) -> Links:
-    """A term's relatives are those it is tied to by a rule, and then those most like it."""
-    space, columns = problem.space, problem.columns[:-1, problem.base :]
-    filled = np.flatnonzero(np.diff(problem.starts))
+def links_of(space: Space, columns: Floats | None) -> Links:
+    """A term's relatives are those it is tied to by a rule, and then those most like it.
+
+    `columns` has a centred column in each row, for each parameter that a term owns.
+    """
+    filled, starts = np.unique(space.owner[space.owner != BASE], return_index=True)
     likeness = np.zeros(space.needs.shape)
-    if len(filled):
-        overlap, starts = np.abs(columns @ columns.T), problem.starts[filled]
-        overlap = np.maximum.reduceat(np.maximum.reduceat(overlap, starts), starts, axis=1)
-        likeness[np.ix_(filled, filled)] = overlap
+    if columns is not None and len(filled):
+        columns = columns / (np.hypot.reduce(columns, axis=1) + np.finfo(float).tiny)[:, None]
+        overlap = np.maximum.reduceat(np.abs(columns @ columns.T), starts)
+        likeness[np.ix_(filled, filled)] = np.maximum.reduceat(overlap, starts, axis=1)
     ruled = space.needs | space.needs.T | space.clashes
     np.fill_diagonal(ruled, False)
     likeness += ruled
     likeness[:, space.keep] = -1
     np.fill_diagonal(likeness, -1)
     relatives = np.argsort(-likeness, axis=1, kind="stable")[:, :RELATIVES].copy()
-    keep, needs, needed_by = (
-        np.array(part, order="C") for part in (space.keep, space.needs, space.needs.T)
-    )
-    return Links(
-        bool(ruled.any()), int(space.max_terms), keep, needs, needed_by, space.clashes, relatives
-    )
+    rules = space.keep, space.needs, space.needs.T, space.clashes
+    keep, needs, needed_by, clashes = (np.array(rule, order="C") for rule in rules)
+    most = int(space.max_terms)
+    return Links(bool(ruled.any()), most, keep, needs, needed_by, clashes, relatives)
 
 
 @subroutine
@@ -58,7 +59,24 @@ def list_members(inside: Flags, members: Ints) -> int:
 
 
 @subroutine
-def propose_swap(links: Links, members: Ints, count: int, draw: float, flips: Ints) -> int:
+def propose(
+    links: Links, members: Ints, count: int, term: int, move: int, draw: float, flips: Ints
+) -> int:
+    """List the terms that a move flips, given a uniform `draw`. Returns how many."""
+    if move == SWAP:
+        return _swap(links, members, count, draw, flips)
+    flips[0] = term
+    return _cluster(links.relatives, term, draw, flips) if move == CLUSTER else 1
+
+
+@subroutine
+def way_back(move: int, before: int, after: int, terms: int) -> float:
+    """How much likelier the move back is to be proposed. A swap may find other pairs to pick."""
+    return before * (terms - before) / (after * (terms - after)) if move == SWAP else 1.0
+
+
+@subroutine
+def _swap(links: Links, members: Ints, count: int, draw: float, flips: Ints) -> int:
     """One term leaves and another enters: alone, or half the time with all that they need."""
     others = len(members) - count
     if count == 0 or others == 0:
@@ -78,7 +96,7 @@ def propose_swap(links: Links, members: Ints, count: int, draw: float, flips: In
 
 
 @subroutine
-def propose_cluster(relatives: Ints, term: int, draw: float, flips: Ints) -> int:
+def _cluster(relatives: Ints, term: int, draw: float, flips: Ints) -> int:
     """A term flips with a few of its relatives. The choice ignores the model, so is symmetric."""
     flips[0], size, digits = term, 1, int(draw * 2.0**40)
     for _ in range(1, LARGEST_CLUSTER):

@@ -4,15 +4,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from shortlist.kernels.glm import sampling
-from shortlist.kernels.glm.engine import GlmEngine
 from shortlist.kernels.subsets import Control
-from tests.kernels.glm.cases import NAMES, aic, awkward_case, numeric_case
+from shortlist.subsets import sampling
+from tests.kernels.glm.cases import NAMES, aic, awkward_case, engine_of, numeric_case
 
 
 def both_ways(problem, space, seed=0):
     engine, ranking = (
-        GlmEngine(problem, space, "gamma" in problem.likelihood),
+        engine_of(problem, space),
         aic(len(space.owner)),
     )
     found, exact = engine.enumerate(ranking, 1, Control())
@@ -21,7 +20,7 @@ def both_ways(problem, space, seed=0):
 
 @pytest.fixture(autouse=True)
 def short_runs(monkeypatch):
-    monkeypatch.setattr(sampling, "MOST_ROUNDS", 2)
+    monkeypatch.setattr(sampling, "FULL", sampling.FULL._replace(most_rounds=2))
 
 
 @pytest.mark.parametrize(("seed", "name"), list(enumerate(NAMES)))
@@ -38,7 +37,8 @@ def test_errors_are_neither_too_small_nor_too_large():
     gaps = []
     for seed in range(6):
         exact, sampled = both_ways(*numeric_case("binomial/logit", 100, 7, seed), seed)
-        gaps += [*((sampled.importance - exact.importance) / sampled.importance_error)]
+        undecided = exact.importance < 0.95  # the others' errors mostly allow for unseen models
+        gaps += [*((sampled.importance - exact.importance) / sampled.importance_error)[undecided]]
         gaps += [*((sampled.mean - exact.mean) / sampled.mean_error)]
         assert_allclose(sampled.variance, exact.variance, 0.1)
     assert 0.7 < np.std(gaps) < 1.4
@@ -46,7 +46,7 @@ def test_errors_are_neither_too_small_nor_too_large():
 
 def test_with_no_time_the_errors_are_unknown():
     engine, start = (
-        GlmEngine(*numeric_case("poisson/log", 50, 3), False),
+        engine_of(*numeric_case("poisson/log", 50, 3)),
         np.array([True, False, True]),
     )
     moments = engine.sample(aic(4), start, 0, Control(time.monotonic() - 1))

@@ -2,16 +2,7 @@
 
 from typing import NamedTuple
 
-from shortlist.arrays import Floats
-
-
-class Estimate(NamedTuple):
-    coefficients: Floats
-    variances: Floats
-    misfit: float
-    quick: bool  # whether refitting it to start its submodels is cheap
-    full_rank: bool
-    finite: bool
+from shortlist.kernels.fitter import Fits
 
 
 class Node(NamedTuple):
@@ -22,4 +13,5 @@ class Node(NamedTuple):
     smallest: int  # the size of `fixed`
     largest: int  # no model here is larger
     bound: float  # no model here has a lower loss
-    estimate: Estimate | None = None  # of the model `allowed`, if it was fitted
+    fit: Fits | None = None  # of the model `allowed`, if it was fitted
+    full_rank: bool = False  # whether that fit shows no column to be redundant

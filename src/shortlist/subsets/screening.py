@@ -11,11 +11,11 @@ import numpy as np
 
 from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import kernel
-from shortlist.kernels.glm.fitter import Fitter
-from shortlist.kernels.glm.floor import quadratic_floor
-from shortlist.kernels.glm.nodes import Node
-from shortlist.kernels.glm.terms import Terms
+from shortlist.kernels.fitter import Fitter
+from shortlist.kernels.subsets import CONVERGED
 from shortlist.kernels.vectors import add_multiple, copy
+from shortlist.subsets.nodes import Node
+from shortlist.subsets.sets import TermSets
 
 SLACK = 1e-8  # for rounding, relative to the loss plus the number of rows
 MOST_TERMS = 62  # a kernel's sets of terms are 64-bit integers
@@ -38,14 +38,14 @@ class Screen:
     """`allowance[k]` is how far the floor may rise in a model that drops k of the free columns."""
 
     def __init__(
-        self, terms: Terms, order: list[int], room: int, root: Floats, allowance: Floats
+        self, terms: TermSets, order: list[int], room: int, root: Floats, allowance: Floats
     ) -> None:
         self.order, self.room, self.root, self.allowance = order, room, root, allowance
         self.bits = [(1 << term, 1 << place) for place, term in enumerate(order)]
         starts = np.array([0, *accumulate(terms.width[term] for term in order)])
         needs, clashes = (
             np.array([self._places(rule[term] & ~(1 << term)) for term in order])
-            for rule in (terms.needs, terms.clashes)
+            for rule in (terms.needs, terms.excludes)
         )
         depth = len(order) + 1
         scratch = np.empty((depth, *root.shape)), np.empty(depth), np.empty((depth, 4), np.int64)
@@ -68,31 +68,23 @@ class Screen:
 
 
 def screen_for(
-    node: Node, order: list[int], terms: Terms, fitter: Fitter, limits: list[float]
+    node: Node, order: list[int], terms: TermSets, fitter: Fitter, limits: Floats
 ) -> Screen | None:
-    """For the node and its children, if it has a floor. `limits` are the pool's."""
-    data, estimate, free = fitter.data, node.estimate, terms.columns(node.allowed & ~node.fixed)
-    if not (
-        estimate and estimate.quick and estimate.full_rank and estimate.finite and data.has_floor
-    ):
+    """For the node and its children, if it has a floor. `limits` are the best list's."""
+    fit, free = node.fit, terms.columns(node.allowed & ~node.fixed)
+    if not (fitter.nested and fit and node.full_rank and fit.regular[0]):
         return None
-    if len(order) > MOST_TERMS or free > MOST_COLUMNS:
+    if fit.status[0] != CONVERGED or len(order) > MOST_TERMS or free > MOST_COLUMNS:
         return None
-    limit = np.array(limits[node.smallest : node.smallest + free + 1][::-1])
-    margin = SLACK * (abs(node.bound) + data.rows)
-    allowance = data.losses.misfit_rise(estimate.misfit, limit + (margin - node.bound))
-    rise, held = allowance[allowance < np.inf].max(initial=0), terms.held([node.allowed])[0]
-    if not (
-        rise and (floor := quadratic_floor(data, fitter.table, held, estimate.coefficients, rise))
-    ):
+    margin = SLACK * (abs(node.bound) + fitter.rows)
+    limits = limits[node.smallest : node.smallest + free + 1][::-1] + margin
+    if (floor := fitter.floor(terms.inside([node.allowed])[0], fit, limits)) is None:
         return None
-    allowance += floor.dip
-    allowance[allowance >= floor.rise] = np.inf
     place = np.full(terms.count + 1, len(order))
     place[order] = np.arange(len(order))
-    columns = np.argsort(place[terms.bit[held]], kind="stable")[:free]
+    columns = np.argsort(place[fitter.owner[floor.held]], kind="stable")[:free]
     root = np.column_stack([floor.v[columns][:, columns], floor.b[columns]])
-    return Screen(terms, order, terms.max_terms - node.fixed.bit_count(), root, allowance)
+    return Screen(terms, order, terms.max_terms - node.fixed.bit_count(), root, floor.allowance)
 
 
 @kernel

@@ -1,0 +1,79 @@
+"""Runs a branch and bound to its end or its deadline, over several workers if it is long."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from shortlist.kernels.fitter import Fitter
+from shortlist.kernels.subsets import Control, Found, Models
+from shortlist.runtime.deadline import Deadline
+from shortlist.runtime.progress import progress
+from shortlist.subsets.best import BestList
+from shortlist.subsets.branching import Explorer
+from shortlist.subsets.fitting import models_per_call
+from shortlist.subsets.nodes import Node
+from shortlist.subsets.sets import TermSets
+
+# The work is cut up by counting fits, never by the clock or the workers, so that it repeats.
+TASKS_PER_ROUND = 16
+CALLS_PER_TASK, MOST_FITS_PER_TASK = 4, 1000
+
+
+class Task(NamedTuple):
+    fitter: Fitter
+    terms: TermSets
+    best: BestList
+    deadline: Deadline
+    stack: list[Node]
+    budget: int
+
+
+class Outcome(NamedTuple):
+    models: Models
+    open_nodes: list[Node]
+    failed: set[int]
+    fitted: float
+
+
+def branch_and_bound(fitter: Fitter, terms: TermSets, best: BestList, control: Control) -> Found:
+    budget = min(CALLS_PER_TASK * models_per_call(fitter, len(fitter.owner)), MOST_FITS_PER_TASK)
+    deadline = Deadline.of(control.deadline)
+    with progress("Searching", unit="models") as advance:
+        explorer = Explorer(fitter, terms, best, deadline, advance)
+        stack = explorer.begin()
+        explorer.explore(stack, budget)
+        while stack and not explorer.expired():
+            control.watch(partial(_found, explorer, stack))
+            # The lists of one round's tasks are copied now, before any of them reports.
+            tasks = [
+                Task(fitter, terms, best.copy(), deadline, stack[k::TASKS_PER_ROUND], budget)
+                for k in range(min(TASKS_PER_ROUND, len(stack)))
+            ]
+            stack = []
+            for outcome in control.workers.map(_explore, tasks):
+                best.offer(outcome.models)
+                stack += outcome.open_nodes
+                explorer.failed |= outcome.failed
+                advance(outcome.fitted)
+            stack = [node for node in stack if explorer.promising(node)]
+            stack.sort(key=lambda node: -(node.allowed & ~node.fixed).bit_count())
+    return _found(explorer, stack)
+
+
+def _explore(task: Task) -> Outcome:
+    explorer = Explorer(task.fitter, task.terms, task.best, task.deadline)
+    explorer.explore(task.stack, task.budget)
+    return Outcome(task.best.models, task.stack, explorer.failed, explorer.fitting.fitted)
+
+
+def _found(explorer: Explorer, open_nodes: list[Node]) -> Found:
+    best, fitter, failures = explorer.best, explorer.fitter, len(explorer.failed)
+    rigorous = fitter.global_optima or not fitter.nested  # a local optimum is no sure bound
+    if not (open_nodes and rigorous):
+        return Found(best.models, rigorous, None, failures)
+    least = np.full(len(best.limits), np.inf)
+    for node in open_nodes:
+        sizes = slice(node.smallest, node.largest + 1)
+        least[sizes] = np.minimum(least[sizes], node.bound)
+    return Found(best.models, False, best.least_unlisted(least), failures)

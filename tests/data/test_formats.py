@@ -9,10 +9,14 @@ import zipfile
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 import rdata
 import xlwt
+from odf.opendocument import OpenDocumentSpreadsheet
+from odf.table import Table, TableCell, TableRow
 
 from shortlist import limits
 from shortlist.data.reading import read_table
@@ -128,24 +132,73 @@ def test_a_small_file_cannot_claim_a_huge_table():
         read("a,b" + "," * 30_000 + "\n" + "1,2\n" * 20_000)
 
 
-def test_spss_labels_and_missing_values(tmp_path):
-    frame = pd.DataFrame({"dose": [2.0, 1, 9], "age": [30.0, 99, 85], "rank": [1.0, 2, 3]})
-    labels = {"dose": {1: "low", 2: "high", 9: "refused"}, "age": {85: "85 or more"}}
-    path = tmp_path / "trial.sav"
-    missing = {"dose": [9], "age": [99]}
-    pyreadstat.write_sav(frame, path, variable_value_labels=labels, missing_ranges=missing)
-    assert typed(path) == {"dose": ["high", "low", None], "age": [30, None, 85], "rank": [1, 2, 3]}
-    assert as_source(path).column("dose").levels == ("low", "high")
+def test_a_workbook_whose_parts_are_not_under_xl():
+    flat = io.BytesIO()
+    with (
+        zipfile.ZipFile(io.BytesIO(saved(workbook(data=ROWS)))) as usual,
+        zipfile.ZipFile(flat, "w") as archive,
+    ):
+        for name in usual.namelist():
+            archive.writestr(name.removeprefix("xl/"), usual.read(name).replace(b"xl/", b""))
+    assert table(flat.getvalue()) == BIRDS
 
 
-def test_stata_labels_and_missing_values(tmp_path):
-    frame = pd.DataFrame({"dose": [2, 1, "a"], "day": [datetime.date(1970, 1, 3)] * 3})
-    path = tmp_path / "trial.dta"
-    labels = {"dose": {1: "low", 2: "high", "a": "refused"}}
-    pyreadstat.write_dta(
-        frame, path, variable_value_labels=labels, missing_user_values={"dose": ["a"]}
+def test_long_durations_in_workbooks():
+    hours = [6, 36, 12_000]
+    sheet = Table(name="data")
+    cells = [TableCell(valuetype="time", timevalue=f"PT{count:02}H00M00S") for count in hours]
+    for cell in [TableCell(valuetype="string", stringvalue="x"), *cells]:
+        sheet.addElement(row := TableRow())
+        row.addElement(cell)
+    ods = OpenDocumentSpreadsheet()
+    ods.spreadsheet.addElement(sheet)
+    xlsx = workbook(data=[["x"], *([datetime.timedelta(hours=count)] for count in hours)])
+    assert table(saved(ods)) == table(saved(xlsx)) == {"x": [0.25, 1.5, 500]}
+
+
+def test_one_impossible_date_in_a_sheet_blocks_only_its_column():
+    book = workbook(data=[["day", "y"], *([datetime.date(2024, 1, day), day] for day in (1, 2, 3))])
+    book["data"]["A4"].value = 20240103
+    source = as_source(read(saved(book)))
+    assert source.column("y").tolist() == [1, 2, 3]
+    with pytest.raises(ShortlistError, match='"day", row 4'):
+        source.column("day")
+
+
+def test_far_dates_as_spark_saves_them():
+    days = [datetime.datetime(1500, 1, 1), datetime.datetime(9999, 12, 31), None]
+    stream = io.BytesIO()
+    pq.write_table(pa.table({"x": days}), stream, use_deprecated_int96_timestamps=True)
+    assert table(stream.getvalue()) == {"x": [-171664, 2932896, None]}
+
+
+def test_a_doubled_name_blocks_only_its_columns():
+    arrow = pa.table([[1, 4], [2, 5], [3, 6]], names=["a", "b", "a"])
+    parquet = io.BytesIO()
+    pq.write_table(arrow, parquet)
+    sheet = saved(workbook(data=[["a", "b", "a"], [1, 2, 3], [4, 5, 6]]))
+    for data in (arrow, *map(read, ("a,b,a \n1,2,3\n4,5,6\n", sheet, parquet.getvalue()))):
+        source = as_source(data)
+        assert source.column("b").tolist() == [2, 5]
+        with pytest.raises(ShortlistError, match='Columns 1 and 3 have the duplicate name "a"'):
+            source.column("a")
+
+
+def test_a_qualtrics_export():
+    names = ["StartDate", "Q1", "Q2"]
+    wording = ["Start Date", "How rested,\nfrom 1 to 7?", "Hours slept"]
+    ids = [f'{{"ImportId":"{name}","timeZone":"Z"}}' for name in names]
+    rows = [["1970-01-02 12:00:00", 3, 7.5], ["1970-01-03 00:00:00", 5, 6]]
+    text = pd.DataFrame([wording, ids, *rows], columns=names)
+    files = (
+        text.to_csv(index=False),
+        text.to_csv(index=False, sep="\t").encode("utf-16"),
+        saved(workbook(data=[names, wording, *rows])),
     )
-    assert typed(path) == {"dose": ["high", "low", None], "day": [2, 2, 2]}
+    for frame in (*map(read, files), read(files[0], header=1)):
+        assert typed(frame) == {"StartDate": [1.5, 2], "Q1": [3, 5], "Q2": [7.5, 6]}
+        assert as_source(frame).titles["Q1"] == "How rested, from 1 to 7?"
+    assert table(text[["Q1", "Q2"]].to_csv(index=False)) == {"Q1": [3, 5], "Q2": [7.5, 6]}
 
 
 @pytest.mark.parametrize(

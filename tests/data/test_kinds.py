@@ -117,7 +117,6 @@ def test_a_doubtful_cell_is_refused_by_name(source_of, cells, culprit):
         (["XAXA", "XAXa", "XAY", "XaY"], ("XAXa", "XAXA", "XaY", "XAY")),
         (["A", "A", "a", "a", "B", "B", "b"], ("A", "B")),
         (["1:10", "1:20", "1:100"], ("1:10", "1:100", "1:20")),
-        (["<5", "5-10", ">10"], ("<5", ">10", "5-10")),
         (["bog", "Bog ", "bog", "BOG", "ｂｏｇ", "bog."], ("bog",)),
         (["forêt", "fore\u0302t", "site A", "site\xa0 A", "siteA"], ("forêt", "site A")),
         (["M", "m", "F", "f", "M", "m"], ("F", "M")),
@@ -152,6 +151,25 @@ def test_levels(source_of, cells, levels):
 )
 def test_any_column_as_labels(source_of, cells, levels):
     assert source_of(cells).labels("x").levels == levels
+
+
+@both_ways
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ("<=20", "20-50", ">50"),
+        ("under 5", "5-14", "15 to 64", "65+", "unknown"),
+        ("5 or less", "6–10", "11 or more"),
+        ("0-5yrs", "6-11yrs", "12+ yrs"),
+        ("<1l", "1-1.5l", "1.5-2l", ">2l"),
+        ("0-39g/day", "40-79", "80-119", "120+"),
+        ("Less than $5,000", "$5,000-$19,999", "$20,000-$99,999", "$100,000 and over"),
+        ("(-Inf,-5]", "(-5,5]", "(5,100]", "(100,1e+03]", "(1e+03, Inf]"),
+        ("1-2 years", "3-6 months", "7-11 months"),  # units that differ leave the alphabet's order
+    ],
+)
+def test_ranges_are_in_order_of_value(source_of, levels):
+    assert source_of(list(levels[::-1]) * 2).column("x").levels == levels
 
 
 def test_codes_in_text_keep_their_spelling():

@@ -174,7 +174,6 @@ def test_small_and_odd_tables(content, expected):
         ("", "no rows"),
         (HEADER, "no rows"),
         (HEADER + ",,\n", "no rows"),
-        ("a,b,a \n1,2,3\n", 'Columns A and C have the duplicate name "a"'),
         (ROWS, "no names"),
         (HEADER + ROWS + "\na,b,c,d\n" + "1,2,3,4\n" * 9, "one table to a file"),
         (HEADER + ROWS * 2 + "Total,16.5,42\nQ1,1.25,3.75\n", "Row 10 .* sums up the rows above"),

@@ -69,6 +69,38 @@ def test_a_categorical_column_keeps_its_order_and_spelling():
     assert as_source(unordered).column("x").levels == ("A", "b")
 
 
+def test_a_declared_order_is_kept():
+    frame = pd.DataFrame({"x": pd.Categorical(["b", "a"], ordered=True)})
+    frame["y"] = frame["x"].cat.as_unordered()
+    polars = pl.DataFrame(frame.to_dict("list"), {"x": pl.Enum(["a", "b"]), "y": pl.Categorical})
+    for data in (frame, pa.Table.from_pandas(frame), read(frame.to_parquet()), polars):
+        source = as_source(data)
+        assert source.column("x")[np.array([0])].without_unused().ordered
+        assert not source.column("y").ordered
+
+
+def test_less_common_arrow_columns():
+    words = ["bog", None, "fen"]
+    encoded = pa.array(words).dictionary_encode(null_encoding="encode")
+    views = pa.array(words, pa.string_view())
+    columns = {
+        "view": views,
+        "null inside": encoded,
+        "chunks": pa.chunked_array([encoded[:2], pa.array(["fen"]).dictionary_encode()]),
+        "coded views": pa.DictionaryArray.from_arrays(pa.array([0, None, 2], pa.uint8()), views),
+    }
+    table = pa.table(columns)
+    wrapped = pd.DataFrame({name: pd.arrays.ArrowExtensionArray(table[name]) for name in columns})
+    for data in (table, wrapped):
+        assert typed(data) == dict.fromkeys(columns, words)
+
+
+def test_less_common_polars_columns():
+    far = [datetime.date(1500, 1, 1), datetime.date(9999, 12, 31)]
+    frame = pl.DataFrame({"wide": pl.Series([3, -(2**70)], dtype=pl.Int128), "far": far})
+    assert typed(frame) == {"wide": [3, -(2.0**70)], "far": [-171664, 2932896]}
+
+
 def test_less_common_pandas_columns():
     frame = pd.DataFrame(
         {

@@ -1,4 +1,4 @@
-"""Numbers that measure nothing: codes for "unknown", and identifiers."""
+"""Numbers that measure nothing: identifiers, labels, and codes for "unknown"."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Floats
+from shortlist.data.cells import Cells, text_of
+from shortlist.data.marks import is_number_mark
 from shortlist.data.options import spelled
 
 _LONG = [
@@ -26,6 +28,45 @@ _ID_NAME = re.compile(
     rf"(?:.* )?(?:id|[egpu]id|[gu]uid|identifier|code)(?: .*)?|(?:{_UNIT}|study) ?(?:id|no|nr|"
     rf"num|number|names?)|{_UNIT}|seqn|index|unnamed 0|usubjid"
 )
+PADDED = re.compile(r"\s*0[0-9]+\s*")
+_TRAILING_ZEROS = re.compile(r"\d+[.,]\d*[1-9]0+")
+
+
+def has_long_ids(cells: Cells) -> bool:
+    texts = (value.strip() for value in cells.values if isinstance(value, str))
+    is_whole = all(text.isdecimal() or is_number_mark(text) for text in texts)
+    return is_whole and any(isinstance(v, str) and len(v.strip()) > 15 for v in cells.values)
+
+
+def twins(cells: Cells) -> tuple[str, str] | None:
+    """Two cells that are one number but may be two labels: 1.1 and 1.10, or 7 and 007."""
+    texts = dict.fromkeys(map(text_of, cells.values))
+    seen: dict[str, str] = {}
+    for text in texts:
+        if PADDED.fullmatch(text):
+            short = text.lstrip("0") or "0"
+        elif _TRAILING_ZEROS.fullmatch(text):
+            short = text.rstrip("0")
+        else:
+            continue
+        if (other := short if short in texts else seen.setdefault(short, text)) != text:
+            return other, text
+    return None
+
+
+def are_codes(cells: Cells) -> bool:
+    """Whether numerals would lose something as numbers: 007, 1.10 beside 1.1, or 16 digits."""
+    is_padded = any(PADDED.fullmatch(text_of(value)) for value in cells.values)
+    return is_padded or has_long_ids(cells) or bool(twins(cells))
+
+
+def are_padded(cells: Cells) -> bool:
+    """Whether zeros lead by design, and not by one slip: all have one width, or most have them."""
+    texts = [text_of(value) for value in cells.values]
+    if not all(map(str.isdecimal, texts)):
+        return False
+    padded = sum(bool(PADDED.fullmatch(text)) for text in texts)
+    return padded > 0 and (len(set(map(len, texts))) == 1 or 2 * padded > len(texts))
 
 
 def names_an_id(name: str) -> bool:
@@ -79,13 +120,13 @@ def _recur(codes: Floats, rest: Floats, rows: int) -> bool | None:
     """Whether codes fill too many rows to be the tail of the rest. None if they are not far."""
     span = rest[-1] - rest[0]
     gap = max(rest[0] - codes[-1], codes[0] - rest[-1])
+    if not span:
+        return False if gap > 10 else None
     if codes[0] <= -9 and codes[-1] < 0 <= rest[0] and (len(rest) > 2 or gap > span):
         return rows > 1
     is_scale = rest[0] in (0, 1) and np.array_equal(rest, rest[0] + np.arange(len(rest)))
     if 0 < codes[0] < 10 and not (is_scale and 9 in codes):  # doses of 1, 3 and 9, or weeks
         return None
-    if not span:
-        return False
     steps = gap / np.median(np.diff(rest))
     if steps < 3 or gap < span / 2:
         return None

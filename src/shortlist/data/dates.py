@@ -1,11 +1,11 @@
 """Dates and times as people write them."""
 
+import contextlib
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from shortlist.data.cells import Cell, Cells, Unreadable, flags, quoted
@@ -24,7 +24,7 @@ _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _CLOCK = (
-    r"(?P<hour>\d{1,4}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+    r"(?P<hour>\d{1,7}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _TIME = rf"(?:(?:t|,? |:){_CLOCK} ?(?:z|utc|gmt|(?P<zone>[-+]\d\d(?::?\d\d)?))?)?"
@@ -48,6 +48,9 @@ _SPELLINGS = [
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?", re.ASCII)
 _AS_ZEROS = str.maketrans("123456789", "0" * 9)
 _DURATION = re.compile(rf"(?P<sign>-?){_CLOCK}", re.ASCII)
+_ISO_DURATION = re.compile(  # as ods keeps a time, which calamine converts only below 24 hours
+    r"(?P<sign>-?)pt(?P<hour>\d{1,7})h(?P<minute>\d\d?)m(?P<second>\d\d?(?:\.\d+)?)s(?P<half>)"
+)
 _SHORT_DASHED = re.compile(r"\d\d-\d\d-\d\d(?!\d)")
 _LAST_SHORT_YEAR = 49  # as Windows reads two-digit years
 _FIX = "Write dates as year-month-day, such as 2024-01-31."
@@ -68,8 +71,10 @@ def iso_dates(values: list[Cell]) -> NDArray[Any] | None:
     shapes = "|".join(map(str, values)).translate(_AS_ZEROS).split("|")
     if not all(map(_ISO.fullmatch, set(shapes))):
         return None
-    moments = _moments(values)
-    return None if np.isnat(moments).any() else moments
+    try:
+        return np.array([str(value).removesuffix("Z") for value in values], "M8[us]")
+    except ValueError:
+        return None
 
 
 def orders_shown(dates: Iterable[dict[str, str]]) -> set[str]:
@@ -88,7 +93,7 @@ def read_dates(
     """One moment for each of the column's values, and what was assumed."""
     _refuse_short_dashed(cells)
     order = _order(cells, dates, orders_elsewhere)
-    moments = _moments([_iso(date, order) for date in dates])
+    moments = np.array([_moment(date, order) for date in dates], "M8[us]")
     if np.isnat(moments).any():
         has_order = any("first" in date for date in dates)
         problem = "is no real date" + (f" when read {order} like the others" if has_order else "")
@@ -124,7 +129,8 @@ def _order(
     return elsewhere[0]
 
 
-def _iso(date: dict[str, str], order: str) -> str:
+def _moment(date: dict[str, str], order: str) -> np.datetime64:
+    """In UTC, or NaT. numpy reads every year, where pandas 2 stops at 1677 and 2262."""
     if "first" in date:
         day, month = (date["first"], date["middle"])[:: 1 if order == DAY_FIRST else -1]
     else:
@@ -133,7 +139,11 @@ def _iso(date: dict[str, str], order: str) -> str:
     if len(date["year"]) == 2:
         year += 2000 if year <= _LAST_SHORT_YEAR else 1900
     clock = f"{_hour(date):02}:{date['minute'] or '00'}:{date['second'] or '00'}"
-    return f"{year:04}-{month:0>2}-{day:0>2}T{clock}{date['zone']}"
+    zone = date["zone"].replace(":", "").ljust(5, "0")
+    ahead = np.timedelta64(60 * int(zone[:3]) + int(zone[0] + zone[3:]), "m")
+    with contextlib.suppress(ValueError):
+        return np.datetime64(f"{year:04}-{month:0>2}-{day:0>2}T{clock}", "us") - ahead
+    return np.datetime64("NaT", "us")
 
 
 def _hour(clock: dict[str, str]) -> int:
@@ -141,14 +151,10 @@ def _hour(clock: dict[str, str]) -> int:
     return hour % 12 + 12 * (clock["half"] == "pm") if clock["half"] else hour
 
 
-def _moments(texts: list[Any]) -> NDArray[Any]:
-    moments = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
-    return moments.tz_localize(None).to_numpy("datetime64[us]")
-
-
 def duration(cell: Cell) -> np.timedelta64 | None:
     """A time of day, or a length of time in hours and minutes."""
-    match = _DURATION.fullmatch(cell.strip().lower()) if isinstance(cell, str) else None
+    text = cell.strip().lower() if isinstance(cell, str) else ""
+    match = _DURATION.fullmatch(text) or _ISO_DURATION.fullmatch(text)
     if not match:
         return None
     clock = match.groupdict("")

@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import replace
+from itertools import filterfalse, islice, zip_longest
 
 import numpy as np
 
 from shortlist.data.dialect import as_utf8, split_separator
 from shortlist.data.grid import Grid
 from shortlist.data.header import filled_cells, find_header, head_rows, no_rows
-from shortlist.data.numerals import marks_shown
+from shortlist.data.marks import is_number_mark
+from shortlist.data.numerals import are_ticks, marks_shown, ticked_boxes
 from shortlist.data.options import Options
 from shortlist.data.parsing import RowParser, has_fractions
 from shortlist.data.records import ALIGNED, Record, Text, has_row_names
@@ -36,7 +38,11 @@ def read_delimited(data: bytes, options: Options) -> Grid:
     if has_row_names(text, by_number[header.row], body):
         header = replace(header, names={at + 1: name for at, name in header.names.items()})
         width += 1
-    shown = marks_shown(field for record in body[:20] for field in record.fields[:50])
+    samples = islice(zip_longest(*(record.fields for record in body), fillvalue=""), 50)
+    filled = (list(filterfalse(is_number_mark, filter(None, fields))) for fields in samples)
+    shown = marks_shown(
+        field for fields in filled if not are_ticks(ticked_boxes(fields)) for field in fields[:20]
+    )
     mark = options.decimal or ("," if shown == {","} else ".")
     parser = RowParser(text, by_number[header.last_row], width, "." if mark == separator else mark)
     columns = parser.columns(body, options.decimal)

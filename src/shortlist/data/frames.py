@@ -1,5 +1,6 @@
 """Columns of pandas, polars and Arrow tables, in the few forms that typing knows."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -7,13 +8,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from shortlist.data.cells import RawColumn, as_cell, as_cells, text_of
 from shortlist.data.columns import LOGICAL_LEVELS, MISSING, Labels
 from shortlist.data.levels import alphabetical
+from shortlist.data.variables import Stored
 from shortlist.errors import ShortlistError
 
-Stored = RawColumn | Labels
+_FIRST_DAY, _LAST_DAY = np.datetime64("0001-01-01"), np.datetime64("9999-12-31")
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,14 @@ class Frame:
 def as_frame(data: object) -> Frame:
     if isinstance(data, pd.DataFrame):
         names = tuple(map(str, data.columns.tolist()))
-        return Frame(names, len(data), partial(_from_pandas, data), data.attrs)
+        bare = pd.DataFrame(data, copy=False)  # without attrs, which each access would deep-copy
+        return Frame(names, len(data), partial(_from_pandas, bare), data.attrs)
+    if (arrow := sys.modules.get("pyarrow")) and isinstance(data, arrow.Table | arrow.RecordBatch):
+        return Frame(tuple(data.schema.names), len(data), partial(_from_table, data), {})
     import narwhals as nw
 
     try:
         table = nw.from_native(data, eager_only=True)  # type: ignore[call-overload]
-    except nw.exceptions.DuplicateError as error:
-        raise ShortlistError(f"Columns share a name. Rename one of them. {error}") from error
     except TypeError as error:
         fix = (
             "Call .collect() on it." if hasattr(data, "collect") else "Try pandas.DataFrame(data)."
@@ -46,19 +50,19 @@ def as_frame(data: object) -> Frame:
 
 
 def _from_pandas(data: pd.DataFrame, place: int) -> Stored:
-    # Public access builds a Series and deep-copies attrs, which costs more than a small search.
-    return stored(data._get_column_array(place))
+    column = data.iloc[:, place]
+    return stored(column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array)
 
 
 def stored(values: Any) -> Stored:
     """From a numpy or pandas array. A numpy array of numbers is not copied."""
     dtype = values.dtype
     if isinstance(values, np.ndarray) and dtype.kind in "fiumM":
-        return values
+        return _moments(values) if dtype.kind == "M" else values
     if isinstance(dtype, pd.CategoricalDtype):
-        return _categories(values.codes, values.categories)
-    if isinstance(dtype, pd.ArrowDtype) and str(dtype).startswith("dictionary"):
-        return stored(values.__arrow_array__().to_pandas().array)
+        return categorical(values.codes, values.categories, values.ordered)
+    if isinstance(dtype, pd.ArrowDtype):
+        return _from_arrow(values.__arrow_array__())
     if isinstance(dtype, pd.PeriodDtype):
         return stored(values.to_timestamp())
     if dtype.kind == "b":
@@ -69,10 +73,16 @@ def stored(values: Any) -> Stored:
             pd.array(np.asarray(values)) if isinstance(dtype, pd.SparseDtype) else values
         )
     if dtype.kind == "M":
-        return pd.to_datetime(values, utc=True).tz_localize(None).to_numpy()
-    if dtype.kind == "m":
-        return pd.to_timedelta(values).to_numpy()
+        return stored(pd.to_datetime(values, utc=True).tz_localize(None).to_numpy())
     return as_cells(values if isinstance(dtype, pd.StringDtype) else np.asarray(values, object))
+
+
+def _moments(values: NDArray[Any]) -> RawColumn:
+    """As text if one is beyond the calendar, like an infinite date, so that typing names it."""
+    days = values.astype("M8[D]")
+    if not ((days < _FIRST_DAY) | (days > _LAST_DAY)).any():
+        return values
+    return as_cells(np.where(np.isnat(values), "", values.astype("M8[s]").astype(str)).astype("O"))
 
 
 def _numbers(values: Any) -> RawColumn:
@@ -81,17 +91,42 @@ def _numbers(values: Any) -> RawColumn:
     return as_cells(values.to_numpy(object, na_value=None)) if has_long_ids else numbers
 
 
-def _categories(codes: Any, categories: Any) -> Labels:
+def categorical(codes: Any, categories: Any, ordered: bool) -> Labels:
     """In their own order. Categories that are spelled alike, such as 1 and "1", are one level."""
     spelled = [
         category
         if isinstance(category, str)
-        else text_of(as_cell(category)).removesuffix(" 00:00:00")
+        else text_of(as_cell(category)).removesuffix(" 00:00:00") or None
         for category in categories
     ]
-    place = {level: code for code, level in enumerate(dict.fromkeys(spelled))}
-    recode = np.array([*(place[level] for level in spelled), MISSING], np.int64)
-    return Labels(recode[codes], tuple(place))
+    levels = tuple(level for level in dict.fromkeys(spelled) if level is not None)
+    place: dict[str | None, int] = {level: code for code, level in enumerate(levels)}
+    recode = np.array([*(place.get(level, MISSING) for level in spelled), MISSING], np.int64)
+    return Labels(recode[codes], levels, ordered=bool(ordered))
+
+
+def _from_table(table: Any, place: int) -> Stored:
+    import pyarrow as pa
+
+    return _from_arrow(pa.chunked_array(table.column(place)))
+
+
+def _from_arrow(column: Any) -> Stored:
+    from pyarrow import types
+
+    kind = column.type
+    if types.is_dictionary(kind):  # each chunk has its own, and any may hold a null
+        categories: list[Any] = []
+        codes = [np.empty(0, np.int64)]
+        for chunk in column.chunks:
+            places = chunk.indices.cast("int64").fill_null(MISSING).to_numpy()
+            codes.append(np.where(places == MISSING, MISSING, places + len(categories)))
+            categories += chunk.dictionary.to_pylist()
+        return categorical(np.concatenate(codes), categories, kind.ordered)
+    is_whole = types.is_integer(kind) and not column.null_count
+    if is_whole or types.is_floating(kind) or types.is_temporal(kind) or types.is_string(kind):
+        return stored(column.to_numpy())
+    return _from_objects(column.to_pylist())
 
 
 def _from_foreign(data: Any, place: int) -> Stored:
@@ -99,16 +134,18 @@ def _from_foreign(data: Any, place: int) -> Stored:
 
     series = nw.from_native(data, eager_only=True)[:, place]
     dtype = series.dtype
-    if dtype == nw.Enum:
-        categories = list(dtype.categories)
-        return _categories(pd.Index(categories).get_indexer(series.to_list()), categories)
-    if dtype == nw.Categorical and series.implementation.is_pyarrow():
-        return stored(series.to_native().to_pandas().array)
-    if dtype == nw.Categorical:  # polars gives these no order but the alphabet's
-        values = pd.Categorical(series.to_list())
-        return stored(values.reorder_categories(sorted(values.categories, key=alphabetical)))
-    if dtype.is_float() or (dtype.is_integer() and not series.null_count()):
+    if dtype in (nw.Enum, nw.Categorical):
+        values, is_enum = series.to_list(), dtype == nw.Enum
+        # polars gives other categories no order but the alphabet's.
+        levels = dtype.categories if is_enum else sorted(set(values) - {None}, key=alphabetical)
+        return categorical(pd.Index(levels).get_indexer(values), levels, is_enum)
+    is_whole = dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)  # numpy lacks these
+    if dtype.is_float() or dtype in (nw.Date, nw.Datetime, nw.Duration):
         return stored(series.to_numpy())
-    if dtype in (nw.Date, nw.Datetime, nw.Duration):
-        return stored(pd.Series(series.to_list()).array)
-    return as_cells(np.fromiter(series.to_list(), dtype=object, count=len(series)))
+    if is_whole and not series.null_count():
+        return stored(series.to_numpy())
+    return _from_objects(series.to_list())
+
+
+def _from_objects(values: list[Any]) -> Stored:
+    return as_cells(np.fromiter(values, dtype=object, count=len(values)))

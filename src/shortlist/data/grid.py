@@ -1,17 +1,18 @@
 """The cells under a header, and the table that is left once all that is not data is taken out."""
 
-from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from shortlist.arrays import Flags, Ints
-from shortlist.data.cells import Cells, RawColumn, is_filled, quoted, text_of
+from shortlist.data.cells import Cells, RawColumn, is_filled, text_of
 from shortlist.data.footer import data_rows
 from shortlist.data.header import Header, no_rows
 from shortlist.data.levels import tidy
 from shortlist.data.sums import subtotal_rows
-from shortlist.errors import ShortlistError, counted, listing
+from shortlist.data.variables import Variable
+from shortlist.errors import counted, listing
 
 
 @dataclass(frozen=True)
@@ -26,17 +27,18 @@ class Grid:
 
 @dataclass(frozen=True)
 class RawTable:
-    columns: dict[str, RawColumn]
+    variables: list[Variable]
     row_numbers: Ints
     notes: list[str]
 
 
 def table_in(grid: Grid) -> RawTable:
     notes = grid.notes + grid.header.notes
-    columns = _named_columns(grid, notes)
+    names = _names(grid, notes)
+    columns = [grid.columns[place] for place in names]
     numbers = grid.row_numbers
     filled = np.zeros(len(numbers), dtype=bool)
-    for column in columns.values():
+    for column in columns:
         filled |= is_filled(column)
         if filled.all():
             break
@@ -44,7 +46,7 @@ def table_in(grid: Grid) -> RawTable:
         raise no_rows()
     if not filled.all():
         columns, numbers = _taken(columns, filled), numbers[filled]
-    totals, repeats = numbers[subtotal_rows(list(columns.values()))], numbers[_repeats(columns)]
+    totals, repeats = numbers[subtotal_rows(columns)], numbers[_repeats(names.values(), columns)]
     if len(totals):
         notes.append(f"Left out the totals in row {listing(totals, most=6)}.")
     if len(repeats):
@@ -54,34 +56,39 @@ def table_in(grid: Grid) -> RawTable:
         if not rest.any():
             raise no_rows()
         columns, numbers = _taken(columns, rest), numbers[rest]
-    count, footer_notes = data_rows(list(columns.values()), numbers)
+    count, footer_notes = data_rows(columns, numbers)
     if count < len(numbers):
         columns, numbers = _taken(columns, slice(count)), numbers[:count]
     spanned = int(numbers[-1]) - grid.header.last_row
     if empty := spanned - count - int((left_out < numbers[-1]).sum()):
         notes.append(f"Left out {counted(empty, 'empty row')}.")
-    return RawTable(columns, numbers, notes + footer_notes)
+    variables = [
+        Variable(name, column, text_of(grid.header.titles.get(place, "")))
+        for (place, name), column in zip(names.items(), columns, strict=True)
+    ]
+    return RawTable(variables, numbers, notes + footer_notes)
 
 
-def _repeats(columns: dict[str, RawColumn]) -> Ints:
+def _repeats(names: Iterable[str], columns: list[RawColumn]) -> Ints:
     """The rows that hold the names again, as where files were joined."""
-    texts = {name: column for name, column in columns.items() if isinstance(column, Cells)}
-    if len(texts) < max(len(columns), 2) or any(name not in texts[name].values for name in texts):
+    pairs = zip(names, columns, strict=True)
+    texts = [(name, c) for name, c in pairs if isinstance(c, Cells) and name in c.values]
+    if len(texts) < max(len(columns), 2):
         return np.empty(0, np.int64)
-    named = [column.codes == column.values.index(name) for name, column in texts.items()]
+    named = [column.codes == column.values.index(name) for name, column in texts]
     # Columns called case and exposed may have levels of those names.
-    are_levels = all(len(column.values) <= 2 for column in texts.values())
+    are_levels = all(len(column.values) <= 2 for _, column in texts)
     return np.flatnonzero(named[0] & (not are_levels and (named == named[0]).all()))
 
 
-def _taken(columns: dict[str, RawColumn], rows: Flags | slice) -> dict[str, RawColumn]:
-    return {name: column[rows] for name, column in columns.items()}
+def _taken(columns: list[RawColumn], rows: Flags | slice) -> list[RawColumn]:
+    return [column[rows] for column in columns]
 
 
-def _named_columns(grid: Grid, notes: list[str]) -> dict[str, RawColumn]:
+def _names(grid: Grid, notes: list[str]) -> dict[int, str]:
+    """Of the columns to keep, by place."""
     written = {place: tidy(text_of(cell)) for place, cell in grid.header.names.items()}
     names = {place: name for place, name in written.items() if name}
-    _refuse_duplicates(names, grid.header.row)
     if any(isinstance(cell, str) and cell != written[at] for at, cell in grid.header.names.items()):
         notes.append("Tidied the spaces or accents in the column names.")
     counts = {
@@ -89,34 +96,22 @@ def _named_columns(grid: Grid, notes: list[str]) -> dict[str, RawColumn]:
     }
     most = max(counts.values(), default=0)
     taken = set(names.values())
-    columns = {}
+    kept = {}
     for place, column in grid.columns.items():
         letter = column_letter(place)
         if place in names:
-            columns[names[place]] = column
+            kept[place] = names[place]
         elif not counts[place]:
             continue
-        elif not columns and 2 * counts[place] > most and _are_row_names(column):
+        elif not kept and 2 * counts[place] > most and _are_row_names(column):
             notes.append(f"Left out column {letter}, which holds row names.")
         elif 2 * counts[place] <= most or f"column_{letter}" in taken:
             cells = counted(counts[place], "filled cell")
             notes.append(f"Left out column {letter}, which has no name and {cells}.")
         else:
-            columns[f"column_{letter}"] = column
+            kept[place] = f"column_{letter}"
             notes.append(f'Column {letter} has no name, so it is called "column_{letter}".')
-    return columns
-
-
-def _refuse_duplicates(names: dict[int, str], row: int) -> None:
-    letters = defaultdict(list)
-    for place, name in names.items():
-        letters[name].append(column_letter(place))
-    for name, shared in letters.items():
-        if len(shared) > 1:
-            raise ShortlistError(
-                f"Columns {listing(shared)} have the duplicate name {quoted(name)} in the header "
-                f"(row {row}). Give each a name of its own."
-            )
+    return kept
 
 
 def _are_row_names(column: RawColumn) -> bool:

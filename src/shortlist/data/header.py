@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from shortlist.data.cells import Cell, is_blank, quoted, text_of
@@ -20,6 +20,7 @@ _DASHES = re.compile(r":?[-–=]+:?")  # "no unit", or a rule under the names
 _USUAL_NAME = re.compile(
     r"(?:\w+[ _.])?(?:id|name)|sample|site|plot|subject|patient|species|group|treatment|sex", re.I
 )
+_SURVEY_COLUMNS = {("StartDate", "Start Date"), ("ResponseId", "Response ID")}
 
 Row = dict[int, Cell]  # the filled cells, by column
 
@@ -30,6 +31,7 @@ class Header:
     last_row: int  # of the header with its units
     names: Row
     notes: list[str]
+    titles: Row = field(default_factory=dict)
 
 
 def filled_cells(cells: Iterable[Cell], start: int = 0) -> Row:
@@ -55,6 +57,8 @@ def find_header(rows: dict[int, Row], chosen: int | None) -> Header:
         raise ShortlistError(
             f"Row {chosen} is empty, so it cannot be the header. Rows count from 1, empty ones too."
         )
+    if survey := _survey_header(rows, chosen or next(iter(rows))):
+        return survey
     usual, measured = _column_kinds(list(rows.values()))
     number = chosen or _header_row(rows, usual, measured)
     first, notes = number, []
@@ -76,6 +80,19 @@ def find_header(rows: dict[int, Row], chosen: int | None) -> Header:
         notes.append(f"Left out row {below[0]}, which holds units and no data ({units}).")
         return Header(number, below[0], names, notes)
     return Header(number, number, names, notes)
+
+
+def _survey_header(rows: dict[int, Row], number: int) -> Header | None:
+    """Qualtrics writes names, then the questions, then import ids, which its workbooks lack."""
+    names, *below = (rows.get(number + step, {}) for step in range(3))
+    ids = [any(str(cell).startswith('{"ImportId"') for cell in row.values()) for row in below]
+    pairs = {(name, below[0].get(column)) for column, name in names.items()}
+    if not any(ids) and pairs.isdisjoint(_SURVEY_COLUMNS):
+        return None
+    last = number + 1 + ids[1]
+    left_out = f"rows {number + 1} and {last}" if ids[1] else f"row {last}"
+    note = f"Left out {left_out}, where a Qualtrics export describes its questions."
+    return Header(number, last, names, [note], {} if ids[0] else below[0])
 
 
 def _are_tiers(rows: dict[int, Row], number: int, usual: set[int], measured: set[int]) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from shortlist.arrays import Flags
 from shortlist.data import dates
 from shortlist.data.cells import Cell, Cells, Unreadable, flags, quoted, text_of
+from shortlist.data.codes import are_padded, twins
 from shortlist.data.columns import LOGICAL_LEVELS, MISSING, Labels
 from shortlist.data.conventions import Conventions
-from shortlist.data.levels import alphabetical, level_key, read_labels
+from shortlist.data.levels import level_key, numeric_order, order_of, read_labels
 from shortlist.data.marks import is_mark, is_number_mark
 from shortlist.data.numerals import Numeral, numeral, read_numbers
 from shortlist.data.options import spelled
@@ -28,7 +29,6 @@ _NEAR_NUMBER = re.compile(
     re.IGNORECASE,
 )
 _GRID_CODE = re.compile(r"\d{1,3}[-_ ]?([a-z])", re.IGNORECASE)
-_LEADING_NUMBER = re.compile(r"([<≤>≥]?)=? ?(-?\d+(?:\.\d+)?)")
 
 
 @dataclass(frozen=True)
@@ -45,35 +45,19 @@ def type_cells(cells: Cells, conventions: Conventions) -> Typed:
     present = cells.only(~marks)
     if not present.values and all(map(is_mark, cells.values)):
         return Typed(np.full(len(cells), np.nan), _marks_notes(cells, marks))
-    readers = (_booleans, _iso_dates, _numbers, _dates, _durations) if present.values else ()
-    for reader in readers:
+    readers = (_booleans, _iso_dates, _padded, _numbers, _dates, _durations)
+    for reader in readers if present.values else ():
         if typed := reader(present, conventions):
             return Typed(typed.values, _marks_notes(cells, marks) + typed.notes)
     _refuse_near_numbers(present)
-    return _labels(cells, conventions, alphabetical)
+    return _labels(cells, conventions, order_of(present.values))
 
 
 def type_as_labels(cells: Cells, conventions: Conventions) -> Typed:
     """Labels as they are written, those that start with a number in its order: 2, 3a, 10."""
     if any(map(numeral, cells.values)):
         cells = cells.only(~flags(map(is_number_mark, cells.values)))
-    return _labels(cells, conventions, _numeric_order)
-
-
-def has_long_ids(cells: Cells) -> bool:
-    texts = (value.strip() for value in cells.values if isinstance(value, str))
-    is_whole = all(text.isdecimal() or is_number_mark(text) for text in texts)
-    return is_whole and any(isinstance(v, str) and len(v.strip()) > 15 for v in cells.values)
-
-
-def are_codes(cells: Cells) -> bool:
-    """Whether numerals would lose something as numbers: 007, 1.10 beside 1.1, or 16 digits."""
-    texts = {value.strip() for value in cells.values if isinstance(value, str)}
-    return has_long_ids(cells) or any(
-        re.fullmatch(r"0\d+", text)
-        or (re.fullmatch(r"\d+\.\d*[1-9]0+", text) and text.rstrip("0") in texts)
-        for text in texts
-    )
+    return _labels(cells, conventions, numeric_order)
 
 
 def looks_measured(cell: Cell) -> bool:
@@ -98,6 +82,15 @@ def _iso_dates(cells: Cells, conventions: Conventions) -> Typed | None:
     return None if moments is None else Typed(cells.spread(moments, "NaT"), [])
 
 
+def _padded(cells: Cells, conventions: Conventions) -> Typed | None:
+    if not are_padded(cells):
+        return None
+    labels, notes = read_labels(cells, numeric_order)
+    example = quoted(min(labels.levels))
+    note = f"codes such as {example} are labels. For their values, use as.numeric() in the formula."
+    return Typed(replace(labels, numbers=tuple(map(float, labels.levels))), [note, *notes])
+
+
 def _numbers(cells: Cells, conventions: Conventions) -> Typed | None:
     found = [numeral(value) for value in cells.values]
     numerals: list[Numeral] = list(filter(None, found))
@@ -109,7 +102,13 @@ def _numbers(cells: Cells, conventions: Conventions) -> Typed | None:
         if is_measured and not (_are_doses(cells, numerals, fits) or _are_classes(cells)):
             raise _stray(cells, fits, "number")
         return None
+    if conventions.may_be_lists(cells.values):
+        lists = flags("," in text_of(value) for value in cells.values)
+        fix = f"If it is a number, read the file with {spelled('decimal', ',')}."
+        raise Unreadable(cells, lists, "may be a number or a list of ticked boxes", fix)
     values, notes = read_numbers(cells, numerals, conventions.decimal, conventions.settle)
+    if pair := twins(cells):
+        notes.append(f"{listing(map(quoted, pair))} are one number, but two labels in factor().")
     return Typed(cells.spread(values, np.nan), notes)
 
 
@@ -202,7 +201,7 @@ def _are_grid_codes(cells: Cells) -> bool:
 
 def _labels(cells: Cells, conventions: Conventions, order: Any) -> Typed:
     marks = flags(map(is_mark, cells.values))
-    if conventions.missing is None:
+    if not conventions.keeps_marks:
         notes = _marks_notes(cells, marks) + _code_na_notes(cells)
         cells = cells.only(~marks)
     else:
@@ -225,11 +224,3 @@ def _code_na_notes(cells: Cells) -> list[str]:
     if "NA" not in cells.values or not all(re.fullmatch("[A-Z]{2}", str(v)) for v in cells.values):
         return []
     return [f'read "NA" as missing. If it is a level, read the file with {spelled("missing", "")}.']
-
-
-def _numeric_order(level: str) -> tuple[float, int, tuple[str, str, str]]:
-    start = _LEADING_NUMBER.match(level)
-    if not start:
-        return math.inf, 0, alphabetical(level)
-    side = -1 if start[1] in ("<", "≤") else len(start[1])
-    return float(start[2]), side, alphabetical(level)

@@ -1,14 +1,15 @@
 """Which spellings are one level, and the order of levels."""
 
+import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-from shortlist.data.cells import Cells, quoted, text_of
+from shortlist.data.cells import Cell, Cells, quoted, text_of
 from shortlist.data.columns import MISSING, Labels
 from shortlist.errors import listing
 
@@ -16,6 +17,17 @@ _INVISIBLE = dict.fromkeys(map(ord, "\0\xad\u200b\u200e\u200f\u2060\ufeff"))
 _SPACE_OR_STOP = re.compile(r"(?<!\d) | (?!\d)|(?<=[^\W\d]{2})\.$")
 _ALLELE_PAIRS = re.compile(r"(?:([a-z]\d?)[/|]?\1[x×;,_-]?)+|(\w+)[/|]\2|(x[a-wz])(?:\3|y)")
 _INITIALS = ({"m", "f", "u"}, {"y", "n"}, {"t", "f"}, {"l", "r"})
+
+_AMOUNT = r"[$€£]?(-?(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|\d+(?:[.,]\d+)?)(?:e[-+]\d+)?|-inf\b)"
+_BELOW = r"[<≤]=?|under|below|(?:less|fewer|younger) than|up to|at most"
+_ABOVE = r"[>≥]=?|over|above|(?:more|greater|older) than|at least"
+_START = re.compile(rf"(?:({_BELOW})|({_ABOVE}))? ?{_AMOUNT}", re.IGNORECASE)
+_INTERVAL = re.compile(r"^[(\[]([^,]+), ?([^,]+)[)\]]$")  # as R's cut() writes them
+_OPEN_BELOW = re.compile(r"\b(?:or|and) (?:less|fewer|under|below|younger|lower)\b", re.IGNORECASE)
+_RANGE_WORDS = re.compile(
+    rf"^(?:{_BELOW}|{_ABOVE})|\+|(?<=.)(?:[-–—]| to )|{_OPEN_BELOW.pattern}|"
+    r"\b(?:or|and) (?:more|over|above|older|up|higher)\b"
+)
 
 # Unicode's default collation, which R follows in an English locale.
 _SIGNS = " _-–—,;:!?.'’\"()[]{}@*/\\&#%`^°+±<=>|~≤≥$£€"
@@ -51,6 +63,27 @@ def alphabetical(level: str) -> tuple[str, str, str]:
     accented = unicodedata.normalize("NFKD", level.casefold())
     bare = "".join(sign for sign in accented if not unicodedata.combining(sign))
     return bare.translate(_PRIMARY), accented.translate(_ACCENTS), level.swapcase()
+
+
+def numeric_order(level: str) -> tuple[float, int, tuple[str, str, str]]:
+    """By the number that a level starts with: <5, 5, 5-10, 10+, and then words."""
+    start = _START.match(_INTERVAL.sub(r"\1 to \2", level))
+    if not start:
+        return math.inf, 0, alphabetical(level)
+    number = re.sub(r"(?<!\b0),(?=\d{3})", "", start[3]).replace(",", ".")
+    side = -1 if start[1] or _OPEN_BELOW.search(level) else bool(start[2])
+    return float(number), side, alphabetical(level)
+
+
+def order_of(values: Iterable[Cell]) -> Callable[[str], Any]:
+    """Ranges go by value, unless their units differ, and other labels by the alphabet."""
+    texts = (_INTERVAL.sub(r"\1 to \2", text_of(value)).lower() for value in values)
+    amounts = [text for text in texts if _START.match(text)]
+    if not any(map(_RANGE_WORDS.search, amounts)):
+        return alphabetical
+    words = (re.findall(r"[^\W\d]+", _RANGE_WORDS.sub(" ", text)) for text in amounts)
+    units = {frozenset(word.rstrip("s") for word in each if word != "inf") for each in words}
+    return numeric_order if len(units - {frozenset()}) <= 1 else alphabetical
 
 
 def read_labels(cells: Cells, order: Callable[[str], Any]) -> tuple[Labels, list[str]]:

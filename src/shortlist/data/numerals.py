@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.arrays import Floats
-from shortlist.data.cells import Cell, Cells, Unreadable, flags, quoted
+from shortlist.data.cells import Cell, Cells, Unreadable, flags, quoted, text_of
 from shortlist.data.options import spelled
 from shortlist.data.units import is_unit
 
@@ -33,6 +33,7 @@ _IS_CURRENCY = re.compile(_CURRENCY.replace(") )", "))"))
 _INFINITY = re.compile(r"([-+]?)(?:inf|infinity|∞)", re.IGNORECASE)
 _PLAIN = re.compile(r"-?[0-9]+(\.(?![0-9]{3}$)[0-9]+)?")
 _PLURAL = re.compile(r"(?<=[a-z]{3})s$")  # 1 month and 3 months are in one unit
+_BOXES = re.compile(r"[1-9][0-9]?(?:,[1-9][0-9]?)*")
 _LONGEST = 400
 
 
@@ -96,6 +97,22 @@ def marks_shown(cells: Iterable[Cell]) -> set[str]:
     shown = {".": any(math.isnan(found.comma) for found in numerals)}
     shown[","] = any(math.isnan(found.point) for found in numerals)
     return {mark for mark in shown if shown[mark]}
+
+
+def ticked_boxes(cells: Iterable[Cell]) -> list[list[int]]:
+    """The cells like "1,3" as lists, if every cell could be a survey's list of choices."""
+    lists = []
+    for text in map(text_of, cells):
+        boxes = list(map(int, text.split(","))) if _BOXES.fullmatch(text) else []
+        if not boxes or len(set(boxes)) < len(boxes):
+            return []
+        lists += [boxes] * (len(boxes) > 1)
+    return lists
+
+
+def are_ticks(lists: list[list[int]]) -> bool:
+    """Unlike decimals they all rise, and unlike halves they end in several ways."""
+    return all(boxes == sorted(boxes) for boxes in lists) and len({b[-1] for b in lists}) > 1
 
 
 def read_numbers(

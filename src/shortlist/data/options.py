@@ -2,13 +2,15 @@
 
 import json
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Real
 
 from shortlist.errors import ShortlistError, whole_number
 
 SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
+
+Marks = str | float | Iterable[str | float]
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ def checked_options(
     decimal: str | None,
     encoding: str | None,
     header: int | None,
-    missing: str | float | Iterable[str | float] | None,
+    missing: Marks | Mapping[str, Marks] | None,
 ) -> Options:
     if decimal not in (None, ".", ","):
         raise ShortlistError(f'decimal must be "." or ",", not {decimal!r}.')
@@ -52,6 +54,8 @@ def _separator(given: object) -> str:
 
 
 def _marks(given: object) -> tuple[str, ...]:
+    if isinstance(given, Mapping):
+        return tuple(f"{name}={mark}" for name, marks in given.items() for mark in _marks(marks))
     marks = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if not all(isinstance(mark, str | Real) for mark in marks):
         raise ShortlistError(f'missing must be marks such as ["NA", "-999"], not {given!r}.')

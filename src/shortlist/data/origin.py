@@ -1,10 +1,12 @@
 """What a frame remembers of the file that it was read from."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from shortlist.data.cells import quoted
+from shortlist.data.conventions import Conventions, Evidence
 
 _KEY = "shortlist"
 
@@ -17,13 +19,16 @@ class Origin:
     options: dict[str, Any] = field(default_factory=dict)  # those that read_table was given
     separator: str | None = None
     decimal: str | None = None
-    missing: list[str] | None = None
+    keeps_marks: bool = False
     decimal_marks: list[str] = field(default_factory=list)
     date_orders: list[str] = field(default_factory=list)
     titles: dict[str, str] = field(default_factory=dict)
     level_numbers: dict[str, dict[str, float]] = field(default_factory=dict)
     # For each column left as text: the value at fault, its row in the file, and what is wrong.
     faults: dict[str, tuple[str | float, int, str]] = field(default_factory=dict)
+
+    def conventions(self, evidence: Callable[[], Evidence]) -> Conventions:
+        return Conventions(evidence, self.separator, self.decimal, self.keeps_marks)
 
     def as_attrs(self) -> dict[str, Any]:
         """pandas deep-copies attrs at every step and saves them as JSON. One string suits both."""

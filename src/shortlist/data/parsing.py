@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from shortlist.data.cells import EXACT_WHOLE, RawColumn, as_cells, is_filled, quoted
+from shortlist.data.codes import PADDED
 from shortlist.data.files import check_extent
 from shortlist.data.marks import is_number_mark
 from shortlist.data.numerals import marks_shown
@@ -18,6 +19,7 @@ from shortlist.errors import ShortlistError, counted, listing
 from shortlist.runtime.lazy import lazy
 
 _CHUNK = 1 << 18
+_IS_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 
 
 class RowParser:
@@ -36,8 +38,9 @@ class RowParser:
             self._check_rows()
         samples = _by_column(head)
         marks = {at: _number_marks(fields, self.decimal) for at, fields in samples.items()}
-        numeric = {at: found for at, found in marks.items() if found is not None}
-        as_text = {at for at in samples if at not in numeric and _has_gappy_booleans(samples[at])}
+        as_text = {at for at, fields in samples.items() if any(map(PADDED.fullmatch, fields))}
+        numeric = {at: found for at, found in marks.items() if found and at not in as_text}
+        as_text |= {at for at in samples if at not in numeric and _has_gappy_booleans(samples[at])}
         arrays = self._parse(numeric, as_text)
         # Between commas, with no quoted number to say otherwise, a point is a decimal point.
         is_mark_known = decimal is not None or (
@@ -48,9 +51,7 @@ class RowParser:
             for at, values in arrays.items()
             if at not in as_text
             and not (at not in numeric and _is_words(values))
-            and self._needs_text(
-                values, is_mark_known or bool(marks_shown(samples.get(at, [])[:20]))
-            )
+            and self._needs_text(values, samples.get(at, []), is_mark_known)
         }
         if decimal not in (None, self.decimal):  # pandas cannot take the separator for the mark
             again |= {at for at, values in arrays.items() if values.dtype.kind == "f"}
@@ -87,6 +88,7 @@ class RowParser:
                     skip_blank_lines=False,
                     # This slows pandas by half, and matters only before a quotation mark.
                     skipinitialspace=separator != " " and b'"' in data and b' "' in data,
+                    **self._precision,
                 )
         except (ValueError, OverflowError) as error:
             if row := re.search(r"EOF inside string starting at row (\d+)", str(error)):
@@ -97,18 +99,45 @@ class RowParser:
             return self._parse(numeric, as_text)
         return {at: values.values for at, values in frame.items()}
 
-    def _needs_text(self, values: Any, is_mark_known: bool) -> bool:
-        """Whether a column has mixed kinds, long identifiers, or numbers with two readings."""
+    def _needs_text(self, values: Any, head: list[str], is_mark_known: bool) -> bool:
+        """Whether a column has mixed kinds, codes, or numbers with two readings."""
+        if values.dtype.kind not in "fiu" or self._may_be_codes(values, head):
+            return True
         if values.dtype.kind != "f":
-            return values.dtype.kind not in "iu"
+            return False
         largest = max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0))
         if EXACT_WHOLE <= largest < np.inf:
             return not has_fractions(values)
-        if is_mark_known or largest >= 1000:
+        if is_mark_known or largest >= 1000 or marks_shown(head[:20]):
             return False
         if not (_may_be_grouped(values[:1000]) and _may_be_grouped(values)):
             return False
         return has_fractions(values) or self._has_round_thousands
+
+    def _may_be_codes(self, values: Any, head: list[str]) -> bool:
+        """Whether zeros may have been lost, as from 0311 below 4512, or from 1.10 beside 1.1."""
+        fields = [field.strip() for field in head if field.strip()[-1:].isdecimal()]
+        if all(map(str.isdecimal, fields)) and len(widths := set(map(len, fields))) == 1:
+            width = min(widths.pop(), 18)
+            if width > 1 and 0 <= np.fmin.reduce(values) < 10 ** (width - 1):
+                return True
+        decimals = {len(field.partition(self.decimal)[2]) for field in fields}
+        if max(decimals, default=0) > 4 or (len(decimals) == 1 and max(decimals) > 1):
+            return False  # measurements, or a fixed number of places
+        return has_fractions(values) and np.fmin.reduce(values) >= 0 and self._has_trailing_zeros
+
+    @lazy
+    def _has_trailing_zeros(self) -> bool:
+        return self._holds(rf"\{self.decimal}[0-9]{{0,2}}[1-9]0+\b")
+
+    @lazy
+    def _precision(self) -> dict[str, str]:
+        """Older pandas reads 17 digits, leading zeros included, unless told to take longer."""
+        is_short = _IS_OLD_PANDAS and self._holds(rf"00000[0-9{self.decimal}]{{12}}")
+        return {"float_precision": "round_trip"} if is_short else {}
+
+    def _holds(self, pattern: str) -> bool:
+        return bool(re.compile(pattern.encode()).search(self.text.data, self.header.end))
 
     @lazy
     def _has_round_thousands(self) -> bool:

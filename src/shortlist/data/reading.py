@@ -2,21 +2,18 @@
 
 import os
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from shortlist.data.cells import quoted
 from shortlist.data.delimited import read_delimited
-from shortlist.data.extras import Format, extra_format, read_extra
+from shortlist.data.extras import extra_format, read_extra
 from shortlist.data.files import file_bytes
-from shortlist.data.frames import stored
 from shortlist.data.grid import table_in
 from shortlist.data.header import no_rows
-from shortlist.data.options import Options, checked_options
+from shortlist.data.options import Marks, Options, checked_options
 from shortlist.data.origin import Origin
 from shortlist.data.tidying import typed_frame
 from shortlist.data.workbooks import read_workbook
@@ -41,7 +38,7 @@ def read_table(
     decimal: str | None = None,
     encoding: str | None = None,
     header: int | None = None,
-    missing: str | float | Iterable[str | float] | None = None,
+    missing: Marks | Mapping[str, Marks] | None = None,
 ) -> pd.DataFrame:
     """Read a table from a file, or from standard input if `source` is "-".
 
@@ -55,7 +52,8 @@ def read_table(
         decimal: "." or ",".
         encoding: Such as "cp1250".
         header: The row of column names, from 1, as a spreadsheet shows it.
-        missing: The marks of a missing value, such as ["NA", "-999"].
+        missing: The marks of a missing value, such as ["NA", "-999"]. Those of one column are
+            written ["rating=99"] or {"rating": [99]}.
     """
     if not isinstance(source, str | os.PathLike):
         raise ShortlistError(
@@ -75,13 +73,15 @@ def _read(data: bytes, path: Path | None, options: Options) -> pd.DataFrame:
         path=None if path is None else str(path.absolute()),
         options={name: value for name, value in vars(options).items() if value is not None},
         decimal=options.decimal,
-        missing=None if options.missing is None else list(options.missing),
     )
     is_workbook = data.startswith(_WORKBOOK)
     if options.sheet is not None and not is_workbook:
         raise ShortlistError("It is no workbook, so it has no sheets. Leave out the sheet option.")
     if kind := extra_format(data):
-        return _read_extra(kind, data, options, origin)
+        variables, origin.notes = read_extra(kind, data)
+        if not variables or not (rows := len(variables[0].values)):
+            raise no_rows()
+        return typed_frame(variables, np.arange(rows) + 1, options, origin)
     for magic, what in _NO_TABLE.items():
         if re.match(magic, data):
             raise ShortlistError(f"It is {what}. Save the table as CSV or xlsx.")
@@ -89,21 +89,4 @@ def _read(data: bytes, path: Path | None, options: Options) -> pd.DataFrame:
     table = table_in(grid)
     origin.notes, origin.separator = table.notes, grid.separator
     origin.decimal_marks = grid.parsed_marks
-    return typed_frame(table.columns, table.row_numbers, options, origin)
-
-
-def _read_extra(kind: Format, data: bytes, options: Options, origin: Origin) -> pd.DataFrame:
-    frame, origin.column_notes = read_extra(kind, data)
-    if frame.empty:
-        raise no_rows()
-    names = [str(name) for name in frame.columns]
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
-        raise ShortlistError(
-            f"{count} columns have the duplicate name {quoted(name)}. Rename them."
-        )
-    frame.attrs = {}
-    columns = {
-        name: stored(values.values) for name, (_, values) in zip(names, frame.items(), strict=True)
-    }
-    return typed_frame(columns, np.arange(len(frame)) + 1, options, origin)
+    return typed_frame(table.variables, table.row_numbers, options, origin)

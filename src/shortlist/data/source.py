@@ -15,15 +15,23 @@ from numpy.typing import NDArray
 
 from shortlist.arrays import Flags, Ints
 from shortlist.data.cells import Cells, Unreadable, flags, quoted
-from shortlist.data.codes import as_missing, code_notes, names_an_id, recurring_codes
+from shortlist.data.codes import (
+    are_codes,
+    as_missing,
+    code_notes,
+    has_long_ids,
+    names_an_id,
+    recurring_codes,
+)
 from shortlist.data.columns import Column, Labels, as_labels, is_missing
 from shortlist.data.conventions import Conventions, Evidence, gather_evidence
-from shortlist.data.frames import Frame, Stored, as_frame
-from shortlist.data.kinds import Typed, are_codes, has_long_ids, type_as_labels, type_cells
+from shortlist.data.frames import Frame, as_frame
+from shortlist.data.kinds import Typed, type_as_labels, type_cells
 from shortlist.data.levels import name_key
 from shortlist.data.marks import is_number_mark
 from shortlist.data.origin import Origin, about, origin_of
 from shortlist.data.reading import read_table
+from shortlist.data.variables import Stored
 from shortlist.errors import ShortlistError, listing, suggestion
 from shortlist.runtime.lazy import lazy
 
@@ -192,9 +200,7 @@ class Source:
 
     @lazy
     def _conventions(self) -> Conventions:
-        origin = self._origin
-        missing = None if origin.missing is None else tuple(origin.missing)
-        return Conventions(cache(self._evidence), origin.separator, origin.decimal, missing)
+        return self._origin.conventions(cache(self._evidence))
 
     def _evidence(self) -> Evidence:
         if self._is_from_file:

@@ -1,7 +1,8 @@
 """A file's columns as a data frame, each typed as far as it can be."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,87 +10,94 @@ import pandas as pd
 
 from shortlist import limits
 from shortlist.arrays import Ints
-from shortlist.data.cells import Cells, Unreadable, flags, text_of
-from shortlist.data.codes import code_notes
+from shortlist.data.cells import Cells, Unreadable, quoted
+from shortlist.data.codes import code_notes, has_long_ids, twins
 from shortlist.data.columns import LOGICAL_LEVELS, MISSING, Labels
 from shortlist.data.conventions import Conventions, gather_evidence
-from shortlist.data.frames import Stored
-from shortlist.data.kinds import has_long_ids, looks_measured, type_cells
-from shortlist.data.numerals import numeral
+from shortlist.data.kinds import looks_measured, type_cells
+from shortlist.data.levels import name_key, tidy
 from shortlist.data.options import Options
 from shortlist.data.origin import Origin
+from shortlist.data.variables import Stored, Variable, with_labels, without_marks
 from shortlist.errors import counted
 
 
 def typed_frame(
-    columns: Mapping[str, Stored], row_numbers: Ints, options: Options, origin: Origin
+    variables: Sequence[Variable], row_numbers: Ints, options: Options, origin: Origin
 ) -> pd.DataFrame:
-    notes = {name: origin.column_notes.get(name, []) for name in columns}
-    if options.missing:
-        columns = {
-            name: _without_marks(column, options.missing, notes[name])
-            for name, column in columns.items()
-        }
-    texts = (column for column in columns.values() if isinstance(column, Cells))
+    names = [variable.name for variable in variables]
+    notes: dict[str, list[str]] = {name: [] for name in names}
+    marks = _marks_by_column(options.missing, names, origin)
+    columns = [_decoded(v, marks[v.name], notes[v.name]) for v in variables]
+    texts = (column for column in columns if isinstance(column, Cells))
     evidence = gather_evidence(texts, origin.decimal_marks)
     origin.decimal_marks, origin.date_orders = evidence.decimal_marks, evidence.date_orders
-    conventions = Conventions(lambda: evidence, origin.separator, options.decimal, options.missing)
-    arrays = {}
-    for name, column in columns.items():
+    conventions = origin.conventions(lambda: evidence)
+    arrays = []
+    for name, column in zip(names, columns, strict=True):
         try:
-            arrays[name] = _array(name, column, conventions, notes[name])
+            arrays.append(_array(name, column, conventions, notes[name]))
         except Unreadable as error:
             assert isinstance(column, Cells)
-            arrays[name] = _as_written(column)
+            arrays.append(_as_written(column))
             origin.faults[name] = (error.value, int(row_numbers[error.position]), error.problem)
-    for name, column in columns.items():
         notes[name] += _serial_notes(name, column)
+        if isinstance(column, Labels) and column.numbers:
+            origin.level_numbers[name] = dict(zip(column.levels, column.numbers, strict=True))
+    for name, count in Counter(names).items():
+        if count > 1:
+            notes[name].append(f"{count} columns have this name, so no formula can use it.")
     origin.column_notes = {name: found for name, found in notes.items() if found}
-    frame = pd.DataFrame(arrays, copy=False)
+    origin.titles = {v.name: title for v in variables if (title := tidy(v.title))}
+    frame = pd.DataFrame(dict(enumerate(arrays)), copy=False)
+    frame.columns = names
     frame.attrs = origin.as_attrs()
     return frame
 
 
-def _without_marks(column: Stored, marks: tuple[str, ...], notes: list[str]) -> Stored:
-    """The user's marks match as text and as numbers, so -999 is also -999.0."""
-    numbers = [found[:2] for found in map(numeral, marks) if found and not found.unit]
-    codes = {comma if np.isnan(point) else point for point, comma in numbers}
+def _marks_by_column(
+    given: tuple[str, ...] | None, names: list[str], origin: Origin
+) -> dict[str, list[str]]:
+    """A mark such as rating=99 is for that column alone, and leaves the usual marks in force."""
+    marks: dict[str, list[str]] = {name: [] for name in names}
+    origin.keeps_marks = given == ()
+    for mark in given or ():
+        scope, _, own = mark.rpartition("=")
+        alike = [name for name in marks if scope and name_key(name) == name_key(scope)]
+        for name in [scope] if scope in alike else alike or marks:
+            marks[name].append(own.strip() if alike else mark)
+        if not alike and re.search(r"\w", scope):
+            origin.notes.append(f"`missing` names {quoted(scope)}, which is no column.")
+        elif not alike:
+            origin.keeps_marks = True
+    return marks
 
-    def is_marked(cell: str | float) -> bool:
-        found = numeral(cell) if codes else None
-        values = {value for value in found[:2] if value == value} if found else set()
-        return text_of(cell) in marks or (bool(values) and values <= codes)
 
-    if isinstance(column, Labels):
-        kept = ~flags(level in marks for level in column.levels)
-        cells = Cells(column.codes, list(column.levels))
-        count, cells = cells.counts[~kept].sum(), cells.only(kept)
-        column = Labels(cells.codes, tuple(map(str, cells.values)))
-    elif isinstance(column, Cells):
-        kept = ~flags(map(is_marked, column.values))
-        count, column = column.counts[~kept].sum(), column.only(kept)
-    elif column.dtype.kind in "fiu":
-        marked = np.isin(column, list(codes))
-        count = marked.sum()
-        column = np.where(marked, np.nan, column) if count else column
-    else:
-        count = 0
+def _decoded(variable: Variable, marks: list[str], notes: list[str]) -> Stored:
+    """Marks go first: they may be codes, and must not count among the values with a label."""
+    column, count = without_marks(variable, marks) if marks else (variable.values, 0)
     if count:
-        notes.append(f"read {counted(int(count), 'cell')} as missing, as `missing` asks.")
+        notes.append(f"read {counted(count, 'cell')} as missing, as `missing` asks.")
+    column, found = with_labels(column, variable.labels)
+    notes += found
     return column
 
 
 def _array(name: str, column: Stored, conventions: Conventions, notes: list[str]) -> Any:
     """The column as pandas holds it. Its repairs are added to `notes`."""
-    if isinstance(column, Labels) and column.levels != LOGICAL_LEVELS:
-        return pd.Categorical.from_codes(column.codes, column.levels)
+    if isinstance(column, Labels) and (column.levels != LOGICAL_LEVELS or column.numbers):
+        return pd.Categorical.from_codes(column.codes, column.levels, ordered=column.ordered)
     if isinstance(column, Cells):
         if _is_free_text(column) or has_long_ids(column):
             return _as_written(column)
         typed = type_cells(column, conventions)
         notes += typed.notes
-        levels = typed.values.levels if isinstance(typed.values, Labels) else None
-        if levels and levels != LOGICAL_LEVELS and set(levels) == set(column.values):
+        if not isinstance(typed.values, Labels):
+            stays_text = typed.values.dtype.kind == "f" and bool(twins(column))
+        else:
+            levels = typed.values.levels
+            stays_text = levels != LOGICAL_LEVELS and set(levels) == set(column.values)
+        if stays_text:
             return _as_written(column)
         column = typed.values
     if not isinstance(column, Labels):

@@ -22,6 +22,7 @@ from shortlist.errors import ShortlistError, counted, listing, suggestion
 # Empty cells cost memory but take no room in the file, so a small file may span only so many.
 _FREE_CELLS = 3_000_000
 _CELL_BYTES = 128
+_WORKBOOK_PART = re.compile(r"_rels/\.rels|xl/|content\.xml", re.IGNORECASE)
 
 
 def read_workbook(data: bytes, options: Options) -> Grid:
@@ -29,7 +30,7 @@ def read_workbook(data: bytes, options: Options) -> Grid:
     if data.startswith(b"PK"):
         members = archive_sizes(data)
         size = sum(members.values())
-        if not any(name.lower().startswith(("xl/", "content.xml")) for name in members):
+        if not any(_WORKBOOK_PART.match(name) for name in members):
             raise ShortlistError("It is a zip archive but no workbook. Unpack the table from it.")
     sheet = _sheet(data, options.sheet, min(limits.SHEET_CELLS, _FREE_CELLS + size))
     if "name" not in sheet:

@@ -34,6 +34,15 @@ def test_labels_that_are_one_number_stay_apart(source_of):
     assert '"1.1" and "1.10" are one number' in source.notes[0]
 
 
+def test_new_rows_are_read_as_the_codes_of_a_model():
+    plots = ("1.1", "1.2", "1.10", "2.20")
+    assert plain(in_memory(["1.10"]).labels("x", plots)) == ["1.10"]
+    assert plain(in_file(["1.2", "2.20", "3.1"]).labels("x", plots)) == ["1.2", "2.20", "3.1"]
+    assert plain(in_file(["311"]).labels("x", ("0311", "4512"))) == ["0311"]
+    with pytest.raises(ShortlistError, match=r'"1\.1" or "1\.10"'):
+        in_file(["1.10"]).labels("x", plots)
+
+
 def test_labels_with_a_decimal_comma_stay_apart():
     source = as_source(read("plot;y\n1,1;2,5\n1,10;3,25\n"))
     assert source.labels("plot").levels == ("1,1", "1,10")

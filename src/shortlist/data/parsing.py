@@ -53,6 +53,7 @@ class RowParser:
             and not (at not in numeric and _is_words(values))
             and self._needs_text(values, samples.get(at, []), is_mark_known)
         }
+        again |= self._lost_trailing_zeros(arrays, samples, numeric)
         if decimal not in (None, self.decimal):  # pandas cannot take the separator for the mark
             again |= {at for at, values in arrays.items() if values.dtype.kind == "f"}
         if again:
@@ -101,7 +102,7 @@ class RowParser:
 
     def _needs_text(self, values: Any, head: list[str], is_mark_known: bool) -> bool:
         """Whether a column has mixed kinds, codes, or numbers with two readings."""
-        if values.dtype.kind not in "fiu" or self._may_be_codes(values, head):
+        if values.dtype.kind not in "fiu" or _lost_leading_zeros(values, head):
             return True
         if values.dtype.kind != "f":
             return False
@@ -114,21 +115,22 @@ class RowParser:
             return False
         return has_fractions(values) or self._has_round_thousands
 
-    def _may_be_codes(self, values: Any, head: list[str]) -> bool:
-        """Whether zeros may have been lost, as from 0311 below 4512, or from 1.10 beside 1.1."""
-        fields = [field.strip() for field in head if field.strip()[-1:].isdecimal()]
-        if all(map(str.isdecimal, fields)) and len(widths := set(map(len, fields))) == 1:
-            width = min(widths.pop(), 18)
-            if width > 1 and 0 <= np.fmin.reduce(values) < 10 ** (width - 1):
-                return True
-        decimals = {len(field.partition(self.decimal)[2]) for field in fields}
-        if max(decimals, default=0) > 4 or (len(decimals) == 1 and max(decimals) > 1):
-            return False  # measurements, or a fixed number of places
-        return has_fractions(values) and np.fmin.reduce(values) >= 0 and self._has_trailing_zeros
-
-    @lazy
-    def _has_trailing_zeros(self) -> bool:
-        return self._holds(rf"\{self.decimal}[0-9]{{0,2}}[1-9]0+\b")
+    def _lost_trailing_zeros(
+        self, arrays: dict[int, Any], samples: dict[int, list[str]], numeric: dict[int, set[str]]
+    ) -> set[int]:
+        """The columns in which 1.10 may stand beside 1.1. Only their text can show it."""
+        zeros = rf"\{self.decimal}[0-9]{{0,2}}[1-9]0+\b"
+        suspects = {
+            at
+            for at, values in arrays.items()
+            if _has_uneven_places(samples.get(at, []), self.decimal)
+            and has_fractions(values)
+            and np.fmin.reduce(values) >= 0
+        }
+        if not suspects or not self._holds(zeros):
+            return set()
+        texts = self._parse(numeric, suspects)
+        return {at for at in suspects if re.search(zeros, " ".join(map(str, set(texts[at]))))}
 
     @lazy
     def _precision(self) -> dict[str, str]:
@@ -185,6 +187,25 @@ def _number_marks(fields: list[str], decimal: str) -> set[str] | None:
 def _has_gappy_booleans(fields: list[str]) -> bool:
     """pandas would read these as objects, which would cost a second reading as text."""
     return "" in fields and not {"true", "false"}.isdisjoint(map(str.lower, fields))
+
+
+def _lost_leading_zeros(values: Any, head: list[str]) -> bool:
+    """Whether numbers of one width, such as 4512, are followed by a smaller one such as 0311."""
+    fields = _numerals(head)
+    widths = set(map(len, fields))
+    if len(widths) != 1 or not all(map(str.isdecimal, fields)):
+        return False
+    return bool(min(widths) > 1 and 0 <= np.fmin.reduce(values) < 10 ** min(min(widths) - 1, 18))
+
+
+def _has_uneven_places(head: list[str], decimal: str) -> bool:
+    """Whether the digits after the mark may count plots: they are few, and no fixed number."""
+    places = {len(field.partition(decimal)[2]) for field in _numerals(head)}
+    return places <= {0, 1} or (len(places) > 1 and max(places) <= 4)
+
+
+def _numerals(fields: list[str]) -> list[str]:
+    return [field for field in map(str.strip, fields) if field[-1:].isdecimal()]
 
 
 def _is_words(values: Any) -> bool:

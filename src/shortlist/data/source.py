@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from shortlist.arrays import Flags, Ints
-from shortlist.data.cells import Cells, Unreadable, flags, quoted
+from shortlist.data.cells import Cells, Unreadable, flags, quoted, text_of
 from shortlist.data.codes import (
     are_codes,
     as_missing,
@@ -88,14 +88,22 @@ class Source:
             )
         return self._columns[name]
 
-    def labels(self, name: str) -> Labels:
-        """The column as labels whatever it holds, with numbers in numeric order."""
+    def labels(self, name: str, known: Sequence[str] = ()) -> Labels:
+        """The column as labels whatever it holds, with numbers in numeric order.
+
+        `known` are its levels in a model. If they are codes, so are these, however few are here.
+        """
         values = self._stored(name)
+        has_codes = are_codes(Cells(np.arange(len(known)), list(known)))
         if isinstance(values, Cells):
-            values = self._noting(name, self._type_for_labels(values))
+            read = type_as_labels if has_codes else _type_for_labels
+            values = self._noting(name, read(values, self._conventions))
         if isinstance(values, Labels):
             return values
-        return as_labels(values.astype(np.float64)) if values.dtype.kind == "f" else _exact(values)
+        labels = (
+            as_labels(values.astype(np.float64)) if values.dtype.kind == "f" else _exact(values)
+        )
+        return _respelled(name, labels, known) if has_codes else labels
 
     def is_identifier(self, name: str) -> bool:
         """Whether no value recurs, in text, or in whole numbers under a name such as plot_id."""
@@ -134,15 +142,6 @@ class Source:
                 f"{as_missing(name, codes)}. To keep them as numbers, write I({term}) in the "
                 f"formula, or factor({_term(name)}) for labels."
             )
-
-    def _type_for_labels(self, cells: Cells) -> Typed:
-        try:
-            typed = type_cells(cells, self._conventions)
-        except Unreadable:
-            return type_as_labels(cells, self._conventions)
-        if isinstance(typed.values, Labels) or not are_codes(cells):
-            return typed
-        return type_as_labels(cells, self._conventions)
 
     def _stored(self, name: str) -> Stored:
         places = self._places.get(name)
@@ -207,6 +206,32 @@ class Source:
             return Evidence(self._origin.decimal_marks, self._origin.date_orders)
         columns = map(self._frame.column, range(len(self.names)))
         return gather_evidence(column for column in columns if isinstance(column, Cells))
+
+
+def _type_for_labels(cells: Cells, conventions: Conventions) -> Typed:
+    try:
+        typed = type_cells(cells, conventions)
+    except Unreadable:
+        return type_as_labels(cells, conventions)
+    if isinstance(typed.values, Labels) or not are_codes(cells):
+        return typed
+    return type_as_labels(cells, conventions)
+
+
+def _respelled(name: str, numbers: Labels, codes: Sequence[str]) -> Labels:
+    """Numbers as the codes that they were before their zeros were lost."""
+    spellings = defaultdict(list)
+    for code in codes:
+        if re.fullmatch(r"\d{1,15}([.,]\d+)?", code):
+            spellings[text_of(float(code.replace(",", ".")))].append(code)
+    for level in numbers.levels:
+        if len(spellings[level]) > 1:
+            raise ShortlistError(
+                f"Column {quoted(name)} holds the number {level}, which could be the level "
+                f"{listing(map(quoted, spellings[level]), 'or')}. Give the column as text, in a "
+                "data frame or a workbook."
+            )
+    return replace(numbers, levels=tuple((spellings[n] or [n])[0] for n in numbers.levels))
 
 
 def _term(name: str) -> str:

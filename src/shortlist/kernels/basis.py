@@ -10,6 +10,9 @@ from shortlist.kernels.algebra import dot_over_rows
 from shortlist.kernels.compiling import kernel
 from shortlist.kernels.reduce import CENTRED_TOLERANCE, UNCENTRED_TOLERANCE
 from shortlist.kernels.vectors import add_multiple
+from shortlist.runtime.progress import checkpoint
+
+CALL_WORK = 10**8  # multiplications between returns to Python, which a time limit needs
 
 
 class Basis(NamedTuple):
@@ -23,18 +26,24 @@ class Basis(NamedTuple):
 def orthonormal_basis(columns: Floats, intercept: bool, tolerance: float = 1.0) -> Basis:
     """The basis of the rows of `columns`, which it overwrites. `tolerance` 0 keeps them all."""
     transform, independent = np.eye(len(columns)), np.zeros(len(columns), bool)
-    condition = _gram_schmidt(columns, transform, independent, intercept, tolerance)
+    condition, step = 1.0, 1 + CALL_WORK // (1 + columns.size)
+    for first in range(0, len(columns), step):
+        checkpoint()
+        found = _gram_schmidt(
+            columns[: first + step], first, transform, independent, intercept, tolerance
+        )
+        condition = max(condition, found)
     z = columns if independent.all() else columns[independent]
     return Basis(z, transform[independent], independent, transform[~independent], condition)
 
 
 @kernel
 def _gram_schmidt(
-    z: Floats, transform: Floats, independent: Flags, intercept: bool, tolerance: float
+    z: Floats, first: int, transform: Floats, independent: Flags, intercept: bool, tolerance: float
 ) -> float:
     count, rows = z.shape
     condition = 1.0
-    for j in range(count):
+    for j in range(first, count):
         column = z[j]
         spread = length = math.sqrt(dot_over_rows(column, column))
         for turn in range(-1 if j else 0, j):

@@ -213,3 +213,14 @@ def test_the_solver_has_one_compiled_signature():
         problem, space = awkward_case(name, np.random.default_rng(1))
         engine_of(problem, space).enumerate(aic(len(space.owner)), 1, Control())
     assert len(newton.fit_batch.signatures) == 1
+
+
+@pytest.mark.parametrize("name", ["binomial/probit", "poisson/log"])
+def test_factors_with_many_levels_are_fitted_from_their_entries_alone(name):
+    rng = np.random.default_rng(3)
+    problem, _ = numeric_case(name, 400, 3, signal=0.2)
+    first, second = (np.eye(count)[rng.permutation(400) % count][:, 1:] for count in (32, 23))
+    parts = [*problem.x.T[:2], first, problem.x[:, 2], second * problem.x[:, [3]]]
+    owner = np.repeat(range(BASE, 4), [1, 1, 31, 1, 22])
+    y = problem.y * first.any(axis=1) * (1 - first[:, 4])  # the reference level separates too
+    check_engine(make_problem(name, np.column_stack(parts), y), plain_space(owner), rng)

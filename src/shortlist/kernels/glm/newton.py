@@ -17,6 +17,7 @@ from shortlist.kernels.algebra import (
 from shortlist.kernels.ancestors import count_ancestors, start_from_ancestor
 from shortlist.kernels.compiling import kernel, subroutine
 from shortlist.kernels.glm.solver import Batch, Solver
+from shortlist.kernels.glm.sparse import add_predictions, add_slopes, set_apart, widen_products
 from shortlist.kernels.rows import (
     CURVATURE,
     ETA,
@@ -28,6 +29,7 @@ from shortlist.kernels.rows import (
     run_pass,
 )
 from shortlist.kernels.subsets import CONVERGED, NOT_CONVERGED
+from shortlist.kernels.vectors import dot
 
 # How far the last step may move any η. What error it leaves is about its square. A step this
 # short also proves that the estimate is finite: under separation every step is far longer.
@@ -64,8 +66,9 @@ def fit_batch(
         depth, count = _start(s, batch.held[model], batch.coefficients[model])
         columns, beta, shape = work.columns[depth, :count], work.betas[depth], batch.theta[model:]
         shape[0] = shape[0] if shape[0] > 0 else theta
+        dense = work.dense[: set_apart(s.entries, columns, work.dense, work.place)]
         misfit, converged = _descend(
-            s, columns, beta, work.hessians[depth], shape, tolerance, errors, patient
+            s, columns, dense, beta, work.hessians[depth], shape, tolerance, errors, patient
         )
         batch.misfit[model] = misfit
         batch.status[model] = CONVERGED if converged else NOT_CONVERGED
@@ -77,7 +80,7 @@ def fit_batch(
         if errors:
             batch.pearson[model] = _pearson(table[SCORE], table[INFORMATION])
             if not s.canonical:
-                cross_products(s.x, columns, table[INFORMATION], work.factor)
+                _products(s, columns, dense, table[INFORMATION], work.factor)
                 cholesky(work.factor, work.factor, len(columns))
         _variances(columns, work.factor, s.centre, work.step, batch.variances[model])
 
@@ -111,6 +114,7 @@ def _start(s: Solver, held: Flags, given: Floats) -> tuple[int, int]:
 def _descend(
     s: Solver,
     columns: Ints,
+    dense: Ints,
     beta: Floats,
     hessian: Floats,
     theta: Floats,
@@ -120,12 +124,17 @@ def _descend(
 ) -> tuple[float, bool]:
     """Take Newton steps from `beta`. Returns the misfit, and whether they converged."""
     x, table, factor, step = s.x, s.table, s.scratch.factor, s.scratch.step
-    count, rows = len(columns), table.shape[1]
+    count, rows, place, packed = len(columns), table.shape[1], s.scratch.place, s.scratch.packed
+    has_sparse = len(dense) < count
     misfit, move, drift, taken, refused = s.ceiling, np.inf, 0.0, 0, 0
     while taken < (PATIENT_ITERATIONS if patient else ITERATIONS) and refused < BACKTRACKS:
         trial = np.nan
         if count == 0 or not np.isnan(beta[0]):
-            predict(x, columns, beta, table[OFFSET], table[ETA])
+            for j in range(len(dense)):
+                packed[j] = beta[place[dense[j]]]
+            predict(x, dense, packed, table[OFFSET], table[ETA])
+            if has_sparse:
+                add_predictions(s.entries, place, beta, table[ETA])
             trial = run_pass(s.address, table, 0, rows, theta)
         # A short step cannot go wrong, though rounding may make it seem to.
         if not (trial < np.inf and (trial <= misfit or move <= SHORT_STEP)):
@@ -139,16 +148,25 @@ def _descend(
         drift = move if drift == 0 and move <= NEARBY and not errors else 0.0
         misfit, move, taken, refused = trial, 0.0, taken + 1, 0
         if drift == 0:
-            cross_products(x, columns, table[CURVATURE], hessian)
+            _products(s, columns, dense, table[CURVATURE], hessian)
             if cholesky(hessian, factor, count) < WELL_CONDITIONED and not patient:
                 break
         for j in range(count):
-            step[j] = dot_over_rows(x[columns[j]], table[SCORE])
+            skipped = has_sparse and s.entries.sparse[columns[j]]
+            step[j] = 0.0 if skipped else dot_over_rows(x[columns[j]], table[SCORE])
+        if has_sparse:
+            add_slopes(s.entries, place, table[SCORE], step)
         gain = forward_solve(factor, step, count)
         back_solve(factor, step, count)
+        sparse_total = sparse_most = 0.0
         for j in range(count):
             beta[j] += step[j]
-            move += abs(step[j]) * s.reach[columns[j]]
+            own = abs(step[j]) * s.reach[columns[j]]
+            if s.entries.sparse[columns[j]]:
+                sparse_total, sparse_most = sparse_total + own, max(sparse_most, own)
+            else:
+                move += own
+        move += min(sparse_total, sparse_most * s.entries.overlap)
         if s.barrier:  # then what matters is the move relative to η, which the gain limits
             move = np.sqrt(gain * s.barrier)
         error = gain * (THETA_CAUTION if s.profiled else move + drift)
@@ -157,6 +175,13 @@ def _descend(
         if settled or (patient and gain <= FLAT * (abs(misfit) + 1)):
             return misfit - gain, True
     return misfit, False
+
+
+@section
+def _products(s: Solver, columns: Ints, dense: Ints, weight: Floats, out: Floats) -> None:
+    cross_products(s.x, dense, weight, out)
+    if len(dense) < len(columns):
+        widen_products(s.entries, s.x, columns, dense, s.scratch.place, weight, out)
 
 
 @subroutine
@@ -178,7 +203,12 @@ def _pearson(score: Floats, information: Floats) -> float:
 
 @subroutine
 def _variances(columns: Ints, factor: Floats, centre: Floats, work: Floats, out: Floats) -> None:
-    for j in range(len(columns)):
-        for k in range(len(columns)):  # the original coefficient, in terms of the centred ones
-            work[k] = 1.0 if k == j else -centre[columns[k]] if j == 0 else 0.0
-        out[columns[j]] = forward_solve(factor, work, len(columns))
+    count = len(columns)
+    for j in range(count):
+        total = 0.0
+        for k in range(j, count):  # a forward solve, which leaves the entries before j at 0
+            # The original coefficient, in terms of the centred ones.
+            share = 1.0 if k == j else -centre[columns[k]] if j == 0 else 0.0
+            work[k] = (share - dot(factor[k, j:], work[j:], k - j)) * factor[k, k]
+            total += work[k] * work[k]
+        out[columns[j]] = total

@@ -27,7 +27,7 @@ def fit_highest(
         return
     # These fits have scratch space of their own, so that the solver keeps its ancestors.
     widest = int(batch.held.sum(axis=1).max(initial=0))
-    spare = solver._replace(scratch=new_scratch(widest, 0))
+    spare = solver._replace(scratch=new_scratch(widest, 0, len(solver.x)))
     poisson, converged = new_batch(batch.held), batch.status == CONVERGED
     poisson.coefficients[:] = batch.coefficients
     limit = spare._replace(address=solver.limit, profiled=False)

@@ -11,6 +11,7 @@ from shortlist.kernels.glm.data import GlmData
 from shortlist.kernels.glm.losses import Losses
 from shortlist.kernels.glm.newton import WELL_CONDITIONED
 from shortlist.kernels.glm.solver import Solver, new_scratch
+from shortlist.kernels.glm.sparse import Entries
 from shortlist.kernels.rows import ETA, row_pass
 from shortlist.runtime.lazy import lazy
 
@@ -28,7 +29,8 @@ class Prepared:
         self.intercept = first_is_base and bool((self.columns[0] == 1).all())
         # Centring keeps a column with a large mean from looking like the intercept.
         self.centre = self.columns.sum(axis=1) * (self.intercept / self.rows)
-        self.centre[:1] = 0.0
+        self.entries = Entries.of(self.columns)
+        self.centre[:1] = self.centre[self.entries.sparse] = 0.0
         self.x = np.subtract(self.columns, self.centre[:, None], order="C")
         self.reach = np.maximum(self.x.max(axis=1), -self.x.min(axis=1))
         self.all_zero = (self.reach == 0) & (self.centre == 0)
@@ -86,13 +88,13 @@ class Prepared:
         cold = np.zeros(self.width)
         cold[:1] = self.level * self.intercept
         ancestors = min(2 * width, ANCESTOR_CELLS // (width + 1) ** 2 + 1)
-        start = self.x, self.centre, self.reach, cold, ceiling
-        return Solver(*start, table, *self._traits(), new_scratch(width, ancestors))
+        start = self.x, self.entries, self.centre, self.reach, cold, ceiling
+        return Solver(*start, table, *self._traits(), new_scratch(width, ancestors, self.width))
 
     def basis_solver(self, table: Floats, z: Floats, cold: Floats) -> Solver:
         """For one model, whose columns are the rows of z."""
-        start = z, np.zeros(len(z)), abs(z).max(axis=1), cold, np.inf
-        return Solver(*start, table, *self._traits(), new_scratch(len(z), 0))
+        start = z, Entries.none(len(z)), np.zeros(len(z)), abs(z).max(axis=1), cold, np.inf
+        return Solver(*start, table, *self._traits(), new_scratch(len(z), 0, len(z)))
 
     def _traits(self) -> tuple[int, bool, float, bool, int]:
         limit = row_pass(self.family.limit.row_likelihood.row, None).address

@@ -6,6 +6,7 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.algebra import TILE
+from shortlist.kernels.glm.sparse import Entries
 
 
 class Scratch(NamedTuple):
@@ -16,13 +17,17 @@ class Scratch(NamedTuple):
     betas: Floats
     factor: Floats
     step: Floats
+    packed: Floats  # the coefficients of the dense columns
+    dense: Ints  # see sparse.py
+    place: Ints
 
 
 class Solver(NamedTuple):
     """The data as the kernel reads them, with its scratch space. One thread uses it at a time."""
 
     x: Floats  # columns by rows, less their centres
-    centre: Floats  # all 0 without an intercept
+    entries: Entries
+    centre: Floats  # 0 for a sparse column, and for all without an intercept
     reach: Floats  # the most that a unit of each coefficient can move η
     cold: Floats  # coefficients to start from when there are none better
     ceiling: float  # their misfit
@@ -63,8 +68,8 @@ def put(batch: Batch, models: Ints, results: Batch) -> None:
         field[models] = values
 
 
-def new_scratch(width: int, ancestors: int) -> Scratch:
-    """For models of up to `width` columns."""
+def new_scratch(width: int, ancestors: int, among: int) -> Scratch:
+    """For models of up to `width` columns, `among` so many."""
     depth, room = ancestors + 1, width + TILE
     return Scratch(
         np.full((depth, room), -1),
@@ -72,4 +77,7 @@ def new_scratch(width: int, ancestors: int) -> Scratch:
         np.zeros((depth, room)),
         np.zeros((room, room)),
         np.zeros(room),
+        np.zeros(room),
+        np.zeros(room, np.int64),
+        np.zeros(among, np.int64),
     )

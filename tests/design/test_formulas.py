@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import shortlist as sl
+from shortlist.api.designs import build_design
 from shortlist.data.source import as_source
-from shortlist.design.building import build_design
 from shortlist.design.functions import FUNCTIONS
-from shortlist.design.new_rows import for_each_new_row
+from shortlist.design.new_rows import new_columns
+from shortlist.design.rows import Columns
 from tests.conftest import R
 
 
@@ -18,7 +19,8 @@ from tests.conftest import R
 def test_columns_and_new_rows_equal_rs_model_matrix(case, table, new_rows):
     design = build_design(case["formula"], table)
     assert [re.sub(r"[\[\]]", "", name) for name in design.columns] == case["columns"]
-    encoded = for_each_new_row(design, new_rows, design.encoding.encode)
+    columns = new_columns(design.ranges, as_source(new_rows), design.formula.predictors)
+    encoded = design.encoding.encode(Columns(columns, np.arange(len(new_rows))))
     np.testing.assert_allclose(encoded, case["rows"], rtol=1e-9, atol=1e-10)
 
 

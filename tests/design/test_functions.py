@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import shortlist as sl
+from shortlist.api.designs import build_design
 from shortlist.data.source import as_source
-from shortlist.design.building import build_design
 from shortlist.design.evaluation import Evaluator
 from shortlist.design.inputs import read_columns
 from shortlist.design.reading import read_formulas

@@ -9,7 +9,7 @@ from tests.conftest import R
 
 @pytest.mark.parametrize("case", R["fits"], ids=lambda c: f"{c['formula']} {c['options']}")
 def test_one_model(case, table, new_rows):
-    model = sl.fit(case["formula"], table, **case["options"], level=0.9)
+    model = sl.fit(case["formula"], table, **case["options"], robust=False, level=0.9)
     tidy, glance = model.tidy(), model.glance().iloc[0]
     for column in ("estimate", "std_error", "p_value"):
         assert_allclose(tidy[column], case[column], rtol=2e-5)

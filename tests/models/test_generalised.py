@@ -5,8 +5,6 @@ from numpy.testing import assert_allclose
 from sklearn import metrics
 
 import shortlist as sl
-from shortlist.families.poisson import Poisson
-from shortlist.families.registry import FAMILIES
 from tests.simulate import logistic, mixed_table
 
 
@@ -62,16 +60,4 @@ def test_an_impossible_gamma_mean_is_withheld_with_the_way_out(table):
     predicted = model.predict(pd.DataFrame({"x": [-1000, 0, 1000]}), "confidence")
     assert predicted.estimate.isna().sum() == 1
     assert (predicted.dropna() > 0).all(axis=None)
-    assert 'link="log"' in predicted.attrs["notes"][0]
-
-
-def test_a_new_family_is_one_class(table, monkeypatch):
-    class Counts(Poisson):
-        name = "counts"
-
-    monkeypatch.setitem(FAMILIES, "counts", Counts)
-    new, known = (sl.search("count ~ x + f", table, name) for name in ("counts", "poisson"))
-    assert_allclose(new.table().qaicc, known.table().qaicc)
-    assert_allclose(
-        *(sl.bootstrap(each.global_model, 5).draws() for each in (new, known)), rtol=1e-5
-    )
+    assert 'link="log"' in predicted.attrs["notes"][-1]

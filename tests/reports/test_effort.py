@@ -2,7 +2,7 @@
 
 import pytest
 
-from shortlist.design.building import build_design
+from shortlist.api.designs import build_design
 from shortlist.reports.effort import effort_for, feasible_method, term_limit
 from shortlist.resampling.folds import sample_of
 from shortlist.selection.constraints import constraints_of

@@ -5,8 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import shortlist as sl
-from shortlist.selection import engines
-from shortlist.selection.plain import PlainEngine
+from shortlist.kinds.glm.kind import Glm
 from tests.simulate import admissible, aicc, least_squares, logistic, mixed_table
 
 TERMS = ["a", "b", "d", "f", "g", "a:f", "b:g", "a:b"]
@@ -87,9 +86,7 @@ def test_the_compiled_search_equals_the_plain_path(family, link, seed, monkeypat
     options = {"link": link, "weights": "w" if seed else None, **random_constraints(seed + 1)}
     compiled = sl.search(formula, table, family, **options)
     few = sl.search(formula, table, family, top=1, **options)
-    monkeypatch.setattr(
-        engines, "compiled_engine", lambda *given: engines.Chosen(PlainEngine(*given), 4096)
-    )
+    monkeypatch.setattr(Glm, "searcher", lambda *_: None)
     plain = sl.search(formula, table, family, **options)
     assert type(plain.candidates.engine) is not type(compiled.candidates.engine)
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import shortlist as sl
-from shortlist.design.building import build_design
+from shortlist.api.designs import build_design
 from shortlist.selection import counting
 from shortlist.selection.constraints import constraints_of
 from tests.simulate import admissible, noise_table

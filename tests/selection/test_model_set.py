@@ -5,7 +5,6 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import shortlist as sl
-from shortlist.selection import engines
 from tests.conftest import R
 from tests.simulate import least_squares, mixed_table, noise_table
 
@@ -31,7 +30,7 @@ def test_intervals_widen_further_where_overdispersion_grows_with_the_counts():
     found = sl.search("y ~ x0", table, "poisson").tidy().std_error[1]
     robust = sl.fit("y ~ x0", table, "poisson", robust=True).tidy().std_error[1]
     assert found == pytest.approx(robust, rel=0.2)
-    assert found > 1.3 * sl.fit("y ~ x0", table, "quasipoisson").tidy().std_error[1]
+    assert found > 1.3 * sl.fit("y ~ x0", table, "quasipoisson", robust=False).tidy().std_error[1]
 
 
 def test_averaged_predictions_equal_mumins(table, new_rows):
@@ -66,7 +65,7 @@ def test_mcmc_agrees_with_enumeration_and_says_what_it_is(monkeypatch):
     )
     exact = sl.search("y ~ . + a:f", table, top=20)
     exact.importance()
-    monkeypatch.setattr(engines, "MOST_LINEAR", 10)
+    monkeypatch.setattr("shortlist.kernels.gaussian.engine.MOST_ENUMERATED", 10)
     sampled = sl.search("y ~ . + a:f", table, top=20)
     ours, theirs = (each.importance().set_index("term").sort_index() for each in (sampled, exact))
     assert (abs(ours.weight - theirs.weight) <= 4 * ours.mc_error + 1e-6).all()
@@ -130,12 +129,12 @@ def test_the_noise_baseline_stands_when_every_term_is_strong():
     assert_allclose(sl.search("y ~ .", table).importance().noise, 0.36, atol=0.02)
 
 
-def test_site_level_noise_earns_more_under_clustering():
+def test_site_level_noise_earns_no_more_than_any_other():
     rng, site = np.random.default_rng(0), np.repeat(np.arange(15), 12)
     table = noise_table(1, 180, 1).assign(site=site, soil=rng.normal(size=15)[site])
     table["y"] += 2 * rng.normal(size=15)[site]
     noise = sl.search("y ~ x0 + soil", table, cluster="site").importance().set_index("term").noise
-    assert noise["soil"] > noise["x0"] + 0.15
+    assert noise["soil"] == pytest.approx(noise["x0"])
 
 
 def test_stepwise_equals_rs_step_and_is_not_called_exact(table):

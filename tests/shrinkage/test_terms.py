@@ -108,4 +108,4 @@ def test_a_draw_without_a_level_has_no_estimate_for_it():
         draw = result.design.take(np.flatnonzero(levels != level))
         outcome = result.procedure.run(draw, np.random.default_rng(0))
         assert list(np.array(draw.columns)[outcome.entangled]) == blank
-        assert np.isfinite(outcome.predict(result.design.data)).all()
+        assert np.isfinite(outcome.predictor.predict(result.design.data)).all()

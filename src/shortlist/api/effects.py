@@ -1,30 +1,34 @@
 """Effect sizes straight from a table, each with its interval."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from shortlist.api.designs import build_design
 from shortlist.api.numbers import numbers, one_given
-from shortlist.design.building import DesignOptions, build_design
+from shortlist.core.kind import fit_design, kind_of, require_spare_rows
+from shortlist.data.source import as_source
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError, confidence_level, listing
 from shortlist.families.family import fractional
-from shortlist.inference.coefficients import as_ratios, coefficient_table
+from shortlist.inference.coefficients import as_ratios
 from shortlist.inference.effects import conversions, risks
 from shortlist.inference.effects.correlation import correlations
 from shortlist.inference.effects.groups import groups_of, require_main_effects
 from shortlist.inference.effects.means import pair_with_reference
-from shortlist.inference.remarks import design_notes, fit_notes, overdispersion_notes
-from shortlist.inference.uncertainty import Uncertainty
-from shortlist.models.fitting import fit_design, require_spare_rows
+from shortlist.inference.remarks import design_notes, fit_notes
+from shortlist.options import ModelOptions
 from shortlist.results.result import with_notes
+from shortlist.signatures import public
 
-MEASUREMENTS = DesignOptions("gaussian")
+MEASUREMENTS = ModelOptions("gaussian")
 
 
+@public()
 def cohens_d(formula: str, data: Any, *, level: float = 0.95) -> pd.DataFrame:
     """The difference of means in pooled standard deviations, with a noncentral t interval.
 
@@ -36,11 +40,13 @@ def cohens_d(formula: str, data: Any, *, level: float = 0.95) -> pd.DataFrame:
     return _difference_of_means("cohens_d", formula, data, level, unbiased=False)
 
 
+@public()
 def hedges_g(formula: str, data: Any, *, level: float = 0.95) -> pd.DataFrame:
     """As `cohens_d`, less its bias in small samples."""
     return _difference_of_means("hedges_g", formula, data, level, unbiased=True)
 
 
+@public()
 def correlation(formula: str, data: Any, *, level: float = 0.95) -> pd.DataFrame:
     """Pearson's r for "y ~ x", with Fisher's interval. "y ~ x + z" gives partial correlations."""
     level, design = confidence_level(level), build_design(formula, data, MEASUREMENTS)
@@ -50,12 +56,13 @@ def correlation(formula: str, data: Any, *, level: float = 0.95) -> pd.DataFrame
     return with_notes(table, [*design.notes, *[partial] * (len(design.terms) > 1)])
 
 
+@public()
 def odds_ratio(
     formula: str,
     data: Any,
     *,
     weights: str | None = None,
-    event: object = None,
+    event: Any = None,
     level: float = 0.95,
 ) -> pd.DataFrame:
     """Odds ratios with profile likelihood intervals. With several terms, each is adjusted.
@@ -71,7 +78,8 @@ def odds_ratio(
     require_main_effects(design, "odds_ratio")
     fit = fit_design(design)
     require_spare_rows(fit)
-    ratios = as_ratios(coefficient_table(Uncertainty(fit), level), fit.family)
+    uncertainty = kind_of(design).uncertainty(fit, None, searched=False)
+    ratios = as_ratios(uncertainty.table(level), design)
     table = ratios[["term", "estimate", "conf_low", "conf_high", "p_value"]].iloc[1:]
     levels = design.encoding.layout.levels
     terms = [design.terms[place] for place in design.owner[1:]]
@@ -81,34 +89,37 @@ def odds_ratio(
         notes.append(f"The odds ratio is for one unit more of {listing(numeric)}.")
     if len(design.terms) > 1:
         notes.append("Each odds ratio is adjusted for the other terms.")
-    notes += [*fit_notes(fit), *overdispersion_notes(fit)]
+    notes += [*fit_notes(fit), *filter(None, [uncertainty.lead])]
     return with_notes(table.reset_index(drop=True), notes)
 
 
+@public()
 def risk_ratio(
     formula: str,
     data: Any,
     *,
     weights: str | None = None,
-    event: object = None,
+    event: Any = None,
     level: float = 0.95,
 ) -> pd.DataFrame:
     """Each level's risk over the first's, with a score interval. Options as for `odds_ratio`."""
     return _compare_risks(risks.risk_ratio, _events(formula, data, weights, event), level)
 
 
+@public()
 def risk_difference(
     formula: str,
     data: Any,
     *,
     weights: str | None = None,
-    event: object = None,
+    event: Any = None,
     level: float = 0.95,
 ) -> pd.DataFrame:
     """Each level's risk less the first's, with a score interval. Options as for `odds_ratio`."""
     return _compare_risks(risks.risk_difference, _events(formula, data, weights, event), level)
 
 
+@public()
 def convert_effect(
     *, r: ArrayLike | None = None, d: ArrayLike | None = None, odds_ratio: ArrayLike | None = None
 ) -> pd.DataFrame:
@@ -141,12 +152,18 @@ def _difference_of_means(
     return with_notes(table.assign(n=[int(p.df) + 2 for p in pairs]), [*design.notes, meaning])
 
 
-def _events(formula: str, data: Any, weights: str | None, event: object) -> Design:
-    design = build_design(formula, data, DesignOptions("binomial", None, weights, event))
+def _events(formula: str, data: Any, weights: str | None, event: Any) -> Design:
+    source, options = as_source(data), ModelOptions("binomial", event=event)
+    if weights is not None:  # they count individuals, or else the trials of a proportion
+        binary = build_design(
+            formula, source, replace(options, family="quasibinomial")
+        ).response.classes
+        options = replace(options, counts=weights) if binary else replace(options, weights=weights)
+    design = build_design(formula, source, options)
     if (faulty := fractional(design.weights)).any():
         raise ShortlistError(
             f"The weight {weights} is not a whole number in {design.data.first(faulty)}. Here "
-            "weights count observations; for other weights, use fit with robust=True."
+            "weights count observations; for a survey, use fit with sampling_weights."
         )
     return design
 
@@ -161,15 +178,16 @@ def _compare_risks(
         groups.totals(np.rint(design.weights * design.y)),
         groups.totals(design.weights),
     )
-    reference, *others = map(risks.Risk, events.tolist(), trials.tolist())
+    c_hat = 1.0 if design.response.classes else kind_of(design).overdispersion(fit_design(design))
+    reference, *others = map(risks.Risk, (events / c_hat).tolist(), (trials / c_hat).tolist())
     table = groups.table([measure(group, reference, level) for group in others])
     table = table.assign(risk=[group.share for group in others], reference_risk=reference.share)
     notes = [*design_notes(design), _against(groups.name, groups.levels[0])]
+    if c_hat > 1:
+        notes.append(f"The data are overdispersed (ĉ = {c_hat:.2f}), so the interval is widened.")
     if not events.all():
         empty = listing(f'"{groups.levels[code]}"' for code in np.flatnonzero(events == 0))
         notes.append(f"There is no event in {empty}. The score interval needs no correction.")
-    if design.response.classes is None:
-        notes += overdispersion_notes(fit_design(design))
     return with_notes(table, notes)
 
 

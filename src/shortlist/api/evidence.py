@@ -7,20 +7,23 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
+from shortlist.api.designs import build_design
 from shortlist.api.numbers import numbers, one_given
-from shortlist.design.building import DesignOptions, build_design
 from shortlist.errors import ShortlistError, number
 from shortlist.inference.effects.groups import groups_of
 from shortlist.inference.effects.means import pair_with_reference
 from shortlist.inference.evidence import bounds, jzs
 from shortlist.inference.evidence.factors import bayes_factors, factor_table, range_notes
+from shortlist.options import ModelOptions
 from shortlist.results.model import Model, require_models
 from shortlist.results.result import with_notes
+from shortlist.signatures import public
 
 SCALES = (1e-6, 1e6)
 LARGEST_Z = 1e150  # its square is finite
 
 
+@public()
 def bayes_factor(
     small: Model, large: Model, *, scale: float = jzs.REGRESSION_SCALE
 ) -> pd.DataFrame:
@@ -36,13 +39,14 @@ def bayes_factor(
     return with_notes(table, [*notes, *large.notes])
 
 
+@public()
 def bayes_factor_t(formula: str, data: Any, *, scale: float = jzs.T_TEST_SCALE) -> pd.DataFrame:
     """The JZS evidence that two groups' means differ, for a formula such as "mass ~ sex".
 
     The prior on Cohen's d is a Cauchy of this `scale`. Each later level is set against the first.
     """
     scale = number("scale", scale, *SCALES)
-    design = build_design(formula, data, DesignOptions("gaussian"))
+    design = build_design(formula, data, ModelOptions("gaussian"))
     groups = groups_of(design, "bayes_factor_t")
     pairs = pair_with_reference(design, groups)
     logs = np.array([jzs.log_jzs_of_t(pair.t, pair.df, pair.size, scale) for pair in pairs])
@@ -56,6 +60,7 @@ def bayes_factor_t(formula: str, data: Any, *, scale: float = jzs.T_TEST_SCALE) 
     return with_notes(table, [*design.notes, meaning, *range_notes(table)])
 
 
+@public()
 def minimum_bayes_factor(*, z: ArrayLike | None = None, p: ArrayLike | None = None) -> pd.DataFrame:
     """The strongest evidence against the null that a z or a two-sided p-value can hold."""
     name, value = one_given("minimum_bayes_factor", z=z, p=p)
@@ -72,6 +77,7 @@ def minimum_bayes_factor(*, z: ArrayLike | None = None, p: ArrayLike | None = No
     return with_notes(bounds.minimum_bayes_factors(scores), [meaning])
 
 
+@public()
 def posterior_probability(
     bf10: ArrayLike | None = None, prior_odds: ArrayLike = 1.0, *, log_bf10: ArrayLike | None = None
 ) -> pd.DataFrame:

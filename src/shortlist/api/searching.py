@@ -1,180 +1,176 @@
 """Many models: a search among a formula's submodels, or a comparison of named ones."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
+from shortlist.api.designs import build_design
+from shortlist.core.kind import kind_of, loss_scale_of, require_firth
 from shortlist.criteria import CRITERIA, CV
 from shortlist.data.source import Source, as_source
-from shortlist.design.building import DesignOptions, SharedRows, bind, build_design, design_of
+from shortlist.design.building import SharedRows, bind, design_of
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
-from shortlist.errors import ShortlistError, choice, confidence_level, listing, number, whole_number
+from shortlist.errors import ShortlistError, choice, counted, listing, number, whole_number
+from shortlist.kinds.registry import choose_kind
+from shortlist.options import ErrorOptions, ModelOptions, RankingOptions, SearchOptions
 from shortlist.resampling.folds import scheme_for
 from shortlist.resampling.tuning import RULES
 from shortlist.results.model_set import ModelSet
 from shortlist.runtime.workers import Workers
-from shortlist.selection.candidates import Plan
-from shortlist.selection.comparison import ComparisonPlan, Hypothesis, union
+from shortlist.selection.candidates import Candidates, Plan
+from shortlist.selection.comparison import (
+    Comparison,
+    ComparisonPlan,
+    Hypothesis,
+    family_names,
+    union,
+)
 from shortlist.selection.constraints import constraints_of
+from shortlist.selection.scoring import check_suits
 from shortlist.selection.search import METHODS, SearchPlan
-from shortlist.selection.yardstick import check_suits
+from shortlist.signatures import public
 
 
+@public("family", "criterion", "method", "top", "keep", "max_terms", "jobs")
 def search(
     formula: str,
     data: Any,
-    family: str | None = None,
-    criterion: str | None = None,
-    method: str = "exact",
-    top: int = 1000,
-    keep: str | Iterable[str] = (),
-    max_terms: int | None = None,
-    jobs: int | None = None,
     *,
-    weights: str | None = None,
-    event: object = None,
-    cluster: str | None = None,
-    link: str | None = None,
-    exclusive: Iterable[Sequence[str]] = (),
-    time_limit: float | None = None,
+    model: ModelOptions,
+    ranking: RankingOptions,
+    searching: SearchOptions,
+    errors: ErrorOptions,
+    top: int = 1000,
     folds: Any = None,
-    rule: str = "min",
-    level: float = 0.95,
     seed: int = 0,
+    jobs: int | None = None,
     executor: Any = None,
 ) -> ModelSet:
-    """Rank the submodels of a formula. See `fit` for the options that it shares.
+    """Rank the submodels of a formula.
 
     Factors enter whole, an interaction needs its margins, and a power needs its lower powers.
 
     Args:
-        criterion: aic, aicc, bic, qaic, qaicc, cp, adj_r2 or cv. The default is AICc, or QAICc
-            for clearly overdispersed counts and proportions.
-        method: exact, or the stepwise forward, backward or both.
+        formula: In R's dialect, with every term that may be chosen.
+        data: A pandas, polars or Arrow table, or the path of a file.
         top: How many of the best models to list.
-        keep: Terms that every model holds.
-        max_terms: The most terms in a model, kept ones included.
-        jobs: The number of threads; all cores by default.
-        exclusive: Pairs, or larger groups, of terms that may not appear together.
-        time_limit: Seconds after which the best so far is returned, marked as not proven.
         folds: For the criterion cv, as in `cross_validate`.
-        rule: For the criterion cv: "min", or "1se" for the simplest within one standard error.
         seed: For random folds, and for MCMC where the models are too many to enumerate.
+        jobs: The number of threads; all cores by default.
         executor: A concurrent.futures.Executor or a Dask Client, in place of threads.
     """
     source = as_source(data)
-    design = build_design(formula, source, DesignOptions(family, link, weights, event, cluster))
+    design, limit = build_design(formula, source, model), searching.time_limit
     plan = SearchPlan(
-        constraints=constraints_of(design, keep, max_terms, exclusive),
-        method=choice("method", method, METHODS),
-        time_limit=None if time_limit is None else number("time_limit", time_limit, 0),
-        **_ranking_options([design], source, criterion, folds, rule),
+        constraints=constraints_of(
+            design, searching.keep, searching.max_terms, searching.exclusive
+        ),
+        method="exact" if searching.method is None else choice("method", searching.method, METHODS),
+        time_limit=None if limit is None else number("time_limit", limit, 0),
+        **_plan_options([design], source, ranking, errors, folds),
     )
-    return _run(plan, design, source, whole_number("top", top, 1), level, seed, jobs, executor)
+    return ModelSet(_run(plan, design, whole_number("top", top, 1), seed, jobs, executor), source)
 
 
+@public("family", "criterion")
 def compare(
     formulas: Mapping[str, str] | Sequence[str],
     data: Any,
-    family: str | Mapping[str, str] | Sequence[str] | None = None,
-    criterion: str | None = None,
     *,
-    weights: str | None = None,
-    event: object = None,
-    cluster: str | None = None,
-    link: str | None = None,
+    model: ModelOptions,
+    ranking: RankingOptions,
+    errors: ErrorOptions,
     folds: Any = None,
-    rule: str = "min",
-    level: float = 0.95,
     seed: int = 0,
     jobs: int | None = None,
     executor: Any = None,
 ) -> ModelSet:
     """Rank a few hypotheses, on the rows that all of them can use. See `search` for the options.
 
+    `family` and `link` may be one for all, or one for each, by name or in order.
+
     Args:
         formulas: By name, or a list.
-        family: One for all, or one for each, by name or in order: "poisson" against "negbin", say.
     """
-    source, options = as_source(data), DesignOptions(None, link, weights, event, cluster)
     if isinstance(formulas, str) or not isinstance(formulas, Mapping | Sequence) or not formulas:
         raise ShortlistError(
             'compare takes formulas by name, as in {"size": "y ~ x", "sex": "y ~ z"}.'
         )
-    texts = list(formulas.values() if isinstance(formulas, Mapping) else formulas)
-    bound = bind(texts, source, options)
+    source = as_source(data)
+    bound = bind(
+        list(formulas.values() if isinstance(formulas, Mapping) else formulas), source, model
+    )
     names = [str(name) for name in formulas] if isinstance(formulas, Mapping) else None
-    families = _family_of_each(family, names, len(bound))
+    families = _for_each("family", model.family, names, len(bound))
+    links = _for_each("link", model.link, names, len(bound))
     _check_one_response(bound)
-    shared = SharedRows.of(bound, source, options)
+    shared = SharedRows.of(bound, source, model)
     designs = [
-        design_of(f, shared, replace(options, family=own))
-        for f, own in zip(bound, families, strict=True)
+        design_of(formula, shared, replace(model, family=family, link=link), choose_kind)
+        for formula, family, link in zip(bound, families, links, strict=True)
     ]
     _check_comparable_families(designs)
-    # The global model takes the family that allows for the most.
-    widest = max(designs, key=lambda design: design.family.extra_parameters).family.name
-    whole = design_of(union(bound), shared, replace(options, family=widest))
     hypotheses = tuple(
-        Hypothesis(name, design.encoding.layout, design.family)
+        Hypothesis(name, design.encoding.layout, design.reader)
         for name, design in zip(names or _default_names(designs), designs, strict=True)
     )
-    plan = ComparisonPlan(
-        hypotheses=hypotheses, **_ranking_options(designs, source, criterion, folds, rule)
-    )
-    return _run(plan, whole, source, len(hypotheses), level, seed, jobs, executor)
+    options = _plan_options(designs, source, ranking, errors, folds)
+    plan = ComparisonPlan(hypotheses=hypotheses, **options)
+    whole = union([design.formula for design in designs])
+    design = design_of(whole, shared, model, lambda *_: designs[0].reader)
+    comparison = cast(Comparison, _run(plan, design, len(designs), seed, jobs, executor))
+    return ModelSet(comparison.led_by_best(), source)
 
 
-def _ranking_options(
-    designs: Sequence[Design], source: Source, name: object, folds: object, rule: object
+def _plan_options(
+    designs: Sequence[Design],
+    source: Source,
+    ranking: RankingOptions,
+    errors: ErrorOptions,
+    folds: object,
 ) -> dict[str, Any]:
+    name, rule = ranking.criterion, choice("rule", ranking.rule, RULES)
     criterion = None if name is None else CRITERIA[choice("criterion", name, CRITERIA)]
-    options: dict[str, Any] = {"criterion": criterion, "rule": choice("rule", rule, RULES)}
+    options: dict[str, Any] = {"criterion": criterion, "rule": rule, "errors": errors}
+    for design in designs:
+        if errors.firth:
+            require_firth(design)
+        if criterion:
+            check_suits(criterion, loss_scale_of(design), design.reader.name)
     if criterion is CV:
         return options | {"folds": scheme_for(folds, designs[0], source)}
-    if folds is not None or options["rule"] != "min":
+    if folds is not None or rule != "min":
         raise ShortlistError(
             'The options folds and rule serve only the criterion "cv". Name it too.'
         )
-    if criterion:
-        for design in designs:
-            check_suits(criterion, design.family)
     return options
 
 
 def _run(
-    plan: Plan,
-    design: Design,
-    source: Source,
-    top: int,
-    level: float,
-    seed: int,
-    jobs: int | None,
-    executor: Any,
-) -> ModelSet:
-    level = confidence_level(level)
+    plan: Plan, design: Design, top: int, seed: int, jobs: int | None, executor: Any
+) -> Candidates:
     candidates = plan.apply(design, whole_number("seed", seed), Workers.of(jobs, executor), top)
     candidates.start()
     candidates.workers = Workers.of(jobs)  # the executor may be closed before the rest is asked for
-    return ModelSet(candidates, source, level)
+    return candidates
 
 
-def _family_of_each(family: Any, names: list[str] | None, count: int) -> list[str | None]:
-    if isinstance(family, Mapping):
-        by_name = {str(name): own for name, own in family.items()}
-        if by_name.keys() != set(names or ()):
+def _for_each(option: str, given: Any, names: list[str] | None, count: int) -> list[str | None]:
+    if isinstance(given, Mapping):
+        by_name = {str(name): own for name, own in given.items()}
+        known = set(names or ())
+        if not by_name.keys() <= known or (option == "family" and by_name.keys() != known):
             raise ShortlistError(
-                f"family must name each model, and no other: {listing(names or ['by position'])}."
+                f"{option} must name each model, and no other: {listing(names or ['by position'])}."
             )
-        return [by_name[name] for name in names or ()]
-    if not isinstance(family, list | tuple):
-        return [family] * count
-    if len(family) != count:
-        raise ShortlistError(
-            f"There are {len(family)} families for {count} formulas. Give one, or one each."
-        )
-    return list(family)
+        return [by_name.get(name) for name in names or ()]
+    if not isinstance(given, list | tuple):
+        return [given] * count
+    if len(given) != count:
+        several = counted(len(given), option, "families" if option == "family" else None)
+        raise ShortlistError(f"There are {several} for {count} formulas. Give one, or one each.")
+    return list(given)
 
 
 def _check_one_response(formulas: Sequence[Formula]) -> None:
@@ -187,12 +183,8 @@ def _check_one_response(formulas: Sequence[Formula]) -> None:
 
 
 def _check_comparable_families(designs: Sequence[Design]) -> None:
-    families = {design.family.name: design.family for design in designs}
-    kinds = {(f.discrete, f.proportions) for f in families.values()}
-    shares_trials = designs[0].family.discrete or designs[0].unequal_weights is None
-    if len(families) > 1 and (
-        len(kinds) > 1 or any(f.quasi for f in families.values()) or not shares_trials
-    ):
+    if len({kind_of(design).measure(design) for design in designs}) > 1:
+        families = dict.fromkeys(design.reader.name for design in designs)
         raise ShortlistError(
             f"The likelihoods of the families {listing(families)} cannot be compared. Set poisson "
             "against negbin, or gaussian against gamma without weights."
@@ -200,8 +192,8 @@ def _check_comparable_families(designs: Sequence[Design]) -> None:
 
 
 def _default_names(designs: Sequence[Design]) -> list[str]:
-    mixed = len({design.family.name for design in designs}) > 1
+    families = family_names(designs)
     return [
-        str(design.formula).partition(" ~ ")[2] + f" ({design.family.name})" * mixed
-        for design in designs
+        str(design.formula).partition(" ~ ")[2] + f" ({family})" * (len(set(families)) > 1)
+        for design, family in zip(designs, families, strict=True)
     ]

@@ -1,44 +1,35 @@
 """Ridge, lasso and elastic net."""
 
-from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from shortlist.api.designs import build_design
 from shortlist.data.source import as_source
-from shortlist.design.building import DesignOptions, build_design
 from shortlist.errors import ShortlistError, choice, whole_number
 from shortlist.limits import PENALTIES
+from shortlist.options import ModelOptions, ShrinkOptions
 from shortlist.resampling.folds import scheme_for
 from shortlist.resampling.tuning import RULES
 from shortlist.results.shrinkage import Shrinkage
 from shortlist.runtime.workers import Workers
 from shortlist.shrinkage.procedure import Shrink
 from shortlist.shrinkage.tuning import Tuning
+from shortlist.signatures import public
 from shortlist.splits.kfold import KFold
 
 
+@public("family", "alpha", "penalty", "folds", "jobs", "weights", "event", "cluster")
 def shrink(
     formula: str,
     data: Any,
-    family: str | None = None,
-    alpha: float = 1,
-    penalty: float | None = None,
-    folds: Any = None,
-    jobs: int | None = None,
-    weights: str | None = None,
-    event: object = None,
-    cluster: str | None = None,
     *,
-    link: str | None = None,
-    keep: str | Iterable[str] = (),
-    criterion: str = "cv",
-    rule: str = "min",
-    relax: bool = False,
-    gamma: float | None = None,
-    n_penalties: int = 100,
+    model: ModelOptions,
+    shrinking: ShrinkOptions,
+    folds: Any = None,
     seed: int = 0,
+    jobs: int | None = None,
     executor: Any = None,
 ) -> Shrinkage:
     """Fit the lasso, ridge or the elastic net.
@@ -49,33 +40,17 @@ def shrink(
     Args:
         formula: In R's dialect, such as "y ~ .".
         data: A pandas, polars or Arrow table, or the path of a file.
-        family: gaussian, binomial, poisson, negbin, gamma, quasibinomial or quasipoisson.
-        alpha: 1 for the lasso, 0 for ridge, and between them the elastic net.
-        penalty: Its size. By default the criterion chooses it.
         folds: A count, "loo", a column's name, a label for each row, or a scheme. The default is
             10, or fewer where there are fewer groups or events.
-        jobs: The number of threads; all cores by default.
-        weights: The column of prior weights: precisions, or a proportion's trials.
-        event: The label of a binary response that counts as the event.
-        cluster: The column of sites or subjects. Each stays within one fold.
-        link: Another link: probit or cloglog for proportions, log for gamma.
-        keep: Terms that are not penalised.
-        criterion: What chooses the penalty: cv, aicc or bic.
-        rule: For cv: "min" takes the least error, and "1se" the largest penalty within one
-            standard error of it.
-        relax: Blend the fit with an unpenalised one of the terms that it keeps.
-        gamma: The penalised fit's share in that blend. By default cross-validation chooses it
-            with the penalty; where it does not choose the penalty, 0.
-        n_penalties: The length of the path.
         seed: The same seed draws the same folds.
+        jobs: The number of threads; all cores by default.
         executor: A concurrent.futures.Executor or a Dask client, to run the folds on.
     """
-    alpha = _share("alpha", alpha, "0 is ridge, and 1 the lasso")
-    penalty = None if penalty is None else _penalty(penalty)
-    criterion, rule = (
-        choice("criterion", criterion, ("cv", "aicc", "bic")),
-        choice("rule", rule, RULES),
-    )
+    alpha = _share("alpha", shrinking.alpha, "0 is ridge, and 1 the lasso")
+    penalty = None if shrinking.penalty is None else _penalty(shrinking.penalty)
+    criterion = choice("criterion", shrinking.criterion, ("cv", "aicc", "bic"))
+    rule, n_penalties = choice("rule", shrinking.rule, RULES), shrinking.n_penalties
+    gamma, relax = shrinking.gamma, shrinking.relax
     if gamma is not None:
         gamma, relax = _share("gamma", gamma, "0 is a plain refit, and 1 the penalised fit"), True
     if relax and alpha == 0:
@@ -89,8 +64,8 @@ def shrink(
     rng, workers = np.random.default_rng(whole_number("seed", seed)), Workers.of(jobs, executor)
 
     source = as_source(data)
-    design = build_design(formula, source, DesignOptions(family, link, weights, event, cluster))
-    kept = tuple(design.formula.places(keep, "keep"))
+    design = build_design(formula, source, model)
+    kept = tuple(design.formula.places(shrinking.keep, "keep"))
     needs_folds = folds is not None or (penalty is None and criterion == "cv")
     scheme = scheme_for(folds, design, source) if needs_folds else KFold()
     options = Shrink(alpha, kept, penalty, criterion, rule, scheme, bool(relax), gamma, n_penalties)

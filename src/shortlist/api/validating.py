@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shortlist.api.designs import build_design
 from shortlist.data.columns import LOGICAL_LEVELS, Labels
 from shortlist.data.source import as_source
-from shortlist.design.building import DesignOptions, build_design
 from shortlist.design.new_rows import design_for_testing
 from shortlist.errors import ShortlistError, confidence_level, number, whole_number
 from shortlist.inference.nested import check_comparable
 from shortlist.inference.remarks import design_notes
 from shortlist.inference.roc import Scored, tied_when_equal
+from shortlist.options import ModelOptions
 from shortlist.resampling.bootstrap import draw_and_redo
 from shortlist.resampling.folds import scheme_for
 from shortlist.resampling.individuals import as_resampled
@@ -21,14 +22,16 @@ from shortlist.resampling.metrics import counts_events
 from shortlist.resampling.validation import Entrant, on_folds, on_test_rows
 from shortlist.results.bootstrap import Bootstrap
 from shortlist.results.cross_validation import CrossValidation
-from shortlist.results.result import Predictor
+from shortlist.results.result import Trained
 from shortlist.results.rivals import rivals_of
 from shortlist.results.roc import Roc
 from shortlist.runtime.workers import Workers
+from shortlist.signatures import public
 
 
+@public()
 def cross_validate(
-    result: Predictor | Mapping[str, Predictor] | Sequence[Predictor],
+    result: Trained | Mapping[str, Trained] | Sequence[Trained],
     folds: Any = None,
     *,
     repeats: int = 1,
@@ -76,8 +79,9 @@ def cross_validate(
     return CrossValidation(validation, seed, level, [*design_notes(validation.target), *notes])
 
 
+@public()
 def bootstrap(
-    result: Predictor,
+    result: Trained,
     replicates: int = 2000,
     seed: int = 0,
     jobs: int | None = None,
@@ -94,11 +98,12 @@ def bootstrap(
     return Bootstrap(result, design, draws, seed, level, Workers.of(jobs))
 
 
+@public()
 def roc(
     observed: Any,
     score: Any = None,
     *,
-    event: object = None,
+    event: Any = None,
     procedure: str | None = None,
     level: float = 0.95,
 ) -> Roc:
@@ -114,19 +119,19 @@ def roc(
     level = confidence_level(level)
     if score is not None:
         return _roc_of_scores(observed, score, event, level)
-    if not isinstance(observed, Predictor | CrossValidation):
+    if not isinstance(observed, Trained | CrossValidation):
         raise ShortlistError(
             "roc takes a fit or a cross-validation, or else outcomes and their scores."
         )
-    design = observed.design if isinstance(observed, Predictor) else observed.validation.target
+    design = observed.design if isinstance(observed, Trained) else observed.validation.target
     if not counts_events(design.response):
         raise ShortlistError(
             f"A ROC curve needs a binary response, and this is a {design.family.name} model of "
             f"{design.formula.response.label}."
         )
-    if isinstance(observed, Predictor) and not observed.procedure.selects:
+    if isinstance(observed, Trained) and not observed.procedure.selects:
         chances, events = (
-            tied_when_equal(observed.outcome.predict(design.data)),
+            tied_when_equal(observed.outcome.predictor.predict(design.data)),
             design.weights * design.y,
         )
         groups = None if design.clusters is None else design.clusters.codes
@@ -135,12 +140,12 @@ def roc(
         )
         scored = Scored(events, design.weights - events, chances, groups)
         return Roc(scored, level, [*design_notes(design), flattered])
-    validated = cross_validate(observed) if isinstance(observed, Predictor) else observed
+    validated = cross_validate(observed) if isinstance(observed, Trained) else observed
     scored = validated.validation.scores(validated.place(procedure))
     return Roc(scored, level, [*validated.notes, validated.method_sentence()])
 
 
-def _roc_of_scores(observed: Any, score: Any, event: object, level: float) -> Roc:
+def _roc_of_scores(observed: Any, score: Any, event: Any, level: float) -> Roc:
     if isinstance(score, pd.DataFrame) and "estimate" in score:
         score = score["estimate"]  # as predict gives it
     shapes = np.shape(observed), np.shape(score)
@@ -157,15 +162,15 @@ def _roc_of_scores(observed: Any, score: Any, event: object, level: float) -> Ro
     table = as_source(pd.DataFrame({"observed": outcomes, "score": np.asarray(score)}))
     if isinstance(scores := table.column("score"), Labels) and scores.levels != LOGICAL_LEVELS:
         raise ShortlistError("score must hold numbers, or the levels of an ordered categorical.")
-    options = DesignOptions("binomial", event=event)
+    options = ModelOptions("binomial", event=event)
     design = build_design("observed ~ 0 + I(1 * score)", table, options)
     if design.response.classes is None:
         raise ShortlistError("observed must hold two labels, such as 0 and 1.")
     return Roc(Scored(design.y, 1 - design.y, design.x[:, 0]), level, design_notes(design))
 
 
-def _checked(result: object) -> Predictor:
-    if not isinstance(result, Predictor):
+def _checked(result: object) -> Trained:
+    if not isinstance(result, Trained):
         raise ShortlistError(
             "Validation takes the result of fit, search, compare or shrink, or a model set's best "
             f"or average(); not a {type(result).__name__}."
@@ -173,7 +178,7 @@ def _checked(result: object) -> Predictor:
     return result
 
 
-def _named(result: object) -> dict[str, Predictor]:
+def _named(result: object) -> dict[str, Trained]:
     if isinstance(result, Mapping) and result:
         named = {str(name): _checked(each) for name, each in result.items()}
     else:
@@ -191,7 +196,7 @@ def _named(result: object) -> dict[str, Predictor]:
         check_comparable(first, other)
         if (
             not np.array_equal(first.rows, other.rows)
-            or first.family.proportions != other.family.proportions
+            or first.response.proportions != other.response.proportions
         ):
             raise ShortlistError("Only results from the same rows of one table can share folds.")
     return named

@@ -3,9 +3,24 @@
 from typing import Literal
 
 import shortlist as sl
-from shortlist.cli.options import File, Formula, Level, Modelling, Output, Predict, Reading
+from shortlist.cli.options import (
+    Errors,
+    File,
+    Formula,
+    Modelling,
+    Output,
+    Predict,
+    Predicting,
+    Reading,
+    given,
+)
 from shortlist.cli.output import show, with_predictions
 from shortlist.cli.plotting import FitPlot, Plot, PlotFile
+from shortlist.options import (
+    ErrorOptions,
+    ModelOptions,
+    PredictOptions,
+)
 
 
 def fit(
@@ -13,32 +28,31 @@ def fit(
     formula: Formula,
     /,
     *,
-    robust: bool = False,
-    firth: bool = False,
-    level: Level = 0.95,
     threshold: float = 0.5,
     predict: Predict = None,
     interval: Literal["confidence", "prediction"] = "confidence",
     plot: Plot = None,
     plot_kind: FitPlot = None,
-    modelling: Modelling = Modelling(),
+    modelling: Modelling = ModelOptions(),
+    errors: Errors = ErrorOptions(),
+    predicting: Predicting = PredictOptions(),
     reading: Reading = Reading(),
     output: Output = Output(),
 ) -> None:
     """Fit one model.
 
     Args:
-        robust: Use errors that hold under unequal variance.
-        firth: Use Firth's penalty, which keeps estimates finite under separation.
         threshold: The chance from which a binary model predicts the event.
         interval: For --predict: of the mean, or of a new observation.
     """
     picture, data = PlotFile(plot, plot_kind, file, predict), reading.read(file)
-    model = sl.fit(formula, data, robust=robust, firth=firth, level=level, **modelling.options())
+    model = sl.fit(formula, data, **given(modelling, errors))
     document = model.summary(threshold)
     if predict:
-        predictions = model.predict(reading.read_another(predict), interval)
-        caption = f"On the scale of the response, with {100 * level:g}% {interval} intervals."
+        predictions = model.predict(reading.read_another(predict), interval, **given(predicting))
+        caption = (
+            f"On the scale of the response, with {100 * errors.level:g}% {interval} intervals."
+        )
         document = with_predictions(document, predictions, caption, output)
     show(document, output)
     picture.save(model)

@@ -9,6 +9,15 @@ from cyclopts import Parameter
 
 import shortlist as sl
 from shortlist.errors import ShortlistError
+from shortlist.options import (
+    ErrorOptions,
+    ModelOptions,
+    Options,
+    PredictOptions,
+    RankingOptions,
+    SearchOptions,
+    ShrinkOptions,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,52 +61,17 @@ class Reading:
         )
 
 
-@Parameter(name="*", group="The model")
-@dataclass(frozen=True)
-class Modelling:
-    family: str | None = None
-    """gaussian, binomial, poisson, negbin, gamma, quasibinomial or quasipoisson."""
-    link: str | None = None
-    """probit or cloglog for proportions; log for gamma."""
-    weights: str | None = None
-    """The column of prior weights, or of a proportion's trials."""
-    event: str | None = None
-    """The label of a binary response that counts as the event."""
-    cluster: str | None = None
-    """The column of sites or subjects."""
-
-    def options(self) -> dict[str, Any]:
-        return asdict(self)
+Modelling = Annotated[ModelOptions, Parameter(name="*", group="The model")]
+Errors = Annotated[ErrorOptions, Parameter(name="*", group="Intervals", negative=None)]
+Choosing = Annotated[RankingOptions, Parameter(name="*", group="The search")]
+Searching = Annotated[SearchOptions, Parameter(name="*", group="The search")]
+Shrinking = Annotated[ShrinkOptions, Parameter(name="*", group="The penalty")]
+Predicting = Annotated[PredictOptions, Parameter(name="*", group="Predictions")]
 
 
-@Parameter(name="*", group="The search")
-@dataclass(frozen=True)
-class Choosing:
-    criterion: str | None = None
-    """aic, aicc, bic, qaic, qaicc, cp, adj_r2 or cv. AICc by default; QAICc if overdispersed."""
-    rule: Literal["min", "1se"] = "min"
-    """For cv: the least error, or the simplest model within one standard error of it."""
-
-    def options(self) -> dict[str, Any]:
-        return asdict(self)
-
-
-@Parameter(name="*", group="The search")
-@dataclass(frozen=True)
-class Searching:
-    method: Literal["exact", "forward", "backward", "both"] | None = None
-    """Exact by default. The others are stepwise, and prove nothing."""
-    keep: list[str] | None = None
-    """A term that every model holds. Repeat it for several."""
-    max_terms: int | None = None
-    """The most terms in a model, kept ones included."""
-    exclusive: list[tuple[str, str]] | None = None
-    """Two terms that may not appear together. Repeat it for several pairs."""
-    time_limit: float | None = None
-    """Seconds after which the best so far is shown, marked as not proven."""
-
-    def options(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
+def given(*groups: Options) -> dict[str, Any]:
+    """As the library's functions take them."""
+    return {name: value for group in groups for name, value in group.given().items()}
 
 
 def folds_option(text: str | None) -> int | str | None:

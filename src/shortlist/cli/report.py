@@ -3,9 +3,9 @@
 import shortlist as sl
 from shortlist.cli.options import (
     Choosing,
+    Errors,
     File,
     Formula,
-    Level,
     Modelling,
     Output,
     Parallel,
@@ -13,9 +13,16 @@ from shortlist.cli.options import (
     Searching,
     Seed,
     folds_option,
+    given,
 )
 from shortlist.cli.output import show, warn
 from shortlist.cli.plotting import Plot, PlotFile, ReportPlot
+from shortlist.options import (
+    ErrorOptions,
+    ModelOptions,
+    RankingOptions,
+    SearchOptions,
+)
 from shortlist.reports.saving import REPORT_FORMATS, Destination
 
 
@@ -28,13 +35,13 @@ def report(
     top: int = 1000,
     folds: str | None = None,
     replicates: int | None = None,
-    level: Level = 0.95,
     seed: Seed = 0,
     plot: Plot = None,
     plot_kind: ReportPlot = None,
-    choosing: Choosing = Choosing(),
-    searching: Searching = Searching(),
-    modelling: Modelling = Modelling(),
+    choosing: Choosing = RankingOptions(),
+    searching: Searching = SearchOptions(),
+    modelling: Modelling = ModelOptions(),
+    errors: Errors = ErrorOptions(),
     reading: Reading = Reading(),
     parallel: Parallel = Parallel(),
     output: Output = Output(),
@@ -49,10 +56,10 @@ def report(
     """
     Destination(out, REPORT_FORMATS, [file])
     picture, data = PlotFile(plot, plot_kind, file), reading.read(file)
-    options = choosing.options() | searching.options() | modelling.options()
+    options = given(choosing, searching, modelling, errors)
     options |= {"top": top, "folds": folds_option(folds), "replicates": replicates}
     with parallel.options() as workers:
-        result = sl.report(formula, data, level=level, seed=seed, **options, **workers)
+        result = sl.report(formula, data, seed=seed, **options, **workers)
     result.save(out)
     warn(f"Wrote the report to {out}")
     show(result.summary(output.format in ("json", "csv") or output.table is not None), output)

@@ -8,21 +8,30 @@ from cyclopts import Parameter
 import shortlist as sl
 from shortlist.cli.options import (
     Choosing,
+    Errors,
     File,
     Formula,
-    Level,
     Modelling,
     Output,
     Parallel,
     Predict,
+    Predicting,
     Reading,
     Searching,
     Seed,
     folds_option,
+    given,
 )
 from shortlist.cli.output import show, with_predictions
 from shortlist.cli.plotting import Plot, PlotFile, SetPlot
 from shortlist.errors import ShortlistError
+from shortlist.options import (
+    ErrorOptions,
+    ModelOptions,
+    PredictOptions,
+    RankingOptions,
+    SearchOptions,
+)
 
 if TYPE_CHECKING:
     from shortlist.results.model_set import ModelSet
@@ -41,14 +50,15 @@ def search(
     top: int | None = None,
     by_size: bool = False,
     folds: Folds = None,
-    level: Level = 0.95,
     predict: Predict = None,
     seed: Seed = 0,
     plot: Plot = None,
     plot_kind: SetPlot = None,
-    choosing: Choosing = Choosing(),
-    searching: Searching = Searching(),
-    modelling: Modelling = Modelling(),
+    choosing: Choosing = RankingOptions(),
+    searching: Searching = SearchOptions(),
+    modelling: Modelling = ModelOptions(),
+    errors: Errors = ErrorOptions(),
+    predicting: Predicting = PredictOptions(),
     reading: Reading = Reading(),
     parallel: Parallel = Parallel(),
     output: Output = Output(),
@@ -60,14 +70,14 @@ def search(
         by_size: Add the best model of each size.
     """
     picture, data = PlotFile(plot, plot_kind, file, predict), reading.read(file)
-    options = choosing.options() | searching.options() | modelling.options()
-    options |= {"folds": folds_option(folds), "level": level, "seed": seed}
+    options = given(choosing, searching, modelling, errors)
+    options |= {"folds": folds_option(folds), "seed": seed}
     if top is not None:
         options["top"] = top
     with parallel.options() as workers:
         models = sl.search(formula, data, **options, **workers)
     document = models.summary(top, by_size or output.table == "by_size")
-    show(_with_predictions(document, models, predict, reading, output), output)
+    show(_with_predictions(document, models, predict, predicting, reading, output), output)
     picture.save(models)
 
 
@@ -76,13 +86,14 @@ def compare(
     /,
     *formulas: str,
     folds: Folds = None,
-    level: Level = 0.95,
     predict: Predict = None,
     seed: Seed = 0,
     plot: Plot = None,
     plot_kind: SetPlot = None,
-    choosing: Choosing = Choosing(),
-    modelling: Modelling = Modelling(),
+    choosing: Choosing = RankingOptions(),
+    modelling: Modelling = ModelOptions(),
+    errors: Errors = ErrorOptions(),
+    predicting: Predicting = PredictOptions(),
     reading: Reading = Reading(),
     parallel: Parallel = Parallel(),
     output: Output = Output(),
@@ -95,13 +106,14 @@ def compare(
     if len(formulas) < 2:
         raise ShortlistError("compare needs two or more formulas. For one, use fit or search.")
     picture = PlotFile(plot, plot_kind, file, predict)
-    options = choosing.options() | modelling.options()
-    options |= {"folds": folds_option(folds), "level": level, "seed": seed}
-    if "," in (modelling.family or ""):
-        options["family"] = options["family"].split(",")
+    options = given(choosing, modelling, errors)
+    options |= {"folds": folds_option(folds), "seed": seed}
+    for name in ("family", "link"):
+        if "," in options.get(name, ""):
+            options[name] = [each or None for each in options[name].split(",")]
     with parallel.options() as workers:
         models = sl.compare(_by_name(formulas), reading.read(file), **options, **workers)
-    show(_with_predictions(models.summary(), models, predict, reading, output), output)
+    show(_with_predictions(models.summary(), models, predict, predicting, reading, output), output)
     picture.save(models)
 
 
@@ -119,13 +131,21 @@ def _by_name(formulas: tuple[str, ...]) -> dict[str, str] | list[str]:
 
 
 def _with_predictions(
-    document: "Document", models: "ModelSet", file: str | None, reading: Reading, output: Output
+    document: "Document",
+    models: "ModelSet",
+    file: str | None,
+    predicting: PredictOptions,
+    reading: Reading,
+    output: Output,
 ) -> "Document":
     if file is None:
         return document
     new, interval = reading.read_another(file), "confidence" if models.uncertainty else None
-    table, caption = models.best.predict(new, interval), "Estimate is the best model's."
+    table, caption = (
+        models.best.predict(new, interval, **given(predicting)),
+        "Estimate is the best model's.",
+    )
     if models.candidates.criterion.penalty:
-        table["averaged"] = models.average().predict(new).estimate
+        table["averaged"] = models.average().predict(new, **given(predicting)).estimate
         caption += " Averaged is the mean over all models by weight."
     return with_predictions(document, table, caption, output)

@@ -22,9 +22,14 @@ from shortlist.cli.options import (
 from shortlist.cli.output import show
 from shortlist.cli.plotting import BOOTSTRAP_PLOTS, Plot, PlotFile, ValidatePlot
 from shortlist.errors import ShortlistError, listing
+from shortlist.options import (
+    ModelOptions,
+    RankingOptions,
+    SearchOptions,
+)
 
 if TYPE_CHECKING:
-    from shortlist.results.result import Predictor
+    from shortlist.results.result import Trained
     from shortlist.tables.document import Document
 
 Procedure = Literal["best", "average", "global", "ridge", "lasso"]
@@ -78,9 +83,9 @@ def validate(
     plot: Plot = None,
     plot_kind: ValidatePlot = None,
     splitting: Splitting = Splitting(),
-    choosing: Choosing = Choosing(),
-    searching: Searching = Searching(),
-    modelling: Modelling = Modelling(),
+    choosing: Choosing = RankingOptions(),
+    searching: Searching = SearchOptions(),
+    modelling: Modelling = ModelOptions(),
     reading: Reading = Reading(),
     parallel: Parallel = Parallel(),
     output: Output = Output(),
@@ -104,7 +109,7 @@ def validate(
     test = None if splitting.test is None else reading.read_another(splitting.test)
     with parallel.options() as workers:
         shared = {"seed": seed, **workers}
-        result = _result(procedure, formula, data, modelling.options(), choosing, searching, shared)
+        result = _result(procedure, formula, data, modelling.given(), choosing, searching, shared)
         validated = sl.cross_validate(
             result,
             scheme,
@@ -133,14 +138,14 @@ def _result(
     choosing: Choosing,
     searching: Searching,
     shared: dict[str, Any],
-) -> "Predictor":
+) -> "Trained":
     if procedure in ("best", "average"):
         models = sl.search(
-            formula, data, top=1, **options, **choosing.options(), **searching.options(), **shared
+            formula, data, top=1, **options, **choosing.given(), **searching.given(), **shared
         )
         return models if procedure == "best" else models.average()
-    if replace(searching, keep=None) != Searching() or (
-        procedure == "global" and choosing != Choosing()
+    if replace(searching, keep=None) != SearchOptions() or (
+        procedure == "global" and choosing != RankingOptions()
     ):
         raise ShortlistError(
             f"The procedure {procedure} makes no search. Leave out the search's options."

@@ -25,13 +25,14 @@ class Frame:
     rows: int
     column: Callable[[int], Stored]
     attrs: dict[Any, Any]
+    index: pd.Index | None = None
 
 
 def as_frame(data: object) -> Frame:
     if isinstance(data, pd.DataFrame):
         names = tuple(map(str, data.columns.tolist()))
         bare = pd.DataFrame(data, copy=False)  # without attrs, which each access would deep-copy
-        return Frame(names, len(data), partial(_from_pandas, bare), data.attrs)
+        return Frame(names, len(data), partial(_from_pandas, bare), data.attrs, data.index)
     if (arrow := sys.modules.get("pyarrow")) and isinstance(data, arrow.Table | arrow.RecordBatch):
         return Frame(tuple(data.schema.names), len(data), partial(_from_table, data), {})
     import narwhals as nw

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -49,6 +49,7 @@ class Source:
         self._is_from_file = origin is not None
         self.names: tuple[str, ...] = frame.names
         self.rows: int = frame.rows
+        self.index = pd.RangeIndex(frame.rows) if frame.index is None else frame.index
         self.path: Path | None = Path(self._origin.path) if self._origin.path else None
         self.notes: list[str] = list(self._origin.notes)
         self.titles: Mapping[str, str] = self._origin.titles  # such as SPSS's variable labels
@@ -59,8 +60,10 @@ class Source:
         self._columns: dict[str, Column] = {}
         self._times: set[str] = set()  # the columns whose numbers are days
 
-    def __reduce__(self) -> tuple[type["Source"], tuple[Frame]]:
-        return Source, (self._frame,)  # without what it has cached, which does not pickle
+    def __reduce__(self) -> tuple[Callable[[object], "Source"], tuple[pd.DataFrame]]:
+        """Without its columns, or an index of names: a design has copied all that it uses."""
+        index = self.index if self.index.dtype.kind in "iufM" else pd.RangeIndex(self.rows)
+        return as_source, (pd.DataFrame(index=index),)
 
     def find(self, name: str) -> str | None:
         """The column of this name, else the one that differs in case, spaces or Unicode form."""

@@ -1,17 +1,22 @@
 """A formula applied to a table: everything that a fit needs."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.data.columns import Labels
 from shortlist.design.encoding import Encoding, relearn
 from shortlist.design.formula import Formula
 from shortlist.design.layout import Layout
-from shortlist.design.response import Response
+from shortlist.design.ranges import Ranges
+from shortlist.design.response import Response, ResponseReader
 from shortlist.design.rows import Columns
-from shortlist.families.family import Family
+from shortlist.design.sampling import Sampling
+from shortlist.runtime.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +25,11 @@ class Origin:
 
     rows: int  # in the table, used or not
     gaps: dict[str, int]  # by column: the rows in which it is missing
-    weights: str | None = None
-    cluster: str | None = None
+    roles: Mapping[str, str] = field(default_factory=dict)  # by option: the column that it means
+
+    @property
+    def cluster(self) -> str | None:
+        return self.roles.get("cluster")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +38,11 @@ class Design:
     data: Columns  # the raw columns that the formula reads
     x: Floats  # in Fortran order, read-only; the intercept, if there is one, comes first
     offset: Floats
+    reader: ResponseReader  # the kind of model
     response: Response
-    clusters: Labels | None
+    sampling: Sampling
     origin: Origin
     notes: tuple[str, ...] = ()
-    individuals: Ints | None = None  # where one row of the table has become several, which each is
 
     @property
     def formula(self) -> Formula:
@@ -54,8 +62,8 @@ class Design:
         return self.encoding.layout.owner
 
     @property
-    def family(self) -> Family:
-        return self.response.family
+    def family(self) -> Any:
+        return self.reader.family  # type: ignore[attr-defined]
 
     @property
     def y(self) -> Floats:
@@ -78,6 +86,46 @@ class Design:
     @property
     def n(self) -> int:
         return len(self.data)
+
+    @property
+    def observations(self) -> int:
+        """The rows, each as many times as it is counted."""
+        counts = self.sampling.counts
+        return self.n if counts is None else round(counts.sum())
+
+    @property
+    def individuals(self) -> Ints | None:
+        return self.sampling.individuals
+
+    @property
+    def table_rows(self) -> int:
+        """How many of the table's rows are in use, whether or not counts have repeated them."""
+        return self.n if self.individuals is None else len(np.unique(self.rows))
+
+    @lazy
+    def copies(self) -> Ints:
+        """For each row, how many times a bootstrap draw has had it before."""
+        ids = self.rows if self.individuals is None else self.individuals
+        if (np.diff(ids) > 0).all():
+            return np.zeros(self.n, np.int64)
+        return pd.Series(ids).groupby(ids).cumcount().to_numpy()
+
+    def apart(self, groups: Labels) -> Labels:
+        """Groups that are drawn whole, with a name of its own for each time that one is drawn."""
+        if not self.copies.any():
+            return groups.without_unused()
+        most = int(self.copies.max()) + 1
+        found, codes = np.unique(groups.codes * most + self.copies, return_inverse=True)
+        names = (groups.levels[pair // most] + "′" * (pair % most) for pair in found.tolist())
+        return Labels(codes, tuple(names))
+
+    @lazy
+    def clusters(self) -> Labels | None:
+        return None if self.sampling.clusters is None else self.apart(self.sampling.clusters)
+
+    @lazy
+    def ranges(self) -> Ranges:
+        return Ranges.of(self.data)
 
     @property
     def learns(self) -> bool:
@@ -118,6 +166,15 @@ class Design:
         encoding = replace(self.encoding, layout=layout, shares=dict(self.encoding.shares))
         return replace(self, encoding=encoding, x=encoding.encode(self.data))
 
+    def as_model(self, layout: Layout, reader: ResponseReader) -> "Design":
+        """Another model of these same rows, which must hold its columns."""
+        encoding, x = relearn(layout, self.data, centred=False)
+        response = self.sampling.response(reader, layout.formula, self.data)
+        offset = encoding.offset(self.data)
+        return replace(
+            self, encoding=encoding, x=x, offset=offset, reader=reader, response=response
+        )
+
     def null(self) -> "Design":
         """The intercept and any offset, alone."""
         encoding = Encoding(Layout(replace(self.formula, terms=(), intercept=True), {}, {}))
@@ -132,8 +189,6 @@ class Design:
         return replace(self, encoding=encoding, x=encoding.encode(self.data))
 
     def _subset(self, places: Ints, data: Columns, encoding: Encoding, x: Floats) -> "Design":
-        clusters = None if self.clusters is None else self.clusters[places]
-        response = self.response.take(places)
-        individuals = None if self.individuals is None else self.individuals[places]
+        response, sampling = self.response.take(places), self.sampling.take(places)
         offset = encoding.offset(data)
-        return Design(encoding, data, x, offset, response, clusters, self.origin, (), individuals)
+        return Design(encoding, data, x, offset, self.reader, response, sampling, self.origin)

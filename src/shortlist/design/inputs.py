@@ -77,7 +77,11 @@ def _typed_names(node: Node) -> Iterator[str]:
 
 
 def complete_rows(
-    columns: Mapping[str, Column], count: int, nodes: Iterable[Node], optional: Container[str] = ()
+    columns: Mapping[str, Column],
+    count: int,
+    nodes: Iterable[Node],
+    optional: Container[str] = (),
+    among: Flags | None = None,
 ) -> tuple[Columns, dict[str, int]]:
     """The rows in which all of `nodes` have a value, and how many rows each column costs.
 
@@ -86,10 +90,12 @@ def complete_rows(
     """
     everything, incomplete = Columns(columns, np.arange(count)), np.zeros(count, bool)
     lacking = {k: rows for k, rows in _costly_gaps(everything, nodes).items() if k not in optional}
+    if among is not None:
+        lacking, incomplete = {name: rows & among for name, rows in lacking.items()}, ~among
     for rows in lacking.values():
         incomplete |= rows
     gaps = {name: int(rows.sum()) for name, rows in lacking.items() if rows.any()}
-    return everything.take(np.flatnonzero(~incomplete)) if gaps else everything, gaps
+    return everything.take(np.flatnonzero(~incomplete)) if incomplete.any() else everything, gaps
 
 
 def _costly_gaps(data: Columns, nodes: Iterable[Node]) -> dict[str, Flags]:

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Floats
+from shortlist.core.uncertainty import critical_value
 from shortlist.errors import ShortlistError
 from shortlist.families.links import EPSILON
 from shortlist.families.registry import family_named
 from shortlist.inference.roc import Scored, grouped_error
-from shortlist.inference.uncertainty import critical_value
 from shortlist.models.likelihood import Likelihood
 
 BINS = 10

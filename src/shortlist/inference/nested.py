@@ -1,46 +1,32 @@
-"""Tests between nested models: F or likelihood ratio, or Wald where errors are robust."""
+"""Tests between nested models: the kind's own, or else likelihood ratio or Wald."""
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from shortlist.arrays import Flags, Floats
+from shortlist.core.fit import Fit
+from shortlist.core.kind import described, fit_design, kind_of
+from shortlist.core.parameters import NO_COLUMN
+from shortlist.core.uncertainty import Test, Uncertainty
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
-from shortlist.inference.profile import Profile
-from shortlist.inference.uncertainty import Uncertainty
+from shortlist.inference.translation import fixed_offsets, parameter_mapping, recipes
 from shortlist.kernels.reduce import triangular_factor
-from shortlist.models.fit import Fit
-from shortlist.models.fitting import Fitter
 
 IN_SPAN = 1e-7  # the share of a column that may lie outside the larger model
 
 
-class Test(NamedTuple):
-    df: int
-    statistic: float
-    p_value: float
-    test: str
-
-
 def drop1(uncertainty: Uncertainty) -> pd.DataFrame:
-    """A test for each term that no other term needs.
-
-    As in R, θ keeps its value, and an F test divides by the deviance per degree of freedom.
-    """
+    """A test for each term that no other term needs."""
     fit, design = uncertainty.fit, uncertainty.fit.design
     needed = {parent for parents in design.formula.parents for parent in parents}
     free = [place for place in range(len(design.terms)) if place not in needed]
-    fitter = Fitter(design, held=fit.family)
-    smaller = (fitter.fit(design.owner != place) for place in free)
-    tests = [
-        _test(small, uncertainty, fit.deviance / max(fit.df_residual, 1), fit.df_residual)
-        for small in smaller
-    ]
+    tests = kind_of(design).drop1(uncertainty, free)
+    if tests is None:
+        smaller = (design.select(np.arange(len(design.terms)) != place) for place in free)
+        tests = [_test(fit_design(each, fit.firth), uncertainty, uncertainty) for each in smaller]
     table = pd.DataFrame(tests, columns=list(Test._fields))
     table.insert(0, "term", [design.terms[place] for place in free])
     return table
@@ -48,17 +34,18 @@ def drop1(uncertainty: Uncertainty) -> pd.DataFrame:
 
 def anova(models: Sequence[Uncertainty]) -> pd.DataFrame:
     """Each model against the one before it, smallest first."""
-    ordered = sorted(models, key=lambda model: model.fit.rank)
+    ordered = sorted(models, key=lambda model: model.fit.k)
     tests: list[tuple[object, ...]] = [(np.nan, np.nan, np.nan, "")]
     for small, large in pairwise(ordered):
         check_nested(small.fit, large.fit)
-        if (small.sandwich is None) != (
-            large.sandwich is None
-        ) or small.fit.firth != large.fit.firth:
+        if (small.fit.firth, small.fit.design.origin.roles) != (
+            large.fit.firth,
+            large.fit.design.origin.roles,
+        ):
             raise ShortlistError(
-                "The models differ in their options robust, cluster or firth. Fit them alike."
+                "The models differ in their options cluster, weights or firth. Fit them alike."
             )
-        tests.append(_test(small.fit, large, ordered[-1].dispersion, ordered[-1].fit.df_residual))
+        tests.append(_test(small.fit, large, ordered[-1]))
     fits = [model.fit for model in ordered]
     sizes = {
         "model": [str(fit.design.formula) for fit in fits],
@@ -90,56 +77,35 @@ def check_comparable(a: Design, b: Design) -> None:
 def check_nested(small: Fit, large: Fit) -> None:
     check_comparable(small.design, large.design)
     names = f'"{small.design.formula}" and "{large.design.formula}"'
-    if small.family.link.name != large.family.link.name or small.family.name != large.family.name:
+    if described(small.design).title != described(large.design).title:
         raise ShortlistError(
             f"{names} differ in family or link, so they are not nested. Use compare."
         )
     inner = np.column_stack([small.design.x, small.design.offset - large.design.offset])
-    outer = large.design.x[:, ~large.redundant]
-    both = triangular_factor(np.column_stack([outer, inner]), large.design.y)[:, large.rank : -1]
-    spread = np.linalg.norm(both[int(large.design.formula.intercept) :], axis=0)
+    columns, intercept = large.parameters.column[~large.redundant], large.design.formula.intercept
+    outer = large.design.x[:, np.union1d(columns[columns != NO_COLUMN], np.arange(intercept))]
+    rank = outer.shape[1]
+    both = triangular_factor(np.column_stack([outer, inner]), large.design.offset)[:, rank:-1]
+    spread = np.linalg.norm(both[int(intercept) :], axis=0)
     allowed = IN_SPAN * spread + 1e-13 * np.linalg.norm(both, axis=0)
-    if (np.linalg.norm(both[large.rank :], axis=0) > allowed).any():
+    if (np.linalg.norm(both[rank:], axis=0) > allowed).any():
         raise ShortlistError(
             f"{names} are not nested: neither is a special case of the other. Use compare, which "
             "ranks any models of one response."
         )
 
 
-def _test(small: Fit, errors: Uncertainty, dispersion: float, df_residual: int) -> Test:
+def _test(small: Fit, errors: Uncertainty, largest: Uncertainty) -> Test:
     large = errors.fit
-    df = large.rank - small.rank
-    if df == 0:
-        return Test(0, np.nan, np.nan, "")
-    if errors.sandwich and not large.separation and (test := _wald(small, large, errors, df)):
+    if test := kind_of(large.design).test(small, errors, largest):
         return test
-    if large.firth:
-        rise = Profile(large).penalised_rise(small)
-    elif large.family.estimates_dispersion:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            ratio = np.float64(max(small.deviance - large.deviance, 0)) / df / dispersion
-        return Test(df, ratio, special.fdtrc(df, df_residual, ratio), "F")
-    else:
-        rise = max(2 * (large.loglik - small.loglik), 0.0)
-    return Test(df, rise, special.chdtrc(df, rise), "likelihood ratio")
-
-
-def _wald(small: Fit, large: Fit, errors: Uncertainty, df: int) -> Test | None:
-    """The approximate Hotelling test, unless a robust covariance is not to be had."""
-    assert errors.sandwich is not None
-    basis, weights = errors.sandwich.basis, large.root_weights
-    contrasts = _complement((basis.T * weights) @ small.design.x, ~small.redundant)
-    if not errors.is_robust(contrasts).all():
-        return None
-    spare = errors.sandwich.degrees_of_freedom(contrasts) - df + 1
-    if spare <= 0:
-        return Test(df, np.nan, np.nan, "robust F: too few clusters")
-    estimates = contrasts @ (basis.T @ (weights * (large.linear_predictor - small.design.offset)))
-    wald = estimates @ np.linalg.pinv(errors.sandwich.covariance(contrasts)) @ estimates
-    ratio = wald / df * spare / (spare + df - 1)
-    return Test(df, float(ratio), special.fdtrc(df, spare, ratio), "robust F")
-
-
-def _complement(columns: Floats, used: Flags) -> Floats:
-    """Orthonormal rows at right angles to the used columns."""
-    return np.linalg.qr(columns[:, used], mode="complete")[0][:, used.sum() :].T
+    if (df := large.k - small.k) == 0:
+        return Test(0, np.nan, np.nan, "")
+    wald = errors.robust or errors.departs or large.firth
+    if not wald or large.separation or large.rank == small.rank:
+        return Test.likelihood_ratio(df, max(2 * (large.loglik - small.loglik), 0.0))
+    within = recipes(large) @ parameter_mapping(small.design, large.design)[:, ~small.redundant]
+    across = np.linalg.qr(within[~large.redundant], mode="complete")[0][:, small.rank :]
+    gradients = across.T @ np.eye(len(large.solution))[~large.redundant]
+    fixed = fixed_offsets(small.design, large.design)
+    return errors.wald(gradients, gradients @ (large.solution - fixed))

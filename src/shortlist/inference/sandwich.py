@@ -1,13 +1,14 @@
-"""Robust errors (HC2, or CR2 for clusters) with small-sample degrees of freedom.
+"""Robust errors: HC2, CR2 for clusters, or a stratified survey's, with degrees of freedom.
 
-Contrasts are rows in the coordinates of `Fit.basis()`; a coefficient's is its row of `Fit.root`.
+Contrasts are rows in the coordinates of `Influence.basis`.
 """
 
-import numpy as np
-from scipy import sparse
+from typing import Any, NamedTuple
 
-from shortlist.arrays import Flags, Floats, Ints
-from shortlist.models.fit import Fit
+import numpy as np
+
+from shortlist.arrays import Flags, Floats
+from shortlist.design.design import Design
 from shortlist.runtime.progress import checkpoint
 
 FULL_LEVERAGE = 1e-7  # this close to 1, a residual says nothing of its variance
@@ -17,20 +18,43 @@ SLIGHT = 0.01  # of the mean squared load of a row
 BLOCK_ROWS = 2**15
 
 
+class Influence(NamedTuple):
+    """To first order, the estimates miss the truth by `loads @ basis.T @ residuals`."""
+
+    loads: Floats  # parameters × rank
+    basis: Floats  # rows × rank, with orthonormal columns
+    residuals: Floats  # about equally variable if the model is right
+
+    @classmethod
+    def of_scores(cls, scores: Floats, root: Floats, design: Design) -> "Influence":
+        """From each row's weighted slopes of the log-likelihood. Their spread gives leverages."""
+        counts = design.sampling.counts
+        sizes = np.ones(len(scores)) if counts is None else np.sqrt(counts)
+        basis, values, turn = np.linalg.svd(scores @ root / sizes[:, None], full_matrices=False)
+        used = values > 1e-8 * values.max(initial=0)
+        return cls(root @ turn[used].T * values[used], basis[:, used], sizes)
+
+
 class Sandwich:
-    def __init__(self, fit: Fit, clusters: Ints | None) -> None:
-        self.basis = fit.basis()
+    def __init__(self, influence: Influence, design: Design) -> None:
+        from scipy import sparse
+
+        self.basis, residuals = influence.basis, influence.residuals
         self.groups = None  # sums rows by cluster
-        if clusters is None:
-            spare = 1 - np.einsum("ij,ij->i", self.basis, self.basis)
+        self.shares = np.ones(1)  # of a row or cluster, for each of the individuals that it counts
+        if design.clusters is None:
+            if design.sampling.counts is not None:
+                self.shares = 1 / design.sampling.counts
+            spare = 1 - np.einsum("ij,ij->i", self.basis, self.basis) * self.shares
             self.blind = self.basis[spare < FULL_LEVERAGE]
             self.rows, self.stretch = self.basis, _inverse_root(spare)
         else:
-            count = len(clusters)
-            self.groups = sparse.csr_array((np.ones(count), (clusters, np.arange(count))))
+            count = len(residuals)
+            places = design.clusters.codes, np.arange(count)
+            self.groups = sparse.csr_array((np.ones(count), places))
             self.rows, self.blind = _adjusted_by_cluster(self.basis, self.groups)
             self.stretch = np.ones(count)
-        self.meat = self._meat(fit.pearson_residuals * self.stretch)
+        self.meat = self._meat(residuals * self.stretch * np.sqrt(self.shares))
 
     def covariance(self, contrasts: Floats) -> Floats:
         return contrasts @ self.meat @ contrasts.T
@@ -51,22 +75,26 @@ class Sandwich:
         """
         checkpoint()
         loads = (self.rows @ np.linalg.qr(contrasts.T)[0] * self.stretch[:, None]).T
-        count = len(loads)
+        count, basis, shares = len(loads), self.basis, self.shares
         own = [self._by_group(load * load) for load in loads]
-        if count == 1 and (bound := 1 / (own[0] @ own[0])) > PLENTY:
+        if count == 1 and (bound := 1 / (own[0] * shares @ own[0])) > PLENTY:
             return float(bound)
-        basis = self.basis
         if self.groups is None and basis.size * basis.shape[1] > LARGE_WORK:
             # Among hundreds of levels, each effect rests on a few rows, and the others add nothing.
             bearing = (loads**2).sum(axis=0) > SLIGHT / len(basis)
             basis, loads, own = basis[bearing], loads[:, bearing], [part[bearing] for part in own]
-        leaks = [self._by_group(load[:, None] * basis) for load in loads]
+            shares = np.broadcast_to(shares, bearing.shape)[bearing]
+        leaks = [self._by_group((load * np.sqrt(shares))[:, None] * basis) for load in loads]
         variance = 0.0
         for s in range(count):
             for t in range(count):
                 shared, cross = self._by_group(loads[s] * loads[t]), leaks[t].T @ leaks[s]
-                variance += shared @ (shared - 2 * np.einsum("ij,ij->i", leaks[s], leaks[t]))
-                variance += own[s] @ (own[t] - 2 * np.einsum("ij,ij->i", leaks[t], leaks[t]))
+                variance += (
+                    shared * shares @ (shared - 2 * np.einsum("ij,ij->i", leaks[s], leaks[t]))
+                )
+                variance += (
+                    own[s] * shares @ (own[t] - 2 * np.einsum("ij,ij->i", leaks[t], leaks[t]))
+                )
                 variance += (cross * (cross + cross.T)).sum()
         return count * (count + 1) / variance
 
@@ -85,12 +113,39 @@ class Sandwich:
         return meat
 
 
+class StratifiedSandwich(Sandwich):
+    """The variation between sampling units within strata, as survey's svyglm measures it."""
+
+    def __init__(self, influence: Influence, design: Design) -> None:
+        strata, self.basis = design.sampling.strata, influence.basis
+        assert strata is not None
+        units = np.arange(design.n) if design.clusters is None else design.clusters.codes
+        totals = np.zeros((units.max() + 1, self.basis.shape[1]))
+        np.add.at(totals, units, self.basis * influence.residuals[:, None])
+        stratum = strata.labels.codes[np.unique(units, return_index=True)[1]]
+        present = np.bincount(stratum, minlength=len(strata.units))
+        sums = np.zeros((len(present), totals.shape[1]))
+        np.add.at(sums, stratum, totals)
+        # A lone unit is set against the mean of all, which is zero. That errs on the wide side.
+        size = np.maximum(strata.units, present)
+        self.lonely = int(((size == 1) & (present == 1)).sum())
+        spare = np.where(size > 1, size - 1, np.inf)
+        self.meat = (totals.T * (1 + 1 / spare)[stratum]) @ totals - (sums.T / spare) @ sums
+        self.blind = self.basis[:0]
+        # svyglm takes off one for each slope, which leaves none in a large model.
+        df = len(totals) - np.count_nonzero(present) + self.lonely
+        self.df = max(df + 1 - totals.shape[1], df / 2)
+
+    def degrees_of_freedom(self, contrasts: Floats) -> float:
+        return self.df + len(contrasts) - 1  # so that a joint F test keeps `df`
+
+
 def _inverse_root(spare: Floats) -> Floats:
     usable = spare >= FULL_LEVERAGE
     return usable / np.sqrt(np.where(usable, spare, 1.0))
 
 
-def _adjusted_by_cluster(basis: Floats, groups: sparse.csr_array) -> tuple[Floats, Floats]:
+def _adjusted_by_cluster(basis: Floats, groups: Any) -> tuple[Floats, Floats]:
     """Each cluster's rows times (I - its block of the hat matrix)^(-1/2); the blind directions."""
     adjusted, blind = np.empty_like(basis), [basis[:0]]
     sizes = np.diff(groups.indptr)

@@ -42,7 +42,7 @@ def subroutine(function: Function) -> Function:
 
 def c_function(function: Callable[..., Any], signature: Any, **options: Any) -> Any:
     """A function that kernels call by its `address`. It is compiled or loaded at once."""
-    compiled = CFunc(function, (signature.args, signature.return_type), {}, options)
+    compiled: Any = CFunc(function, (signature.args, signature.return_type), {}, options)
     compiled._cache = cache_for(function)
     compiled.compile()
     return compiled

@@ -11,10 +11,7 @@ from matplotlib.figure import Figure
 from shortlist.arrays import Floats
 from shortlist.plots.canvas import (
     BLUE,
-    GREY,
     INK,
-    ORANGE,
-    PLAIN_NUMBERS,
     drawing,
     grid_shape,
     panels,
@@ -37,15 +34,16 @@ class Scatter(NamedTuple):
     levels: Sequence[str] = ()
 
 
-class Residuals(NamedTuple):
-    title: str
-    name: str  # of the kind of residual
-    location: Scatter  # against the fitted value
-    spread: Scatter
-    expected: Floats  # normal quantiles, and the sorted residuals at them
-    ordered: Floats
-    influence: tuple[Floats, Floats]  # each row's number and Cook's distance
-    flagged: Sequence[tuple[int, float]]
+def binned_trend(x: Floats, y: Floats, weights: Floats) -> Trend:
+    """The means of bins that hold equally many rows."""
+    finite = np.isfinite(x) & np.isfinite(y)
+    x, y, weights = x[finite], y[finite], weights[finite]
+    bins = int(np.clip(len(x) ** (1 / 3), 2, 20))
+    places = np.searchsorted(np.quantile(x, np.arange(1, bins) / bins), x)
+    totals = np.bincount(places, weights)
+    used = totals > 0
+    across, up = (np.bincount(places, weights * values)[used] / totals[used] for values in (x, y))
+    return across, up
 
 
 def cloud(axes: Axes, x: Floats, y: Floats) -> None:
@@ -73,7 +71,7 @@ def _jitter(values: Floats, reach: float, seed: int) -> Floats:
     return values + np.random.default_rng(seed).uniform(-reach, reach, len(values))
 
 
-def _scatter(axes: Axes, scatter: Scatter, room: int, binary: bool = False) -> None:
+def scatter_panel(axes: Axes, scatter: Scatter, room: int, binary: bool = False) -> None:
     x = _jitter(scatter.x, 0.25, 0) if scatter.levels else scatter.x
     cloud(axes, x, _jitter(scatter.y, 0.04, 1) if binary else scatter.y)
     if scatter.levels:
@@ -89,7 +87,7 @@ def response_plot(scatters: Sequence[Scatter], response: str, binary: bool, titl
     rows, columns = grid_shape(len(scatters))
     with drawing(0.7 + 2.1 * rows) as figure:
         for axes, scatter in zip(panels(figure, len(scatters), True), scatters, strict=True):
-            _scatter(axes, scatter, 72 // columns, binary)
+            scatter_panel(axes, scatter, 72 // columns, binary)
         figure.supylabel(folded(response, 16 + 18 * rows))
         if title:
             figure.suptitle(title)
@@ -104,31 +102,4 @@ def observed_plot(predicted: Floats, observed: Floats, axis: str, response: str)
         axes.axline((middle, middle), slope=1, color=INK, ls="--", lw=1)
         axes.locator_params(nbins=5)
         axes.set(xlabel=folded(axis, 55), ylabel=folded(f"Observed {response}", 40))
-    return figure
-
-
-def residual_plot(residuals: Residuals) -> Figure:
-    with drawing(5.0) as figure:
-        location, shape, spread, influence = panels(figure, 4)
-        _scatter(location, residuals.location, 40)
-        location.axhline(0, color=GREY, ls="--", lw=1)
-        location.set(title="Curvature", ylabel=residuals.name)
-
-        cloud(shape, residuals.expected, residuals.ordered)
-        shape.axline((0, 0), slope=1, color=GREY, ls="--", lw=1)
-        shape.set(title="Shape", xlabel="Normal quantile", ylabel=residuals.name)
-
-        _scatter(spread, residuals.spread, 40)
-        spread.set(title="Spread", ylabel="√|residual|")
-
-        cloud(influence, *residuals.influence)
-        for row, distance in residuals.flagged:
-            influence.plot(row, distance, "^", color=ORANGE)
-            influence.annotate(
-                f"{row:,}", (row, distance), (5, -3), textcoords="offset points", size=8
-            )
-        influence.set(title="Influence", xlabel="Row", ylabel="Cook's distance")
-        for axis in (influence.xaxis, influence.yaxis):  # a power of ten would hit the title
-            axis.set_major_formatter(PLAIN_NUMBERS)
-        figure.suptitle(residuals.title)
     return figure

@@ -19,7 +19,7 @@ from shortlist.results.bootstrap import Bootstrap
 from shortlist.results.cross_validation import CrossValidation
 from shortlist.results.diagnostics import Diagnostics
 from shortlist.results.model_set import ModelSet
-from shortlist.results.result import Predictor
+from shortlist.results.result import Trained
 from shortlist.results.rivals import rivals_of
 from shortlist.results.shrinkage import Shrinkage
 from shortlist.runtime.lazy import lazy
@@ -140,7 +140,7 @@ class Analysis:
         else:
             rivals, notes = rivals_of(models, ["average"], self.seed)
             entrants += rivals
-        others: dict[str, Callable[[], Predictor]] = {
+        others: dict[str, Callable[[], Trained]] = {
             "global model": lambda: models.global_model,
             "ridge": lambda: self._shrunk(0.0),
             "lasso": self.lasso.get,
@@ -157,5 +157,5 @@ class Analysis:
         return CrossValidation(validation, self.seed, models.level, notes)
 
 
-def _entrant(result: Predictor) -> Entrant:
+def _entrant(result: Trained) -> Entrant:
     return Entrant(result.procedure.label, result.procedure, result.design, result.outcome)

@@ -15,7 +15,12 @@ from shortlist.errors import ShortlistError
 from shortlist.splits.scheme import Scheme
 from shortlist.tables.text import printable
 
-BY_ROW = ("folds", "group", "time")  # may be a label for each row, which is data and stays out
+BY_ROW = (
+    "folds",
+    "group",
+    "time",
+    "subset",
+)  # may be a label for each row, which is data and stays out
 
 
 @dataclass(frozen=True)
@@ -70,9 +75,8 @@ class Call:
     def unspelled(self) -> list[str]:
         """What the names in the call stand for."""
         table = ["data is the same table"] * (self.data.expression == "data")
-        return table + ["labels holds the same label for each row"] * _has_labels(
-            self.options.get("folds")
-        )
+        labelled = any(_has_labels(self.options.get(name)) for name in BY_ROW)
+        return table + ["labels holds the same label for each row"] * labelled
 
     @property
     def command(self) -> str | None:
@@ -80,7 +84,7 @@ class Call:
         if self.data.file is None or self.data.reading is None:
             return None
         options: dict[str, Any] = {**self.options, **self.data.reading}
-        if not isinstance(options.get("folds", 0), int | str) or any(
+        if not all(isinstance(options.get(name, 0), int | str) for name in BY_ROW) or any(
             isinstance(group, str) or len(group) != 2 for group in options.get("exclusive", [])
         ):
             return None
@@ -122,7 +126,9 @@ def _flags(options: Mapping[str, object]) -> Iterator[str]:
     for name, value in options.items():
         flag = f"--{name.replace('_', '-')}"
         for each in value if isinstance(value, list) else [value]:
-            if isinstance(each, list):
+            if isinstance(each, bool):
+                yield flag if each else f"--no-{flag[2:]}"
+            elif isinstance(each, list):
                 yield from (flag, *map(str, each))
             elif str(each).startswith("-"):
                 yield f"{flag}={each}"

@@ -1,11 +1,10 @@
 """What a report holds, apart from the format that it is saved in. All text is plain."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
-from matplotlib.figure import Figure
-
+from shortlist.core.description import Picture as Picture
 from shortlist.errors import ShortlistError
 from shortlist.plots.canvas import exported
 from shortlist.tables.document import Table
@@ -33,16 +32,6 @@ class Gap:
         known = isinstance(self.error, ShortlistError)
         why = str(self.error) if known else f"{type(self.error).__name__}: {self.error}"
         return f"{self.what} could not be computed. {why}"
-
-
-@dataclass(frozen=True)
-class Picture:
-    """Drawn only when it is saved or asked for."""
-
-    kind: str
-    title: str
-    caption: str
-    draw: Callable[[], Figure]
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shortlist.core.kind import loss_scale_of
 from shortlist.criteria import CV
 from shortlist.design.design import Design
 from shortlist.resampling.folds import sample_of
 from shortlist.selection.constraints import Constraints
-from shortlist.selection.engines import MOST_GENERALISED, MOST_LINEAR
 from shortlist.selection.search import SearchPlan
 from shortlist.splits.holdout import Holdout
 from shortlist.splits.kfold import KFold
@@ -82,10 +82,10 @@ def effort_for(design: Design, plan: SearchPlan, global_fits: bool) -> Effort:
 
 
 def _costs(design: Design) -> Costs:
-    if design.family.least_squares:
-        return Costs(1, 3, 7, MOST_LINEAR, 2**40)
+    if loss_scale_of(design).squares:
+        return Costs(1, 3, 7, 2**24, 2**40)
     fit = 200 if is_wide(design) else 5  # a wide fit separates, which takes long to prove
-    sampled = max(MOST_GENERALISED, 2000 * len(design.terms))
+    sampled = max(2**16, 2000 * len(design.terms))
     return Costs(fit, 200, design.n + 10 * len(design.owner), sampled, 2**24)
 
 

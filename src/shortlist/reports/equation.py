@@ -6,37 +6,31 @@ from itertools import product
 import numpy as np
 from numpy.polynomial import Polynomial
 
-from shortlist.arrays import Floats
+from shortlist.arrays import Flags, Floats
+from shortlist.core.fit import Fit
+from shortlist.core.kind import kind_of
+from shortlist.core.parameters import NO_COLUMN
 from shortlist.design.bases import NaturalSpline, Polynomials, Scaling
 from shortlist.design.design import Design
 from shortlist.design.functions import arguments
 from shortlist.design.nodes import Node
-from shortlist.models.fit import Fit
 
 TOLERANCE = 1e-4  # of the linear predictor's spread, in any row
 DIGITS = range(4, 18)
 DEFINING_DIGITS = 12
 
-_MEANS = {
-    "identity": "η",
-    "log": "exp(η)",
-    "inverse": "1 / η",
-    "logit": "1 / (1 + exp(−η))",
-    "probit": "Φ(η)",
-    "cloglog": "1 − exp(−exp(η))",
-}
-
 
 def equation(fit: Fit) -> str:
     """A term to a line; then the mean, and the columns of any spline, polynomial or scaling."""
-    design, link = fit.design, fit.family.link.name
-    parts = list(zip(fit.solution, _products(design), strict=True))
+    design, parameters, digits = fit.design, fit.parameters, _digits(fit)
+    products = [*_products(design), ""]  # the last serves a parameter of no column
     offsets = [_as_factor(node.parts[0]) for node in design.formula.offsets]
-    right = "\n    + ".join(filter(None, [_sum(parts, _digits(fit), "\n    "), *offsets])) or "0"
-    lines = [f"prediction = {right}"]
-    if link != "identity":
-        lines = [f"η = {right}", f"prediction = {_MEANS[link]}"]
-    return "\n\n".join([*lines, *_definitions(design)])
+
+    def linear(chosen: Flags, offset: bool = True) -> str:
+        parts = [(fit.solution[k], products[parameters.column[k]]) for k in np.flatnonzero(chosen)]
+        return "\n    + ".join(filter(None, [_sum(parts, digits), *offsets * offset])) or "0"
+
+    return "\n\n".join([*kind_of(design).equation(fit, linear), *_definitions(design)])
 
 
 def _as_factor(node: Node) -> str:
@@ -44,11 +38,13 @@ def _as_factor(node: Node) -> str:
 
 
 def _digits(fit: Fit) -> int:
-    x, eta = fit.design.x, fit.linear_predictor
+    used = fit.parameters.column != NO_COLUMN
+    x, solution = fit.design.x[:, fit.parameters.column[used]], fit.solution[used]
+    eta = x @ solution + fit.design.offset
     allowed = TOLERANCE * (eta.std() if np.ptp(eta) > 1e-9 * np.abs(eta).max() else abs(eta[0]))
     for digits in DIGITS:
-        rounded = np.array([float(f"{value:.{digits}g}") for value in fit.solution])
-        if np.abs(x @ (rounded - fit.solution)).max() <= allowed:
+        rounded = np.array([float(f"{value:.{digits}g}") for value in solution])
+        if np.abs(x @ (rounded - solution)).max() <= allowed:
             break
     return digits
 

@@ -136,8 +136,11 @@ def _repeated(times: Ints) -> Ints:
 
 
 def _optimism(design: Design, outcome: Outcome, times: Ints) -> Floats:
-    mu, drawn = outcome.predict(design.data), _repeated(times)
-    own, original = measures(design.response.take(drawn), mu[drawn]), measures(design.response, mu)
+    mu, drawn = outcome.predictor.predict(design.data), _repeated(times)
+    own, original = (
+        measures(design.family, design.response.take(drawn), mu[drawn]),
+        measures(design.family, design.response, mu),
+    )
     return np.array(
         [own[n].estimate - original[n].estimate if n in own else np.nan for n in original]
     )

@@ -79,7 +79,7 @@ def _redo_fold(
     try:
         train = design.take(split.train(design.n))
         outcome = redo(procedure, train, rng)
-        predictions = outcome.predict(design.data.take(split.test))
+        predictions = outcome.predictor.predict(design.data.take(split.test))
     except ShortlistError as error:
         return Fold(np.full(len(split.test), np.nan), str(error))
     absent = tuple(train.absent_levels())

@@ -9,42 +9,25 @@ from dataclasses import replace
 import numpy as np
 
 from shortlist.design.design import Design
-from shortlist.errors import ShortlistError
-from shortlist.families.family import fractional
+from shortlist.design.weighting import repeated
 from shortlist.splits.scheme import Scheme
 
-MOST_INDIVIDUALS = 2_000_000
-NOTE = "The weights count individuals, so resampling treats each individual as a row."
-
-
-def is_frequency_table(design: Design) -> bool:
-    """Whether most of a binary response's weight is in rows with a twin of the other outcome."""
-    weights = design.unequal_weights
-    if not design.response.classes or design.clusters is not None or weights is None:
-        return False
-    if fractional(weights).any():
-        return False
-    pattern = np.unique(design.x, axis=0, return_inverse=True)[1].ravel()
-    share = np.bincount(pattern, design.y) / np.bincount(pattern)
-    return bool(weights @ ((share > 0) & (share < 1))[pattern] > weights.sum() / 2)
+NOTE = "Resampling treats each of the counted individuals as a row."
 
 
 def by_individual(design: Design) -> Design:
     """With a row of weight 1 for each individual."""
-    count = round(design.weights.sum())
-    if count > MOST_INDIVIDUALS:
-        raise ShortlistError(
-            f"The weights count {count:,} individuals, and resampling them is limited to "
-            f"{MOST_INDIVIDUALS:,}. Validate on a test table, or with your own folds."
-        )
-    rows = design.take(np.repeat(np.arange(design.n), design.weights.round().astype(np.int64)))
-    response = replace(rows.response, weights=np.ones(count), trials=np.ones(count))
-    notes = (*design.notes, NOTE)
-    return replace(rows, response=response, notes=notes, individuals=np.arange(count))
+    assert design.sampling.counts is not None
+    rows = design.take(repeated(design.sampling.counts))
+    sampling = replace(rows.sampling, meaning=None, factor=None, individuals=np.arange(rows.n))
+    response = replace(rows.response, weights=sampling.prior)
+    return replace(rows, response=response, sampling=sampling, notes=(*design.notes, NOTE))
 
 
 def needs_individuals(design: Design, scheme: Scheme | None) -> bool:
-    return (scheme is None or scheme.splits_rows) and is_frequency_table(design)
+    counts = design.sampling.counts
+    counted = counts is not None and design.clusters is None and bool((counts != 1).any())
+    return counted and (scheme is None or scheme.splits_rows)
 
 
 def as_resampled(design: Design, scheme: Scheme | None = None) -> Design:

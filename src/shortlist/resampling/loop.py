@@ -7,7 +7,6 @@ from typing import TypeVar
 import numpy as np
 
 from shortlist.design.design import Design
-from shortlist.errors import ShortlistError
 from shortlist.resampling.procedure import Outcome, Procedure
 from shortlist.runtime.progress import checkpoint, progress
 from shortlist.runtime.workers import Workers
@@ -55,6 +54,5 @@ def over_resamples(
 def redo(procedure: Procedure, train: Design, rng: np.random.Generator) -> Outcome:
     """The procedure, from the start, on a resample's rows."""
     checkpoint()
-    if train.family.discrete and np.ptp(train.y) == 0 and train.family.edge(train.y[:1])[0]:
-        raise ShortlistError("The response has only one outcome in these rows.")
+    train.reader.check_varies(train.formula, train.response)
     return procedure.run(train, rng)

@@ -6,6 +6,7 @@ import numpy as np
 
 from shortlist.arrays import Floats
 from shortlist.design.response import Response
+from shortlist.families.family import Family
 from shortlist.inference.roc import placements, tied_when_equal
 
 HIGHER_IS_BETTER = {"r2", "auc", "accuracy", "sensitivity", "specificity"}
@@ -19,12 +20,14 @@ class Measure(NamedTuple):
 
 def counts_events(response: Response) -> bool:
     """Whether the response is of events, and not a share of something continuous."""
-    return response.family.proportions and bool(response.classes or (response.trials > 1).any())
+    return response.proportions and bool(response.classes or (response.trials > 1).any())
 
 
-def measures(response: Response, mu: Floats, threshold: float = 0.5) -> dict[str, Measure]:
+def measures(
+    family: Family, response: Response, mu: Floats, threshold: float = 0.5
+) -> dict[str, Measure]:
     """The metrics that suit the family, the most telling first."""
-    y, weights, family = response.y, response.weights, response.family
+    y, weights = response.y, response.weights
     with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
         found = {}
         if counts_events(response):

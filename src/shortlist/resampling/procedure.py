@@ -1,15 +1,15 @@
 """What can be cross-validated and bootstrapped: a recipe that turns rows into predictions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from shortlist.arrays import Flags, Floats
+from shortlist.core.predictor import Predictor
 from shortlist.design.design import Design
-from shortlist.design.rows import Columns
 from shortlist.splits.scheme import Split
 
 
@@ -17,9 +17,9 @@ from shortlist.splits.scheme import Split
 class Outcome:
     """What a procedure learned from some rows."""
 
-    estimates: Floats  # by column of the design; 0 if left out, NaN if these rows cannot tell
+    estimates: Floats  # by parameter of the design; 0 if left out, NaN if these rows cannot tell
     included: Flags  # by term
-    predict: Callable[[Columns], Floats]  # the mean response in any rows
+    predictor: Predictor
     entangled: Flags | None = None  # columns whose meaning a redundancy in these rows changes
     choice: str | None = None  # the model's name, where its terms do not identify it
 

@@ -2,19 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from shortlist.arrays import Flags, Floats
+from shortlist.arrays import Floats
+from shortlist.core.fit import Fit
+from shortlist.core.kind import fit_design, kind_of
 from shortlist.design.design import Design
-from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
-from shortlist.kernels.glm.data import GlmData
-from shortlist.kernels.subsets import CONVERGED
-from shortlist.models.fit import Fit
-from shortlist.models.fitting import fit_design
-from shortlist.resampling import linear_updates
+from shortlist.inference.translation import translate
 from shortlist.resampling.procedure import Outcome, Procedure
 from shortlist.splits.scheme import Split
 
@@ -34,31 +30,18 @@ class Refit(Procedure):
         return outcome_of(converged(fit_design(design, self.firth)))
 
     def run_draws(self, design: Design, counts: Floats) -> Sequence[Outcome | None]:
-        fit = self._plain_fit(design)
-        if fit is None:
+        if self.firth:
             return super().run_draws(design, counts)
-        if design.family.least_squares:
-            coefficients, clean = linear_updates.refit_draws(fit, counts)
-        else:
-            coefficients, clean = _refit_glm_draws(fit, counts)
-        included = np.ones(len(design.terms), bool)
+        kind, included = kind_of(design), np.ones(len(design.terms), bool)
         return [
-            Outcome(row, included, partial(_predict, design, row)) if usable else None
-            for row, usable in zip(coefficients, clean.tolist(), strict=True)
+            None if row is None else Outcome(row, included, kind.predictor(design, row))
+            for row in kind.refit_draws(design, counts)
         ]
 
     def predict_held_out(self, design: Design, splits: Sequence[Split]) -> Sequence[Floats | None]:
-        fit = self._plain_fit(design) if design.family.least_squares else None
-        if fit is None:
+        if self.firth:
             return super().predict_held_out(design, splits)
-        return linear_updates.predict_held_out(fit, splits)
-
-    def _plain_fit(self, design: Design) -> Fit | None:
-        """The fit that fast paths update, if every resample has the same matrix as it."""
-        if self.firth or design.learns or not design.x.size:
-            return None
-        fit = fit_design(design)
-        return fit if fit.converged and not (fit.separation or fit.redundant.any()) else None
+        return kind_of(design).predict_held_out(design, splits)
 
 
 class NullModel(Procedure):
@@ -72,8 +55,8 @@ class NullModel(Procedure):
 
     def run(self, design: Design, rng: np.random.Generator) -> Outcome:
         fit = fit_design(design.null())
-        estimates = np.where(design.owner < 0, fit.coefficients[0], 0.0)
-        return Outcome(estimates, np.zeros(len(design.terms), bool), fit.predict)
+        estimates = translate(fit, design).estimates
+        return Outcome(estimates, np.zeros(len(design.terms), bool), fit.predictor)
 
     def predict_held_out(self, design: Design, splits: Sequence[Split]) -> Sequence[Floats | None]:
         return Refit().predict_held_out(design.null(), splits)
@@ -87,24 +70,4 @@ def converged(fit: Fit) -> Fit:
 
 def outcome_of(fit: Fit) -> Outcome:
     everything = np.ones(len(fit.design.terms), bool)
-    return Outcome(fit.coefficients, everything, fit.predict, fit.entangled)
-
-
-def glm_problem(design: Design) -> GlmData:
-    """The design as the compiled fits take it."""
-    trials = design.response.trials
-    return GlmData(design.x, design.y, design.weights, design.offset, design.family, trials)
-
-
-def _refit_glm_draws(fit: Fit, counts: Floats) -> tuple[Floats, Flags]:
-    from shortlist.kernels.glm.refit import refit_draws
-
-    coefficients, status = refit_draws(glm_problem(fit.design), fit.solution, counts)
-    return coefficients, status == CONVERGED
-
-
-def _predict(design: Design, coefficients: Floats, data: Columns) -> Floats:
-    if data is design.data:
-        return design.family.link.mean(design.x @ coefficients + design.offset)
-    encoding = design.encoding
-    return design.family.link.mean(encoding.encode(data) @ coefficients + encoding.offset(data))
+    return Outcome(fit.coefficients, everything, fit.predictor, fit.entangled)

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Flags, Floats, Ints
+from shortlist.core.uncertainty import critical_value, two_sided_p
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
 from shortlist.inference.roc import Scored, grouped_error, tied_when_equal
-from shortlist.inference.uncertainty import critical_value, two_sided_p
 from shortlist.resampling.folds import sample_of
 from shortlist.resampling.held_out import Fold, HeldOut, Rows, predict_held_out
 from shortlist.resampling.individuals import by_individual, needs_individuals
@@ -88,7 +88,7 @@ class Validation:
         for repeat in repeats:
             own = self.scored & (self.rows.repeats == repeat)
             response = self.target.response.take(self.rows.places[own])
-            parts.append(measures(response, predictions[own], self.threshold))
+            parts.append(measures(self.target.family, response, predictions[own], self.threshold))
         return {
             name: Measure(
                 float(np.mean([part[name].estimate for part in parts])),
@@ -116,7 +116,12 @@ class Validation:
         rows = []
         for k, found in self._measures.items():
             name, _, design, outcome = self.entrants[k]
-            apparent = measures(design.response, outcome.predict(design.data), self.threshold)
+            apparent = measures(
+                design.family,
+                design.response,
+                outcome.predictor.predict(design.data),
+                self.threshold,
+            )
             for metric, measure in found.items():
                 own = {
                     n: v if n == "std_error" else bounded(metric, v)
@@ -196,7 +201,7 @@ def on_test_rows(
         )
     outcomes = [*(e.outcome for e in entrants), NullModel().run(entrants[0].design, generator(0))]
     *held, null = (
-        HeldOut.of([Fold(outcome.predict(test.data))])
+        HeldOut.of([Fold(outcome.predictor.predict(test.data))])
         for outcome, test in zip(outcomes, [*tests, target], strict=True)
     )
     rows, units = Rows.of([Split(np.arange(target.n))]), sample_of(target).units()

@@ -1,13 +1,14 @@
 """The weighted average of a set's models."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from shortlist.core.predictor import Bands
 from shortlist.inference.coefficients import as_ratios
 from shortlist.resampling.procedure import Outcome
-from shortlist.results.result import Predictor
-from shortlist.results.selected import with_global_interval
+from shortlist.results.result import Trained
+from shortlist.runtime.lazy import lazy
 from shortlist.selection.procedures import Averaging, averaged_outcome
 from shortlist.selection.tabulation import average_table
 from shortlist.tables.document import Document, Table
@@ -23,7 +24,7 @@ MEANINGS = {
 }
 
 
-class Average(Predictor):
+class Average(Trained):
     def __init__(self, models: "ModelSet", kind: str) -> None:
         self.models, self.design, self.source, self.kind = (
             models,
@@ -31,9 +32,9 @@ class Average(Predictor):
             models.source,
             kind,
         )
-        self.procedure = Averaging(models.candidates.plan, kind)
+        self.procedure, self.level = Averaging(models.candidates.plan, kind), models.level
 
-    @property
+    @lazy
     def outcome(self) -> Outcome:
         return averaged_outcome(self.models.candidates, self.kind)
 
@@ -48,13 +49,11 @@ class Average(Predictor):
     def tidy(self, exponentiate: bool = False) -> pd.DataFrame:
         """The averaged estimates, with unconditional errors."""
         table = average_table(self.models.candidates, self.kind)
-        return as_ratios(table, self.design.family) if exponentiate else table
+        return as_ratios(table, self.design) if exponentiate else table
 
-    def predict(
-        self, new: Any = None, interval: str | None = None, level: float | None = None
-    ) -> pd.DataFrame:
-        """Averaged on the scale of the response. An interval is the global model's."""
-        return with_global_interval(self._predictions(new), self.models, new, interval, level)
+    @property
+    def bands(self) -> Bands:
+        return self.models.bands
 
     def summary(self) -> Document:
         criterion = self.models.candidates.criterion.title

@@ -12,7 +12,7 @@ from shortlist.inference.remarks import design_notes
 from shortlist.resampling.bootstrap import Draws, draw_and_redo, jackknife
 from shortlist.resampling.intervals import INTERVALS, bca_interval, percentile_interval
 from shortlist.resampling.metrics import measures
-from shortlist.results.result import Predictor, Result
+from shortlist.results.result import Result, Trained
 from shortlist.results.wording import percent, rows_used, with_metric_titles
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.workers import Workers
@@ -29,7 +29,7 @@ class Bootstrap(Result):
 
     def __init__(
         self,
-        result: Predictor,
+        result: Trained,
         design: Design,
         draws: Draws,
         seed: int,
@@ -119,7 +119,11 @@ class Bootstrap(Result):
     def performance(self) -> pd.DataFrame:
         """Each metric's apparent value, less the optimism that the draws show."""
         optimism = pd.DataFrame(self._optimism).replace([np.inf, -np.inf], np.nan)
-        apparent = measures(self.design.response, self.original.predict(self.design.data))
+        apparent = measures(
+            self.design.family,
+            self.design.response,
+            self.original.predictor.predict(self.design.data),
+        )
         table = pd.DataFrame(
             {"metric": list(apparent), "apparent": [m.estimate for m in apparent.values()]}
         )

@@ -47,8 +47,9 @@ class CrossValidation(Result):
                     f"The {entrant.name} failed in {failed} of {folds} folds, whose rows are not "
                     f"scored. {cause}"
                 )
-            if impossible := int(entrant.design.family.is_impossible(held.predictions).sum()):
-                notes.append(impossible_means(entrant.design.family, impossible, "held-out row"))
+            impossible, way_out = entrant.outcome.predictor.impossible(held.predictions)
+            if impossible.any():
+                notes.append(impossible_means(int(impossible.sum()), "held-out row", way_out))
             if held.separated:
                 notes.append(
                     f"The {entrant.name} separates in {counted(held.separated, 'fold')}. It then "

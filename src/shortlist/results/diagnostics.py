@@ -4,10 +4,12 @@ from dataclasses import astuple, fields
 
 import pandas as pd
 
+from shortlist.core.diagnosis import Finding
+from shortlist.core.fit import Fit
+from shortlist.data.source import Source
 from shortlist.errors import counted
-from shortlist.inference.diagnostics import Finding, diagnose
-from shortlist.models.fit import Fit
-from shortlist.results.result import Result
+from shortlist.inference.diagnostics.diagnosis import diagnose
+from shortlist.results.result import Result, by_row
 from shortlist.tables.document import Document, Table
 
 MOST_SHOWN_TERMS = 15
@@ -16,10 +18,18 @@ MOST_SHOWN_TERMS = 15
 class Diagnostics(Result):
     """The result of a model's `diagnose`."""
 
-    def __init__(self, fit: Fit) -> None:
-        self.fit, self.diagnosis = fit, diagnose(fit)
-        self.findings, self.checks = self.diagnosis.findings, self.diagnosis.checks
-        self.collinearity, self.influence = self.diagnosis.collinearity, self.diagnosis.influence
+    def __init__(self, fit: Fit, source: Source) -> None:
+        self.fit, (self.diagnosis, self.collinearity) = fit, diagnose(fit)
+        checks, influence = self.diagnosis.checks, self.diagnosis.influence
+        self.findings = [finding for check in checks for finding in check.findings]
+        self.checks = pd.DataFrame(
+            [
+                (c.name, c.measure, float(c.statistic), c.p_value, "act" if c.findings else "ok")
+                for c in checks
+            ],
+            columns=["check", "measure", "statistic", "p_value", "verdict"],
+        )
+        self.influence = None if influence is None else by_row(influence, fit.design, source)
 
     @property
     def notes(self) -> list[str]:

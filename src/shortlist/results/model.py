@@ -1,32 +1,34 @@
 """One fitted model."""
 
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from shortlist.arrays import Floats
+from shortlist.core.fit import Fit
+from shortlist.core.kind import fit_design, kind_of
+from shortlist.core.predictor import Bands
+from shortlist.core.uncertainty import Uncertainty
 from shortlist.data.source import Source
-from shortlist.design.new_rows import for_each_new_row
-from shortlist.design.rows import Columns
-from shortlist.errors import ShortlistError, choice, confidence_level, counted, number
-from shortlist.inference import goodness, nested
-from shortlist.inference.coefficients import as_ratios, coefficient_table
+from shortlist.errors import ShortlistError, number
+from shortlist.inference import nested
+from shortlist.inference.coefficients import as_ratios
+from shortlist.inference.confusion import confusion
 from shortlist.inference.effects.standardised import standardised_coefficients
-from shortlist.inference.effects.terms import term_effect_sizes
-from shortlist.inference.prediction import INTERVALS, predict_with_interval
-from shortlist.inference.remarks import design_notes, fit_notes, overdispersion_notes
-from shortlist.inference.uncertainty import Uncertainty
-from shortlist.models.fit import Fit
-from shortlist.models.fitting import fit_design
+from shortlist.inference.goodness import glance
+from shortlist.inference.remarks import design_notes, fit_notes
+from shortlist.options import ErrorOptions
 from shortlist.resampling.procedure import Outcome
 from shortlist.resampling.refit import Refit, outcome_of
 from shortlist.results.diagnostics import Diagnostics
 from shortlist.results.model_summary import summarise_model
-from shortlist.results.result import Predictor, by_row, new_rows_table, with_notes
+from shortlist.results.result import Trained, by_row, with_notes
+from shortlist.signatures import public
 from shortlist.tables.document import Document
 
 
-class Fitted(Predictor):
+class Fitted(Trained):
     """What can be said of one model, whether or not a search chose it."""
 
     fit: Fit
@@ -37,102 +39,103 @@ class Fitted(Predictor):
 
     def glance(self) -> pd.DataFrame:
         """One row: n, k, log-likelihood, the criteria, deviance, and R² or its analogues."""
-        return goodness.glance(self.fit)
+        return glance(self.fit)
 
     def residuals(self, kind: str = "deviance") -> pd.Series:
         """Deviance, Pearson, response or standardised residuals, by row of the table."""
-        return by_row({"residual": goodness.residuals(self.fit, kind)}, self.design)["residual"]
+        values = kind_of(self.fit.design).residuals(self.fit, kind)
+        return by_row(pd.DataFrame({"residual": values}), self.design, self.source)["residual"]
 
     def confusion(self, threshold: float = 0.5) -> pd.DataFrame:
         """Right and wrong calls on the rows used, predicting the event from `threshold` up."""
         threshold = threshold if threshold in (0, 1) else number("threshold", threshold, 0, 1)
-        table = goodness.confusion(self.design, self.fit.fitted, threshold)
-        return with_notes(table, design_notes(self.design))
+        chances = self.fit.predictor.predict(self.design.data)
+        return with_notes(confusion(self.fit.design, chances, threshold), design_notes(self.design))
+
+    def _methods(self) -> Mapping[str, Callable[..., pd.DataFrame]]:
+        return kind_of(self.fit.design).methods(self.fit, None, self.level)
+
+    def __getattr__(self, name: str) -> Any:
+        """A method that only some kinds of model have."""
+        if name.startswith("_") or "fit" not in vars(self) or hasattr(type(self), name):
+            return object.__getattribute__(self, name)
+        if name not in (methods := self._methods()):
+            raise AttributeError(f"This {self.fit.design.reader.name} model has no {name}.")
+        return public()(methods[name])
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._methods()]
 
 
 class Model(Fitted):
     """The result of `fit`."""
 
     def __init__(
-        self, fit: Fit, source: Source, robust: bool, level: float, name: str = "fixed model"
+        self, uncertainty: Uncertainty, source: Source, errors: ErrorOptions, name: str
     ) -> None:
-        self.fit, self.design, self.source, self.level = fit, fit.design, source, level
-        self.procedure = Refit(fit.firth, name)
-        self.uncertainty = Uncertainty(fit, robust)
+        self.uncertainty, self.fit, self.design = (
+            uncertainty,
+            uncertainty.fit,
+            uncertainty.fit.design,
+        )
+        self.source, self.errors, self.level = source, errors, errors.level
+        self.procedure = Refit(self.fit.firth, name)
         self._tables: dict[float, pd.DataFrame] = {}
+
+    @classmethod
+    def of(cls, fit: Fit, source: Source, errors: ErrorOptions) -> "Model":
+        """For a model that was planned alone."""
+        uncertainty = kind_of(fit.design).uncertainty(fit, errors.robust, searched=False)
+        return cls(uncertainty, source, errors, "fixed model")
 
     @property
     def outcome(self) -> Outcome:
         return outcome_of(self.fit)
 
     @property
+    def bands(self) -> Bands:
+        return self.uncertainty.bands
+
+    @property
     def notes(self) -> list[str]:
-        doubts = [] if self.uncertainty.sandwich else overdispersion_notes(self.fit)
-        return [*design_notes(self.design), *fit_notes(self.fit), *self.uncertainty.notes, *doubts]
+        notes = [*design_notes(self.design), *fit_notes(self.fit), *self.uncertainty.notes]
+        if self.uncertainty.departs and not self.design.sampling.is_complex:
+            notes.insert(0, self.uncertainty.lead)
+        if self.errors.robust is False and not self.uncertainty.departs:
+            usual = kind_of(self.design).uncertainty(self.fit, None, searched=False)
+            if usual.departs:
+                notes.append(f"These classical errors may be too small. By default: {usual.lead}")
+        return notes
 
     def tidy(self, level: float | None = None, exponentiate: bool = False) -> pd.DataFrame:
-        """The coefficients, with tests and intervals. `exponentiate` gives odds or rate ratios."""
+        """The coefficients, with tests and intervals. `exponentiate` gives them as ratios."""
         level = self._level(level)
         if level not in self._tables:
-            self._tables[level] = coefficient_table(self.uncertainty, level)
+            self._tables[level] = self.uncertainty.table(level)
         table = self._tables[level].copy()
-        return as_ratios(table, self.fit.family) if exponentiate else table
-
-    def predict(
-        self, new: Any = None, interval: str | None = None, level: float | None = None
-    ) -> pd.DataFrame:
-        """The mean response in new rows, with a "confidence" or "prediction" interval if asked."""
-        if interval is None:
-            return self._predictions(new)
-        return predictions_with_interval(self.uncertainty, new, interval, self._level(level))
+        return as_ratios(table, self.design) if exponentiate else table
 
     def drop1(self) -> pd.DataFrame:
         """A test of each term that no interaction or power needs."""
         return nested.drop1(self.uncertainty)
 
-    def effect_sizes(self, level: float | None = None) -> pd.DataFrame:
-        """By term: type II partial η² and partial r, or for a GLM the partial share of deviance."""
-        return term_effect_sizes(self.uncertainty, self._level(level))
-
     def standardised(self, level: float | None = None) -> pd.DataFrame:
         """The coefficients in standard deviations, with main effects at their partners' means."""
         model, centred = self, self.design.centred()
         if centred is not self.design:
-            refit = fit_design(centred, self.fit.firth)
-            model = Model(refit, self.source, self.uncertainty.robust, self.level)
+            errors = replace(self.errors, robust=self.uncertainty.robust or self.errors.robust)
+            model = Model.of(fit_design(centred, self.fit.firth), self.source, errors)
         return standardised_coefficients(model.fit, model.tidy(level))
 
     def diagnose(self) -> Diagnostics:
         """Checks of the model's assumptions, with something to do about each fault."""
-        return Diagnostics(self.fit)
+        return Diagnostics(self.fit, self.source)
 
     def summary(self, threshold: float = 0.5) -> Document:
         return summarise_model(self, threshold)
 
-    def _level(self, level: float | None) -> float:
-        return self.level if level is None else confidence_level(level)
-
-
-def predictions_with_interval(
-    uncertainty: Uncertainty, new: object, interval: str, level: float
-) -> pd.DataFrame:
-    kind, design = choice("interval", interval, INTERVALS), uncertainty.fit.design
-
-    def compute(data: Columns) -> Floats:
-        return predict_with_interval(uncertainty, data, kind, level)
-
-    names = ["estimate", "conf_low", "conf_high"]
-    if new is None:
-        table = by_row(dict(zip(names, compute(design.data).T, strict=True)), design)
-    else:
-        values = pd.DataFrame(for_each_new_row(design, new, compute), columns=names)
-        table = new_rows_table(new, values, design.family)
-    if unbounded := int((table.estimate.notna() & table.conf_low.isna()).sum()):
-        why = "the data have no such combination of terms, or the fit separates there"
-        table = with_notes(table, [f"No interval exists for {counted(unbounded, 'row')}: {why}."])
-    if kind == "prediction" and design.origin.weights:
-        return with_notes(table, ["The interval is for a new observation of weight 1."])
-    return table
+    def _methods(self) -> Mapping[str, Callable[..., pd.DataFrame]]:
+        return kind_of(self.design).methods(self.fit, self.uncertainty, self.level)
 
 
 def require_models(function: str, *models: object) -> list[Model]:

@@ -1,28 +1,31 @@
 """A ranked set of models."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Floats
+from shortlist.core.kind import fit_design, require_spare_rows
+from shortlist.core.predictor import Bands
+from shortlist.core.uncertainty import Uncertainty
 from shortlist.data.source import Source
 from shortlist.errors import ShortlistError, choice, confidence_level
-from shortlist.inference.coefficients import as_ratios, coefficient_table
+from shortlist.inference.coefficients import as_ratios
 from shortlist.inference.remarks import design_notes
-from shortlist.inference.uncertainty import Uncertainty
-from shortlist.models.fitting import fit_design, require_spare_rows
 from shortlist.resampling.bootstrap import draw_and_redo
 from shortlist.resampling.procedure import Outcome
 from shortlist.results.average import Average
 from shortlist.results.chosen import ChosenModel
 from shortlist.results.model import Model
-from shortlist.results.result import Predictor, with_notes
+from shortlist.results.result import Trained, with_notes
+from shortlist.results.selected import bands_after
 from shortlist.results.set_summary import summarise_set
 from shortlist.runtime.lazy import lazy
 from shortlist.selection import tabulation
 from shortlist.selection.averaging import KINDS
 from shortlist.selection.candidates import Candidates
+from shortlist.selection.comparison import Comparison
+from shortlist.selection.effects import global_effects
+from shortlist.selection.global_model import GlobalModel
 from shortlist.selection.procedures import BestSubset, best_outcome, draws_for_stability
 from shortlist.selection.remarks import centring_notes, set_notes
 from shortlist.selection.search import Search
@@ -31,12 +34,12 @@ from shortlist.tables.document import Document
 MOST_IN_A_SET = 100_000
 
 
-class ModelSet(Predictor):
+class ModelSet(Trained):
     """The result of `search` and `compare`. Weights and averages are computed when first used."""
 
-    def __init__(self, candidates: Candidates, source: Source, level: float) -> None:
+    def __init__(self, candidates: Candidates, source: Source) -> None:
         self.candidates, self.design, self.source = candidates, candidates.design, source
-        self.procedure, self.level = BestSubset(candidates.plan), level
+        self.procedure, self.level = BestSubset(candidates.plan), candidates.plan.errors.level
 
     @property
     def criterion(self) -> str:
@@ -75,17 +78,33 @@ class ModelSet(Predictor):
     @lazy
     def global_model(self) -> Model:
         """The model with every term. No search chose it, so its intervals and tests hold."""
-        fit = self.candidates.global_fit if self.candidates.centred is self.design else None
-        fit = fit or fit_design(self.design)
-        require_spare_rows(fit)
-        return Model(fit, self.source, fit.family.least_squares, self.level, "global model")
+        whole = self.candidates.whole
+        if whole.design is not self.design:
+            whole = GlobalModel(self.design, whole.options)
+        require_spare_rows(whole.fit or fit_design(self.design))
+        assert whole.uncertainty is not None
+        return Model(whole.uncertainty, self.source, whole.options, "global model")
 
     @lazy
+    def models(self) -> dict[str, Model]:
+        """Of a comparison: each hypothesis's own fit by name, best first."""
+        candidates, errors = self.candidates, self.candidates.plan.errors
+        if not isinstance(candidates, Comparison):
+            raise ShortlistError("Only compare has named models. For a search, see table and best.")
+        fits = (fit_design(fit.design, True) if errors.firth else fit for fit in candidates.fits)
+        return {
+            name: Model.of(fit, self.source, errors)
+            for name, fit in zip(candidates.names, fits, strict=True)
+        }
+
+    @property
     def uncertainty(self) -> Uncertainty | None:
         """Of the global model, with main effects at the mean of their partners."""
-        fit, candidates = self.candidates.global_fit, self.candidates
-        c_hat = max(candidates.c_hat, candidates.widening)
-        return Uncertainty(fit, fit.family.least_squares, c_hat) if fit else None
+        return self.candidates.whole.uncertainty
+
+    @property
+    def bands(self) -> Bands:
+        return bands_after(self.candidates)
 
     def table(self) -> pd.DataFrame:
         """The best models, with Δ, weights, and the evidence ratio of the first against each."""
@@ -125,9 +144,7 @@ class ModelSet(Predictor):
 
     @lazy
     def _importance(self) -> pd.DataFrame:
-        clustered = self.uncertainty if self.design.clusters is not None else None
-        inflation = tabulation.chance_inflation(self.candidates, clustered)
-        return tabulation.importance_table(self.candidates, inflation)
+        return tabulation.importance_table(self.candidates)
 
     def average(self, kind: str = "full") -> Average:
         """Over all models ("full"), or for each term over those that hold it ("conditional")."""
@@ -136,20 +153,20 @@ class ModelSet(Predictor):
 
     def tidy(self, level: float | None = None, exponentiate: bool = False) -> pd.DataFrame:
         """The global model's effects, whose intervals hold after the search, beside the average."""
-        level = self.level if level is None else confidence_level(level)
+        level = self._level(level)
         table = (self._effects if level == self.level else self._effects_at(level)).copy()
-        return as_ratios(table, self.design.family) if exponentiate else table
+        return as_ratios(table, self.design) if exponentiate else table
 
     @lazy
     def _effects(self) -> pd.DataFrame:
         return self._effects_at(self.level)
 
     def _effects_at(self, level: float) -> pd.DataFrame:
-        candidates, owner = self.candidates, self.design.owner
-        names = ["term", "estimate", "std_error", "conf_low", "conf_high", "averaged", "weight"]
-        table = pd.DataFrame({"term": list(self.design.columns)})
-        if self.uncertainty:
-            table = coefficient_table(self.uncertainty, level)
+        candidates, parameters = self.candidates, self.candidates.whole.parameters
+        owner, table = parameters.owner, parameters.labels()
+        names = [*table, "estimate", "std_error", "conf_low", "conf_high", "averaged", "weight"]
+        if (effects := global_effects(candidates, level)) is not None:
+            table = effects
         if candidates.criterion.penalty:
             table["averaged"] = tabulation.average_table(candidates, "full").estimate
             table["weight"] = np.append(np.clip(candidates.moments.importance, 0, 1), 1.0)[owner]
@@ -166,12 +183,6 @@ class ModelSet(Predictor):
             self.procedure, self.design, count, candidates.seed, candidates.workers
         )
         return draws.included.mean(axis=0)
-
-    def predict(
-        self, new: Any = None, interval: str | None = None, level: float | None = None
-    ) -> pd.DataFrame:
-        """The best model's predictions; see `average().predict` for the averaged ones."""
-        return self.best.predict(new, interval, level)
 
     def summary(self, shown: int | None = None, by_size: bool = False) -> Document:
         """With `shown` models in place of ten, and perhaps the best model of each size."""

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from shortlist.core.fit import Fit
+from shortlist.core.kind import described, kind_of
 from shortlist.errors import listing
-from shortlist.models.fit import Fit
-from shortlist.results.wording import capitalised, model_kind, percent, rows_used
+from shortlist.results.wording import capitalised, percent, rows_used
 from shortlist.tables.cells import format_value
 from shortlist.tables.document import Document, Kind, Table
 
@@ -19,52 +20,49 @@ RATES = ("accuracy", "sensitivity", "specificity", "false_positive_rate", "false
 
 def summarise_model(model: "Model", threshold: float) -> Document:
     fit, design, glance, table = model.fit, model.design, model.glance(), model.tidy()
-    method = f"the {percent(model.level)} interval, from {model.uncertainty.method}"
+    effects, uncertainty = fit.parameters.effects, model.uncertainty
+    method = f"the {percent(model.level)} interval, from {uncertainty.method}"
+    opening = [fit_sentence(fit), uncertainty.lead, _clear_effects(fit, table, model.level)]
     blocks: list[str | Table] = [
-        f"{fit_sentence(fit, glance)} {_clear_effects(table, model.level)}",
+        " ".join(filter(None, opening)),
         Table("coefficients", "Coefficients", table, f"Lower and Upper are {method}."),
     ]
-    if ratio := fit.family.ratio:
-        ratios = model.tidy(exponentiate=True)[["term", "estimate", "conf_low", "conf_high"]]
+    if (ratio := described(design).ratio) and effects.any():
+        shown = [*fit.parameters.labels(), "estimate", "conf_low", "conf_high"]
+        ratios = model.tidy(exponentiate=True)[shown][effects]
         caption = f"Each {ratio} is for one unit more, or a level against the reference; 1 is none."
-        if (design.owner >= 0).any():
-            blocks.append(
-                Table("ratios", f"{capitalised(ratio)}s", ratios[design.owner >= 0], caption)
-            )
+        blocks.append(Table("ratios", f"{capitalised(ratio)}s", ratios, caption))
+    blocks += kind_of(design).tables(fit, uncertainty, model.level)
     if 0 < len(design.terms) <= MOST_TESTED_TERMS:
         caption = "Each row tests the model against itself without that whole term."
         blocks.append(Table("tests", "Dropping each term", model.drop1(), caption))
     blocks.append(glance_table(glance))
-    if design.response.classes:
+    if design.response.classes and design.response.proportions:
         blocks += _confusion(model.confusion(threshold))
-    penalised = ", with Firth's penalty" * fit.firth
-    return Document(
-        f"{model_kind(fit.family)}{penalised}: {design.formula.brief}", blocks, model.notes
-    )
+    title = described(design).title + ", with Firth's penalty" * fit.firth
+    notes = [note for note in model.notes if note != uncertainty.lead]
+    return Document(f"{title}: {design.formula.brief}", blocks, notes)
 
 
-def fit_sentence(fit: Fit, glance: pd.DataFrame) -> str:
-    row, fitted = glance.iloc[0], f"Fitted to {rows_used(fit.design)}"
-    share, what = (row.r2, "variation") if "r2" in row else (row.pseudo_r2, "deviance")
-    if pd.isna(share):
-        return f"{fitted}."
-    about = "" if fit.design.formula.intercept else " about zero"
-    response = fit.design.formula.response.label
-    return f"{fitted}, the model explains {share:z.1%} of the {what}{about} in {response}."
+def fit_sentence(fit: Fit) -> str:
+    achieved = kind_of(fit.design).achievement(fit)
+    return f"Fitted to {rows_used(fit.design)}{achieved and ', the model '}{achieved}."
 
 
 def glance_table(glance: pd.DataFrame) -> Table:
-    hidden = ("df_residual", "null_deviance", "mcfadden_r2", "aic")
+    hidden: tuple[str, ...] = ("df_residual", "null_deviance", "mcfadden_r2", "aic")
+    hidden += ("individuals",) * bool(glance.individuals[0] == glance.n[0])
     shown = [name for name in glance.dropna(axis=1) if name not in hidden]
     return Table("fit", "Fit", glance, shown_columns=shown)
 
 
-def _clear_effects(table: pd.DataFrame, level: float) -> str:
-    effects = table[table.term != "(Intercept)"]
-    if effects.empty:
+def _clear_effects(fit: Fit, table: pd.DataFrame, level: float) -> str:
+    if not (effects := fit.parameters.effects).any():
         return ""
-    clear = effects.term[(effects.conf_low > 0) | (effects.conf_high < 0)]
-    if clear.empty:
+    clear = fit.parameters.named(
+        effects & ((table.conf_low > 0) | (table.conf_high < 0)).to_numpy()
+    )
+    if not clear:
         return f"Every effect's {percent(level)} interval includes zero."
     return f"The {percent(level)} interval excludes zero for {listing(clear)}."
 

@@ -1,19 +1,21 @@
 """What every result can do."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from shortlist.data.source import Source
+from shortlist.core.predictor import INTERVALS, Bands
+from shortlist.data.source import Source, as_source
 from shortlist.design.design import Design
-from shortlist.design.new_rows import for_each_new_row
-from shortlist.errors import choice
-from shortlist.families.family import Family
+from shortlist.errors import ShortlistError, choice, confidence_level
+from shortlist.options import PredictOptions
 from shortlist.resampling.procedure import Outcome, Procedure
-from shortlist.results.wording import impossible_means
+from shortlist.results.predicting import new_predictions, prediction_table
+from shortlist.signatures import public
 from shortlist.tables.document import Document
 from shortlist.tables.formats import render
 
@@ -24,6 +26,12 @@ Plots = dict[str, Callable[[], "Figure"]]  # by kind, with the default first
 
 
 class Result(ABC):
+    def __init_subclass__(cls) -> None:
+        """Each public method refuses an option that it lacks, as the public functions do."""
+        for name, member in list(vars(cls).items()):
+            if inspect.isfunction(member) and name[0] != "_" and not hasattr(member, "__wrapped__"):
+                setattr(cls, name, public()(member))
+
     @property
     @abstractmethod
     def notes(self) -> list[str]:
@@ -33,10 +41,12 @@ class Result(ABC):
     def summary(self) -> Document:
         """The sentences and tables that printing shows."""
 
+    @public()
     def render(self, format: str = "text") -> str:
         """The summary as text, json, csv, markdown, latex or html."""
         return render(self.summary(), format)
 
+    @public()
     def plot(self, kind: str | None = None) -> "Figure":
         """A matplotlib figure: of one of `plot_kinds`, and by default the first."""
         plots = self._plots()
@@ -58,39 +68,61 @@ class Result(ABC):
         return self.render("html")
 
 
-class Predictor(Result):
-    """The result of a procedure, which validation can redo on other rows."""
+class Trained(Result):
+    """The result of a procedure, which predicts, and which validation can redo on other rows."""
 
     design: Design
     source: Source
     procedure: Procedure
+    level: float = 0.95
 
     @property
     @abstractmethod
     def outcome(self) -> Outcome:
         """What the procedure learned from all the rows."""
 
-    def _predictions(self, new: object, design: Design | None = None) -> pd.DataFrame:
-        """Estimates for a new table, which needs the columns of `design`, or for the rows used."""
+    @property
+    def bands(self) -> Bands:
+        raise ShortlistError("This result has no intervals. Leave out the option interval.")
+
+    @public()
+    def predict(
+        self,
+        new: Any = None,
+        interval: str | None = None,
+        level: float | None = None,
+        *,
+        options: PredictOptions,
+    ) -> pd.DataFrame:
+        """The predictions for a new table, or for the rows used, on the scale of the response.
+
+        Args:
+            interval: "confidence" for the mean, or "prediction" for a new observation.
+        """
+        predictor, level = self.outcome.predictor.with_options(options), self._level(level)
+        kind = "" if interval is None else choice("interval", interval, INTERVALS)
+        bands = self.bands.with_options(options) if kind else None
         if new is None:
-            return by_row({"estimate": self.outcome.predict(self.design.data)}, self.design)
-        estimates = for_each_new_row(design or self.design, new, self.outcome.predict)
-        return new_rows_table(new, pd.DataFrame({"estimate": estimates}), self.design.family)
+            data = self.design.data
+            bounds = bands.bounds(data, kind, level) if bands else None
+            table = prediction_table(predictor, predictor.predict(data), bounds)
+            table = by_row(table, self.design, self.source)
+        else:
+            table = new_predictions(
+                as_source(new), self.design.ranges, predictor, bands, kind, level
+            )
+        return with_notes(table, bands.notes(kind) if bands else ())
+
+    def _level(self, level: float | None) -> float:
+        return self.level if level is None else confidence_level(level)
 
 
-def by_row(columns: dict[str, object], design: Design) -> pd.DataFrame:
-    """A table of the rows in use, indexed by their places in the user's table."""
-    return pd.DataFrame(columns, index=design.rows)
-
-
-def new_rows_table(new: object, table: pd.DataFrame, family: Family) -> pd.DataFrame:
-    """Predictions with a pandas frame's own index, so that assigning a column to it lines up."""
-    table = table.set_axis(new.index) if isinstance(new, pd.DataFrame) else table
-    impossible = family.is_impossible(table.estimate.to_numpy())
-    if not impossible.any():
-        return table
-    table.loc[impossible] = np.nan
-    return with_notes(table, [impossible_means(family, int(impossible.sum()), "new row")])
+def by_row(table: pd.DataFrame, design: Design, source: Source) -> pd.DataFrame:
+    """A table of the rows in use, each once, with their index in the user's table."""
+    if design.individuals is None:
+        return table.set_axis(source.index[design.rows])
+    rows, first = np.unique(design.rows, return_index=True)
+    return table.iloc[first].set_axis(source.index[rows])
 
 
 def with_notes(table: pd.DataFrame, notes: Iterable[str]) -> pd.DataFrame:

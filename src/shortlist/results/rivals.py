@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from shortlist.core.kind import fit_design, require_spare_rows
 from shortlist.errors import ShortlistError, choice
-from shortlist.models.fitting import fit_design, require_spare_rows
 from shortlist.resampling.loop import generator
 from shortlist.resampling.procedure import Procedure
 from shortlist.resampling.refit import Refit
 from shortlist.resampling.validation import Entrant
-from shortlist.results.result import Predictor
+from shortlist.results.result import Trained
 from shortlist.selection.constraints import constraints_of
 from shortlist.selection.procedures import Averaging, BestSubset, Selecting
 from shortlist.selection.search import SearchPlan
@@ -18,7 +18,7 @@ RIVALS = ("global", "best", "stepwise", "average", "ridge", "lasso")
 
 
 def rivals_of(
-    result: Predictor, names: Iterable[object], seed: int
+    result: Trained, names: Iterable[object], seed: int
 ) -> tuple[list[Entrant], list[str]]:
     """Those that can be fitted to all the rows, and a note for each that cannot."""
     entrants, notes = [], []
@@ -35,7 +35,7 @@ def rivals_of(
     return entrants, notes
 
 
-def _procedure(name: str, result: Predictor) -> Procedure:
+def _procedure(name: str, result: Trained) -> Procedure:
     if name == "global":
         return Refit(name="global model")
     own = result.procedure.plan if isinstance(result.procedure, Selecting) else None

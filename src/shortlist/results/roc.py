@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from shortlist.core.uncertainty import critical_value, two_sided_p
 from shortlist.errors import ShortlistError, confidence_level, whole_number
 from shortlist.inference.calibration import BINS, are_chances, calibration_curve, calibration_line
 from shortlist.inference.roc import Scored
-from shortlist.inference.uncertainty import critical_value, two_sided_p
 from shortlist.results.result import Result
 from shortlist.results.wording import percent
 from shortlist.tables.cells import format_value

@@ -1,29 +1,47 @@
 """Intervals for predictions that come after a search."""
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import Self
 
-import pandas as pd
+from shortlist.arrays import Floats
+from shortlist.core.predictor import Bands
+from shortlist.design.nodes import Node
+from shortlist.design.rows import Columns
+from shortlist.errors import ShortlistError
+from shortlist.options import PredictOptions
+from shortlist.selection.candidates import Candidates
 
-from shortlist.errors import ShortlistError, confidence_level
-from shortlist.results.model import predictions_with_interval
-from shortlist.results.result import with_notes
 
-if TYPE_CHECKING:
-    from shortlist.results.model_set import ModelSet
+@dataclass(frozen=True, eq=False)
+class GlobalBands(Bands):
+    whole: Bands
+
+    @property
+    def inputs(self) -> tuple[Node, ...]:
+        return self.whole.inputs
+
+    @property
+    def optional_columns(self) -> list[str]:
+        return self.whole.optional_columns
+
+    def with_options(self, options: PredictOptions) -> Self:
+        return replace(self, whole=self.whole.with_options(options))
+
+    def bounds(self, data: Columns, interval: str, level: float) -> tuple[Floats, Floats]:
+        return self.whole.bounds(data, interval, level)
+
+    def notes(self, interval: str) -> list[str]:
+        note = (
+            "The interval is the global model's, so that it holds after the search, widened where "
+            "need be to hold the estimate."
+        )
+        return [note, *self.whole.notes(interval)]
 
 
-def with_global_interval(
-    table: pd.DataFrame, models: "ModelSet", new: object, interval: str | None, level: float | None
-) -> pd.DataFrame:
-    if interval is None:
-        return table
-    if models.uncertainty is None:
+def bands_after(candidates: Candidates) -> Bands:
+    if (uncertainty := candidates.whole.uncertainty) is None:
         raise ShortlistError(
             "No interval holds after this search, since the global model cannot be fitted. "
             "Leave out interval, and use cross_validate for the size of the errors."
         )
-    level = models.level if level is None else confidence_level(level)
-    bounds = predictions_with_interval(models.uncertainty, new, interval, level)
-    table = table.assign(conf_low=bounds.conf_low.to_numpy(), conf_high=bounds.conf_high.to_numpy())
-    note = "The interval is the global model's, so that it holds after the search."
-    return with_notes(table, [note, *bounds.attrs.get("notes", ())])
+    return GlobalBands(uncertainty.bands)

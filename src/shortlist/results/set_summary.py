@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from shortlist.core.kind import described
 from shortlist.criteria import CV
 from shortlist.errors import counted, listing
-from shortlist.resampling.folds import described
-from shortlist.results.wording import capitalised, model_kind, percent, rows_used
+from shortlist.resampling import folds
+from shortlist.results.wording import capitalised, percent, rows_used
+from shortlist.selection.comparison import Comparison
+from shortlist.selection.remarks import allowed_for
 from shortlist.selection.search import Search
 from shortlist.selection.uninformative import NEAR_BEST
 from shortlist.tables.cells import format_value
@@ -35,9 +38,14 @@ def summarise_set(models: "ModelSet", shown: int | None, by_size: bool) -> Docum
         blocks.append(size_table(models))
     if models.candidates.criterion.penalty:
         blocks.append(importance_table(models))
-    blocks.append(effects_table(models))
-    blocks += filter(None, [ratios_table(models)])
-    kind = model_kind(design.family).replace(" model", " models")
+    if isinstance(models.candidates, Comparison):
+        blocks.append(hypotheses_table(models))
+    if (
+        isinstance(models.candidates, Search)
+        or models.candidates.found.models.inside.all(axis=1).any()
+    ):
+        blocks += filter(None, [effects_table(models), ratios_table(models)])
+    kind = described(design).title.replace(" model", " models")
     return Document(f"{kind} within {design.formula.brief}", blocks, models.notes)
 
 
@@ -45,8 +53,10 @@ def what_was_tried(models: "ModelSet") -> str:
     candidates = models.candidates
     count = f"{'about ' * (not candidates.count.exact)}{format_value(models.n_models, 'count')}"
     by = f"by {candidates.criterion.title} on {rows_used(models.design)}"
+    if candidates.adjusted:
+        by += f", adjusted for {allowed_for(models.design)}"
     if candidates.criterion is CV:
-        by += f" ({described(candidates.plan.folds, models.design)})"
+        by += f" ({folds.described(candidates.plan.folds, models.design)})"
     if not isinstance(candidates, Search):
         return f"Compared {counted(models.n_models, 'model')} {by}."
     if models.n_models == 1:
@@ -180,7 +190,7 @@ def importance_table(models: "ModelSet") -> Table:
 
 
 def effects_table(models: "ModelSet") -> Table:
-    table, family, uncertainty = models.tidy(), models.design.family, models.uncertainty
+    table, scale, uncertainty = models.tidy(), described(models.design).scale, models.uncertainty
     if uncertainty is None:
         caption = "Frequency is the share of bootstrap draws in which the selection chose the term."
         table = table.sort_values("frequency", ascending=False, kind="stable")
@@ -191,16 +201,51 @@ def effects_table(models: "ModelSet") -> Table:
         )
     if models.candidates.criterion.penalty:
         caption += " Averaged is the mean over all models by weight."
-    if not family.least_squares:
-        caption += f" Effects are on the {family.link.name} scale."
+    if scale:
+        caption += f" Effects are on the {scale} scale."
     shown = list(table.dropna(axis=1, how="all"))
     return Table(
         "effects", "Effects", table, caption, {}, None if uncertainty else SHOWN_TERMS, shown
     )
 
 
+def hypotheses_table(models: "ModelSet") -> Table:
+    """Each hypothesis's own effects, side by side."""
+    tables, columns = [], {}
+    units: dict[str, list[str]] = {}
+    for name, model in models.models.items():
+        description, effects = described(model.design), model.fit.parameters.effects
+        unit = (
+            f"{description.ratio}s"
+            if description.ratio
+            else f"effects on the {description.scale} scale"
+            if description.scale
+            else "differences"
+        )
+        units.setdefault(unit, []).append(name)
+        own = model.tidy(exponentiate=bool(description.ratio))[effects]
+        own = own[[*model.fit.parameters.labels(), "estimate", "conf_low", "conf_high"]]
+        tables.append(own.assign(model=name, scale=unit))
+        ends = (map(format_value, own[c]) for c in ("estimate", "conf_low", "conf_high"))
+        cells = ("{} ({} to {})".format(*row) for row in zip(*ends, strict=True))
+        columns[name] = dict(zip(model.fit.parameters.named(effects), cells, strict=True))
+    table = pd.concat(tables, ignore_index=True)
+    table.insert(0, "model", table.pop("model"))
+    beside = pd.DataFrame({name: cells for name, cells in columns.items() if cells}).fillna("")
+    beside.insert(0, " " if "term" in beside else "term", beside.index)
+    what = listing(
+        unit + f" ({listing(names)})" * (len(units) > 1) for unit, names in units.items()
+    )
+    caption = (
+        f"{capitalised(what)}, with {percent(models.level)} intervals. Each holds for its "
+        "hypothesis as planned; those of the winner alone would flatter it."
+    )
+    shown = beside.reset_index(drop=True)
+    return Table("hypotheses", "Each hypothesis's own effects", table, caption, shown_frame=shown)
+
+
 def ratios_table(models: "ModelSet") -> Table | None:
-    ratio, effects = models.design.family.ratio, models.design.owner >= 0
+    ratio, effects = described(models.design).ratio, models.candidates.whole.parameters.effects
     if not (ratio and models.uncertainty and effects.any()):
         return None
     table = models.tidy(exponentiate=True)[effects].drop(columns=["std_error", "weight"])

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shortlist.core.kind import fit_design
 from shortlist.data.source import Source
 from shortlist.design.design import Design
 from shortlist.inference.remarks import design_notes
-from shortlist.models.fitting import fit_design
 from shortlist.models.likelihood import NoValidFit
 from shortlist.resampling.procedure import Outcome
 from shortlist.resampling.tuning import Curve
-from shortlist.results.result import Predictor
+from shortlist.results.result import Trained
 from shortlist.results.shrinkage_summary import shrinkage_notes, summarise_shrinkage
 from shortlist.shrinkage.procedure import Shrink
 from shortlist.shrinkage.tuning import Tuning
@@ -21,7 +21,7 @@ from shortlist.tables.document import Document
 from shortlist.tables.formats import render
 
 
-class Shrinkage(Predictor):
+class Shrinkage(Trained):
     """The result of `shrink`. It has no errors or p-values, which would ignore the selection."""
 
     procedure: Shrink
@@ -108,10 +108,6 @@ class Shrinkage(Predictor):
             }
         )
 
-    def predict(self, new: Any = None) -> pd.DataFrame:
-        """The mean response in new rows, or in the rows used."""
-        return self._predictions(new)
-
     def summary(self, whole_path: bool = False) -> Document:
         return summarise_shrinkage(self, whole_path)
 
@@ -132,4 +128,6 @@ def _null_deviance(design: Design) -> float:
         null = fit_design(design.select(np.zeros(len(design.terms), bool)))
     except NoValidFit:
         return np.nan
-    return design.family.deviance(design.y, null.fitted, design.weights)  # at the path's θ, if any
+    return design.family.deviance(
+        design.y, null.predictor.predict(design.data), design.weights
+    )  # at the path's θ, if any

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from shortlist.core.kind import kind_of
 from shortlist.criteria import CRITERIA
 from shortlist.errors import counted, listing
 from shortlist.families.negbin import NegativeBinomial
 from shortlist.resampling.folds import described
-from shortlist.results.wording import model_kind, rows_used
+from shortlist.results.wording import rows_used
 from shortlist.shrinkage.theta import has_rows_for_theta
 from shortlist.shrinkage.tuning import Tuning
 from shortlist.tables.cells import format_value
@@ -32,7 +33,8 @@ def summarise_shrinkage(result: "Shrinkage", whole_path: bool) -> Document:
         _path(result.tuning, path, whole_path),
         Table("fit", "Fit", glance, kinds=KINDS, shown_columns=shown),
     ]
-    title = f"{model_kind(design.family)}, by {result.procedure.label}: {design.formula.brief}"
+    model = kind_of(design).describe(design).title
+    title = f"{model}, by {result.procedure.label}: {design.formula.brief}"
     return Document(title, blocks, result.notes)
 
 

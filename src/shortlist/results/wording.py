@@ -4,31 +4,23 @@ import pandas as pd
 
 from shortlist.design.design import Design
 from shortlist.errors import counted
-from shortlist.families.family import Family
 
 
 def percent(level: float) -> str:
     return f"{100 * level:.10g}%"
 
 
-def model_kind(family: Family) -> str:
-    """Such as "Binomial model (logit link)"."""
-    return family.title if family.least_squares else f"{family.title} ({family.link.name} link)"
-
-
 def rows_used(design: Design) -> str:
     """Such as "333 of 344 rows"."""
-    whole = counted(design.origin.rows, "row")
-    if design.individuals is not None:
-        return f"{counted(design.n, 'individual')} in {whole}"
-    return whole if design.n == design.origin.rows else f"{design.n:,} of {whole}"
+    used, whole = design.table_rows, counted(design.origin.rows, "row")
+    rows = whole if used == design.origin.rows else f"{used:,} of {whole}"
+    if design.observations == used:
+        return rows
+    return f"{counted(design.observations, 'individual')} in {rows}"
 
 
-def impossible_means(family: Family, count: int, unit: str) -> str:
-    return (
-        f"With the {family.link.name} link, the model gives no possible mean for "
-        f'{counted(count, unit)}. Use link="log", which always does.'
-    )
+def impossible_means(count: int, unit: str, way_out: str) -> str:
+    return f"The model gives no possible mean for {counted(count, unit)}. {way_out}"
 
 
 def capitalised(text: str) -> str:

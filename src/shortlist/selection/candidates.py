@@ -1,4 +1,4 @@
-"""What a search and a comparison share: ranked models of one response, and a global model."""
+"""What a search and a comparison share: ranked models of one response, and their weights."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -7,20 +7,22 @@ from functools import partial
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
-from shortlist.criteria import AICC, CP, CV, QAICC, Criterion, akaike_weights
+from shortlist.core.fit import Fit
+from shortlist.core.kind import fit_design
+from shortlist.core.predictor import Predictor
+from shortlist.criteria import AICC, CV, QAICC, Criterion, akaike_weights
 from shortlist.design.design import Design
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
-from shortlist.inference.overdispersion import overdispersion
 from shortlist.kernels.subsets import Found, Models, Moments
-from shortlist.models.fit import Fit
-from shortlist.models.fitting import fit_design, has_spare_rows
+from shortlist.options import ErrorOptions
 from shortlist.resampling.tuning import Curve, tuning_curve
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.workers import Workers
 from shortlist.selection.counting import Count
+from shortlist.selection.global_model import GlobalModel
 from shortlist.selection.plain import as_models
-from shortlist.selection.yardstick import Yardstick
+from shortlist.selection.scoring import Scoring
 from shortlist.splits.kfold import KFold
 from shortlist.splits.scheme import Scheme
 
@@ -32,6 +34,7 @@ class Plan(ABC):
     criterion: Criterion | None = None  # unless the data are to choose it
     folds: Scheme = field(default_factory=KFold)  # these two serve the criterion cv
     rule: str = "min"
+    errors: ErrorOptions = field(default_factory=ErrorOptions)
 
     @abstractmethod
     def apply(self, design: Design, seed: int, workers: Workers, top: int = 1) -> "Candidates": ...
@@ -43,6 +46,7 @@ class Candidates(ABC):
     def __init__(self, plan: Plan, design: Design, seed: int, workers: Workers) -> None:
         self.plan, self.design, self.seed, self.workers = plan, design, seed, workers
         self.centred = design.centred()
+        self.whole = GlobalModel(self.centred, plan.errors)
 
     @property
     @abstractmethod
@@ -63,13 +67,17 @@ class Candidates(ABC):
     def by_size(self) -> Found: ...
 
     @abstractmethod
-    def predict_average(self, data: Columns) -> Floats: ...
+    def likelihoods(self) -> tuple[Models, Ints, Floats]:
+        """The listed models as they are fitted, with each one's k and log-likelihood."""
+
+    @abstractmethod
+    def averaged(self) -> Predictor: ...
 
     @abstractmethod
     def noise(self, inflation: Floats) -> Floats:
         """By term, draws of the importance that it would have as pure noise.
 
-        `inflation` is, by term, how much clustering or overdispersion magnifies chance gains.
+        `inflation` is, by term, how much the rows' true variation magnifies chance gains.
         """
 
     def start(self) -> None:
@@ -80,10 +88,13 @@ class Candidates(ABC):
         """Enough of the best models to stand for the set, whatever `top` is."""
         return self.found.models
 
-    def likelihoods(self) -> tuple[Ints, Floats]:
-        """Each listed model's k and log-likelihood."""
-        models = self.found.models
-        return self.yardstick.parameters(models.size), self.yardstick.loglik(models)
+    def as_fitted(self, models: Models) -> Models:
+        """With their own losses, where the ranking's are adjusted."""
+        return models
+
+    def holding(self) -> Floats:
+        """By term: the weight of the models that hold it, among those that are averaged."""
+        return self.moments.importance
 
     @lazy
     def _ranked(self) -> tuple[Found, Floats, Curve | None]:
@@ -102,82 +113,73 @@ class Candidates(ABC):
         return self._ranked[2]
 
     @lazy
-    def global_fit(self) -> Fit | None:
-        """On the centred design. None if there are too few rows for it."""
-        if len(self.design.owner) > 4 * self.design.n:
-            return None
-        fit = fit_design(self.centred)
-        return fit if has_spare_rows(fit) else None
-
-    @lazy
-    def c_hat(self) -> float:
-        """The global model's overdispersion where it is clear, and otherwise 1."""
-        response = self.design.response
-        if not self.design.family.can_be_overdispersed(response.y, response.trials):
-            return 1.0
-        excess = self.global_fit and overdispersion(self.global_fit)
-        return excess.c_hat if excess and excess.is_clear else 1.0
-
-    @lazy
     def criterion(self) -> Criterion:
-        return self.plan.criterion or self.usual_criterion()
+        if self.plan.criterion:
+            return self.plan.criterion
+        misjudged = self.whole.kind.ranks_by_wald(self.design) and self.design.terms
+        return CV if misjudged and not self.can_adjust() else self.usual_criterion()
 
     def usual_criterion(self) -> Criterion:
-        return QAICC if self.design.family.quasi or self.c_hat > 1 else AICC
+        plain = not self.whole.kind.ranks_by_wald(self.design)
+        return QAICC if self.whole.losses.quasi or (plain and self.whole.c_hat > 1) else AICC
 
     @lazy
-    def yardstick(self) -> Yardstick:
-        return self.yardstick_for(
-            self.usual_criterion() if self.criterion is CV else self.criterion
-        )
+    def global_fits(self) -> bool:
+        return len(self.whole.parameters) < self.design.n or self.whole.fit is not None
 
-    def yardstick_for(self, criterion: Criterion) -> Yardstick:
-        if not (criterion.quasi or criterion is CP):
-            return Yardstick(criterion, self.design)
-        dispersion = self.global_dispersion()
-        if not dispersion > 0:
-            raise ShortlistError(
-                f"{criterion.title} needs the global model's residual variance, and that model has "
-                f"{len(self.design.owner):,} coefficients for {self.design.n:,} rows. Use fewer "
-                'terms, or the criterion "aicc".'
-            )
-        floored = criterion.quasi and not self.design.family.quasi
-        return Yardstick(criterion, self.design, max(dispersion, 1.0) if floored else dispersion)
+    def can_adjust(self) -> bool:
+        return self.whole.distances is not None
 
-    def global_dispersion(self) -> float:
-        return self.global_fit.pearson_dispersion if self.global_fit else np.nan
+    @lazy
+    def adjusted(self) -> bool:
+        """Whether models are ranked by Wald's statistics, which allow for the design."""
+        return self.criterion.penalty is not None and self.can_adjust()
+
+    @lazy
+    def scoring(self) -> Scoring:
+        return self.scoring_by(self.usual_criterion() if self.criterion is CV else self.criterion)
+
+    def scoring_by(self, criterion: Criterion) -> Scoring:
+        if self.adjusted and criterion.penalty:
+            return self.whole.wald_scoring(criterion)
+        return self.whole.scoring(criterion)
 
     @property
     def widening(self) -> float:
         """The factor on each model's variances under QAIC, where its family has none of its own."""
-        widens = self.yardstick.criterion.quasi and not self.design.family.quasi
-        return self.yardstick.dispersion if widens else 1.0
+        widens = self.scoring.criterion.quasi and not self.whole.losses.quasi
+        return self.scoring.dispersion if widens else 1.0
 
     def require_weights(self) -> None:
-        if self.criterion.penalty is None:
-            raise ShortlistError(
-                f"Weights, importance and averages need an information criterion, and "
-                f'{self.criterion.title} is none. Use the criterion "aicc" or "bic".'
-            )
+        if self.criterion.penalty is not None:
+            return
+        way_out = 'Use the criterion "aicc" or "bic".'
+        if self.plan.criterion is None:
+            way_out = "One can allow for this design only where the global model can be fitted."
+        raise ShortlistError(
+            f"Weights, importance and averages need an information criterion, and "
+            f"{self.criterion.title} is none. {way_out}"
+        )
 
     @lazy
     def moments(self) -> Moments:
         self.require_weights()
         return self.weigh()
 
+    def score(self, fit: Fit) -> float:
+        """Of a model that is part of the global one, by a criterion other than cv."""
+        return scored(fit, self.scoring, self.whole if self.adjusted else None)
+
     def score_of(self, inside: Flags) -> float:
         """Of any submodel of the global one. NaN if it cannot be fitted or scored."""
-        if self.global_fit is None and inside.all():
+        if self.whole.fit is None and inside.all():
             return np.nan
         if self.criterion is CV:
             predict = partial(_predict_submodel, inside)
             curve = tuning_curve(predict, self.design, self.plan.folds, self.seed, self.workers)
             return float(curve.error[0])
-        fit = self.global_fit if inside.all() else None
-        models = as_models(
-            [fit or fit_design(self.design.select(inside))], inside[None], self.design
-        )
-        return float(self.yardstick.scores(models)[0])
+        fit = self.whole.fit if inside.all() else None
+        return self.score(fit or fit_design(self.design.select(inside)))
 
     def best_score(self) -> float | None:
         """Of all admissible models, if the weights run over all of them."""
@@ -204,8 +206,15 @@ class Candidates(ABC):
         )
 
 
+def scored(fit: Fit, scoring: Scoring, adjusted_by: GlobalModel | None) -> float:
+    alone = as_models([fit], np.ones((1, 0), bool), scoring.losses.base)
+    if adjusted_by and adjusted_by.distances:
+        alone = alone._replace(loss=np.array([adjusted_by.distances.to(fit.design)]))
+    return float(scoring.scores(alone)[0])
+
+
 def _predict_submodel(inside: Flags, train: Design, test: Columns) -> Floats:
-    return fit_design(train.select(inside)).predict(test)[None]
+    return fit_design(train.select(inside)).predictor.predict(test)[None]
 
 
 def in_order(curve: Curve, rule: str) -> Ints:

@@ -7,41 +7,39 @@ from functools import partial
 import numpy as np
 
 from shortlist.arrays import Floats, Ints
+from shortlist.core.fit import Fit
+from shortlist.core.kind import described, fit_design, loss_scale_of
+from shortlist.core.predictor import Mixture, Predictor
 from shortlist.criteria import AICC, CV, Criterion, akaike_weights
 from shortlist.design.design import Design
-from shortlist.design.encoding import relearn
 from shortlist.design.formula import Formula
 from shortlist.design.layout import Layout
+from shortlist.design.response import ResponseReader
 from shortlist.design.rows import Columns
 from shortlist.design.terms import Term
-from shortlist.families.family import Family
+from shortlist.inference.translation import translate
 from shortlist.kernels.subsets import NOT_CONVERGED, Found, Models, Moments
-from shortlist.models.fit import Fit
-from shortlist.models.fitting import fit_design
 from shortlist.resampling.tuning import Curve, tuning_curve
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.workers import Workers
-from shortlist.selection.candidates import Candidates, Plan, in_order
+from shortlist.selection.candidates import Candidates, Plan, in_order, scored
 from shortlist.selection.counting import Count
+from shortlist.selection.global_model import GlobalModel
 from shortlist.selection.listing import best_of_each_size, rows_of
 from shortlist.selection.noise import noise_among_hypotheses
 from shortlist.selection.plain import as_models, moments_of
-from shortlist.selection.translation import translate
-from shortlist.selection.yardstick import Yardstick
+from shortlist.selection.scoring import Scoring
 
 
 @dataclass(frozen=True, eq=False)
 class Hypothesis:
     name: str
     layout: Layout
-    family: Family
+    reader: ResponseReader
 
     def on(self, whole: Design) -> Design:
         """Its design on the global model's rows."""
-        encoding, x = relearn(self.layout, whole.data, centred=False)
-        response = replace(whole.response, family=self.family)
-        offset = encoding.offset(whole.data)
-        return replace(whole, encoding=encoding, x=x, offset=offset, response=response)
+        return whole.as_model(self.layout, self.reader)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -70,6 +68,17 @@ def union(formulas: Sequence[Formula]) -> Formula:
     return whole.with_terms(terms.values())
 
 
+def family_names(designs: Sequence[Design]) -> list[str]:
+    """With the link, where that is what tells two of them apart."""
+    scales: dict[str, set[str | None]] = {}
+    for design in designs:
+        scales.setdefault(design.reader.name, set()).add(described(design).scale)
+    return [
+        d.reader.name + f", {described(d).scale} link" * (len(scales[d.reader.name]) > 1)
+        for d in designs
+    ]
+
+
 class Comparison(Candidates):
     plan: ComparisonPlan
 
@@ -86,26 +95,43 @@ class Comparison(Candidates):
         formulas = [fit.design.formula for fit in self._fits]
         held = [{t.key for t in (*f.terms, *(Term.of([o]) for o in f.offsets))} for f in formulas]
         inside = [[term.key in keys for term in self.design.formula.terms] for keys in held]
-        return as_models(self._fits, np.array(inside, bool), self.design)
+        return as_models(self._fits, np.array(inside, bool), self.whole.losses.base)
 
     @property
     def mixes_families(self) -> bool:
-        return len({hypothesis.family for hypothesis in self.plan.hypotheses}) > 1
+        return len({hypothesis.reader for hypothesis in self.plan.hypotheses}) > 1
+
+    def led_by_best(self) -> "Comparison":
+        """With the global model in the best hypothesis's family, whatever their order."""
+        reader = self.fits[0].design.reader
+        if reader == self.design.reader:
+            return self
+        led = Comparison(self.plan, self._union_as(reader), self.seed, self.workers)
+        vars(led).update({name: getattr(self, name) for name in ("criterion", "_fits", "_order")})
+        return led
+
+    def _union_as(self, reader: ResponseReader) -> Design:
+        return self.design.as_model(self.design.encoding.layout, reader)
+
+    @lazy
+    def _wholes(self) -> dict[ResponseReader, GlobalModel]:
+        """The global model in each hypothesis's family."""
+        others = {hypothesis.reader for hypothesis in self.plan.hypotheses} - {self.design.reader}
+        wholes = {r: GlobalModel(self._union_as(r).centred(), self.plan.errors) for r in others}
+        return wholes | {self.design.reader: self.whole}
+
+    def can_adjust(self) -> bool:
+        return super().can_adjust() and all(whole.distances for whole in self._wholes.values())
 
     def usual_criterion(self) -> Criterion:
         # Between Poisson and negative binomial, overdispersion is the very question.
-        return (
-            AICC
-            if self.mixes_families and not self.design.family.quasi
-            else super().usual_criterion()
-        )
-
-    def _yardstick_of(self, fit: Fit) -> Yardstick:
-        return replace(self.yardstick, design=fit.design)
+        return AICC if self.mixes_families else super().usual_criterion()
 
     def score(self, fit: Fit) -> float:
-        alone = as_models([fit], np.ones((1, 0), bool), fit.design)
-        return float(self._yardstick_of(fit).scores(alone)[0])
+        if not self.adjusted:
+            return scored(fit, replace(self.scoring, losses=loss_scale_of(fit.design)), None)
+        whole = self._wholes[fit.design.reader]
+        return scored(fit, whole.wald_scoring(self.criterion), whole)
 
     @lazy
     def _order(self) -> tuple[Ints, Floats, Curve | None]:
@@ -136,30 +162,55 @@ class Comparison(Candidates):
     def names(self) -> list[str]:
         return [self.plan.hypotheses[place].name for place in self._order[0]]
 
-    def likelihoods(self) -> tuple[Ints, Floats]:
-        logliks = [
-            self._yardstick_of(fit).loglik(rows_of(self.found.models, slice(row, row + 1)))[0]
-            for row, fit in enumerate(self.fits)
-        ]
-        return np.array([fit.k for fit in self.fits]), np.array(logliks)
+    def likelihoods(self) -> tuple[Models, Ints, Floats]:
+        models, logliks = self.found.models, []
+        for row, fit in enumerate(self.fits):
+            scoring = Scoring(AICC, loss_scale_of(fit.design))
+            logliks.append(scoring.loglik(rows_of(models, slice(row, row + 1)))[0])
+        return models, np.array([fit.k for fit in self.fits]), np.array(logliks)
+
+    def is_on_scale(self, fit: Fit) -> bool:
+        """Whether its coefficients mean what the global model's do."""
+        alike = (fit.parameters.parts is None) == (self.whole.parameters.parts is None)
+        return alike and described(fit.design).scale == described(self.design).scale
+
+    @lazy
+    def _averaged(self) -> tuple[Ints, Floats]:
+        """The listed models whose coefficients can be averaged, and their weights."""
+        rows = np.flatnonzero([self.is_on_scale(fit) for fit in self.fits])
+        if not len(rows):
+            raise self.undefined()
+        return rows, akaike_weights(self.scores[rows])
 
     def weigh(self) -> Moments:
-        parts = [translate(fit, self.centred) for fit in self.fits]
-        dispersions = np.array([fit.dispersion for fit in self.fits]) * self.widening
-        return moments_of(parts, dispersions, self.found.models.inside, akaike_weights(self.scores))
+        (rows, shares), inside = self._averaged, self.found.models.inside
+        parts = [translate(self.fits[row], self.centred) for row in rows]
+        dispersions = np.array([self.fits[row].dispersion for row in rows]) * self.widening
+        moments, weights = (
+            moments_of(parts, dispersions, inside[rows], shares),
+            akaike_weights(self.scores),
+        )
+        return moments._replace(best_weight=float(weights.max()), importance=weights @ inside)
+
+    def holding(self) -> Floats:
+        rows, shares = self._averaged
+        return shares @ self.found.models.inside[rows]
 
     def design_of(self, row: int, centred: bool = False) -> Design:
         return self.fits[row].design  # translating its coefficients centres them
 
     def by_size(self) -> Found:
-        return Found(best_of_each_size(self._models, len(self.design.owner)), proven=True)
+        models, distances = self._models, self.whole.distances if self.adjusted else None
+        if distances:
+            models = models._replace(loss=np.array([distances.to(f.design) for f in self._fits]))
+        return Found(best_of_each_size(models, len(self.whole.parameters)), proven=True)
 
-    def predict_average(self, data: Columns) -> Floats:
-        return self.weights @ np.array([fit.predict(data) for fit in self.fits])
+    def averaged(self) -> Predictor:
+        return Mixture(tuple(fit.predictor for fit in self.fits), self.weights)
 
     def noise(self, inflation: Floats) -> Floats:
-        return noise_among_hypotheses(self.fits, self.design, self.yardstick, inflation)
+        return noise_among_hypotheses(self.fits, self.design, self.score, self.scoring, inflation)
 
 
 def _predict_each(hypotheses: Sequence[Hypothesis], train: Design, test: Columns) -> Floats:
-    return np.array([fit_design(hypothesis.on(train)).predict(test) for hypothesis in hypotheses])
+    return np.array([fit_design(each.on(train)).predictor.predict(test) for each in hypotheses])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shortlist.arrays import Flags
+from shortlist.core.kind import parameters_of
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
 from shortlist.errors import ShortlistError, listing, several, whole_number
@@ -48,7 +49,7 @@ def constraints_of(
             f"max_terms is {most}, but keep already holds {kept.sum()} terms, with those that they "
             f"need: {listing(np.array(design.terms)[kept])}. Raise max_terms."
         )
-    return Constraints(Space(design.owner, needs, clashes, kept, min(most, count)))
+    return Constraints(Space(parameters_of(design).owner, needs, clashes, kept, min(most, count)))
 
 
 def _clashes(formula: Formula, exclusive: object) -> Flags:

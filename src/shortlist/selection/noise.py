@@ -4,17 +4,17 @@ Noise raises twice the log-likelihood by a χ² draw, and by much the same draw 
 draws give its importance without a new search. The tests compare this with real noise columns.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.special import chdtri, logsumexp
 
 from shortlist.arrays import Floats, Ints
+from shortlist.core.fit import Fit
+from shortlist.core.kind import fit_design
 from shortlist.design.design import Design
 from shortlist.kernels.subsets import Models, Space
-from shortlist.models.fit import Fit
-from shortlist.models.fitting import fit_design
-from shortlist.selection.yardstick import Yardstick
+from shortlist.selection.scoring import Scoring
 
 DRAWS = 400
 CHANCES = (np.arange(DRAWS) + 0.5) / DRAWS
@@ -23,13 +23,13 @@ MINOR = 0.01  # of the weight
 
 
 def noise_among_subsets(
-    models: Models, yardstick: Yardstick, space: Space, inflation: Floats, complete: bool
+    models: Models, scoring: Scoring, space: Space, inflation: Floats, complete: bool
 ) -> Floats:
     """By term, draws for a noise twin: as wide, with the same margins and interactions.
 
     `complete` says that the models lead an enumeration, and so hold the best without each term too.
     """
-    scores = yardstick.scores(models)
+    scores = scoring.scores(models)
     best = np.argsort(scores)[: min(MOST_MODELS, int(np.isfinite(scores).sum()))]
     inside, sizes = models.inside[best], models.size[best]
     log_weights = -scores[best] / 2 - logsumexp(-scores[best] / 2)
@@ -43,7 +43,7 @@ def noise_among_subsets(
         """Draws by models: of the model with `term` against the model without."""
         margins = space.needs[term] & ~space.needs[:, twin]
         able = inside[:, margins].all(axis=1) & ~inside[:, space.clashes[term]].any(axis=1)
-        odds = _log_odds(yardstick, sizes, int(widths[term]), chances, inflation[term])
+        odds = _log_odds(scoring, sizes, int(widths[term]), chances, inflation[term])
         return np.where(able & (room >= places), odds, -np.inf)
 
     for term in np.flatnonzero(~space.keep).tolist():
@@ -63,7 +63,11 @@ def noise_among_subsets(
 
 
 def noise_among_hypotheses(
-    fits: Sequence[Fit], whole: Design, yardstick: Yardstick, inflation: Floats
+    fits: Sequence[Fit],
+    whole: Design,
+    score: Callable[[Fit], float],
+    scoring: Scoring,
+    inflation: Floats,
 ) -> Floats:
     """By term, draws with its real gain in each model replaced by that of noise."""
     draws = np.empty((len(whole.terms), DRAWS))
@@ -73,27 +77,29 @@ def noise_among_hypotheses(
             others = np.array([not term.key <= own.key for own in fit.design.formula.terms], bool)
             holds[row] = any(term.key == own.key for own in fit.design.formula.terms)
             without = fit if others.all() else fit_design(fit.design.select(others))
-            gain = _gain(fit.design, np.array([without.rank]), fit.rank - without.rank, CHANCES)
-            score = yardstick.criterion.score(without.loglik, fit.k, whole.n, yardstick.dispersion)
-            support[row] = (inflation[place] * gain[:, 0] - score) / 2
+            gain = _gain(scoring, np.array([without.rank]), fit.rank - without.rank, CHANCES)
+            price = scoring.price(fit.k) - scoring.price(without.k)
+            support[row] = (inflation[place] * gain[:, 0] - score(without) - price) / 2
         shares = np.exp(support - logsumexp(support, axis=0))
         draws[place] = shares[holds].sum(axis=0) if holds.any() else np.nan
     return draws
 
 
 def _log_odds(
-    yardstick: Yardstick, sizes: Ints, width: int, chances: Floats, inflation: float
+    scoring: Scoring, sizes: Ints, width: int, chances: Floats, inflation: float
 ) -> Floats:
     distinct, place = np.unique(sizes, return_inverse=True)
-    k, n = yardstick.parameters(distinct), yardstick.design.n
-    price = yardstick.criterion.price(k + width, n) - yardstick.criterion.price(k, n)
-    gain = _gain(yardstick.design, yardstick.ranks(distinct), width, chances)
+    k = scoring.parameters(distinct)
+    price = scoring.price(k + width) - scoring.price(k)
+    gain = _gain(scoring, scoring.ranks(distinct), width, chances)
     return (inflation * gain - price)[:, place] / 2
 
 
-def _gain(design: Design, ranks: Ints, width: int, chances: Floats) -> Floats:
+def _gain(scoring: Scoring, ranks: Ints, width: int, chances: Floats) -> Floats:
     """Draws by models: twice the log-likelihood that `width` columns of noise add."""
     gain = chdtri(width, chances) if width > 0 else np.zeros(len(chances))
-    if not design.family.least_squares:
+    if not scoring.losses.squares:
         return np.outer(gain, np.ones(len(ranks)))
-    return np.outer(gain, design.n / np.maximum(design.n - ranks - width / 2 - 1, 0.5))  # Bartlett
+    return np.outer(
+        gain, scoring.n / np.maximum(scoring.n - ranks - width / 2 - 1, 0.5)
+    )  # Bartlett

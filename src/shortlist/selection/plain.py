@@ -9,11 +9,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
+from shortlist.core.fit import Fit
+from shortlist.core.kind import fit_design, loss_scale_of
 from shortlist.criteria import akaike_weights
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
-from shortlist.inference.goodness import total_squares
-from shortlist.inference.remarks import PERFECT
+from shortlist.inference.translation import Translated, translate
 from shortlist.kernels.admissible import FREE, list_models, whole_space
 from shortlist.kernels.subsets import (
     CONVERGED,
@@ -26,31 +27,22 @@ from shortlist.kernels.subsets import (
     Ranking,
     Space,
 )
-from shortlist.models.fit import Fit
-from shortlist.models.fitting import fit_design
 from shortlist.runtime.progress import progress
 from shortlist.selection.listing import best_of_each_size, best_rows, joined, rows_of
-from shortlist.selection.translation import Translated, translate
-from shortlist.selection.yardstick import ranked
+from shortlist.selection.scoring import ranked
 
 MOST_MODELS = 4096
 
 
-def loss_of(fit: Fit) -> float:
-    if fit.family.least_squares:  # so that of several perfect fits, the smallest wins
-        return max(fit.deviance, PERFECT * total_squares(fit.design))
-    return -2 * fit.loglik
-
-
-def as_models(fits: Sequence[Fit], inside: Flags, whole: Design) -> Models:
+def as_models(fits: Sequence[Fit], inside: Flags, base: int) -> Models:
     status = [
         NOT_CONVERGED if not fit.converged else SEPARATED if fit.separation else CONVERGED
         for fit in fits
     ]
     return Models(
         inside,
-        np.array([fit.rank - whole.formula.intercept for fit in fits], np.int64),
-        np.array([loss_of(fit) for fit in fits]),
+        np.array([fit.rank - base for fit in fits], np.int64),
+        np.array([fit.loss for fit in fits]),
         np.array([fit.deviance for fit in fits]),
         np.array(status, np.int64),
     )
@@ -75,6 +67,7 @@ class PlainEngine:
 
     def __init__(self, design: Design, space: Space, dispersion: float = 1.0) -> None:
         self.design, self.space, self.dispersion = design, space, dispersion
+        self.losses = loss_scale_of(design)
 
     def seconds(self, size: int) -> float:
         return 1e-3
@@ -83,7 +76,7 @@ class PlainEngine:
         parts = []
         with progress("Fitting models", len(inside)) as advance:
             for terms in inside:
-                parts.append(as_models([self._fit(terms)], terms[None], self.design))
+                parts.append(as_models([self._fit(terms)], terms[None], self.losses.base))
                 advance(1)
         return joined(parts)
 
@@ -103,7 +96,7 @@ class PlainEngine:
         scores = ranked(ranking, found.models)
         if not len(scores):
             return found, None
-        squares = self.design.family.least_squares
+        squares = self.losses.squares
         weights = akaike_weights(self.design.n * np.log(scores) if squares else scores)
         parts, dispersions = [], []
         for terms in found.models.inside:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shortlist.core.kind import fit_design
 from shortlist.design.design import Design
-from shortlist.design.response import check_varies
-from shortlist.models.fitting import fit_design
+from shortlist.inference.translation import translate
 from shortlist.resampling.procedure import Outcome, Procedure
 from shortlist.resampling.refit import converged
 from shortlist.runtime.workers import Workers
@@ -15,7 +15,6 @@ from shortlist.selection.candidates import Candidates, Plan
 from shortlist.selection.comparison import Comparison
 from shortlist.selection.remarks import centring_notes
 from shortlist.selection.search import SearchPlan
-from shortlist.selection.translation import translate
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Selecting(Procedure):
         ]
 
     def candidates(self, design: Design, rng: np.random.Generator) -> Candidates:
-        check_varies(design.formula.response, design.response, bool(design.formula.offsets))
+        design.reader.check_varies(design.formula, design.response)
         return self.plan.apply(design, int(rng.integers(2**32)), Workers())
 
 
@@ -67,23 +66,26 @@ def draws_for_stability(candidates: Candidates) -> int:
             if plan.time_limit
             else candidates.design.n * len(candidates.design.terms) ** 2 // 8
         )
-    effort *= 1 if candidates.design.family.least_squares else 256
+    effort *= 1 if candidates.whole.losses.squares else 256
     return 200 if effort <= 2**17 else 50 if effort <= 2**20 else 20
 
 
 def best_outcome(candidates: Candidates, strict: bool = False) -> Outcome:
     fit = fit_design(candidates.design_of(0, centred=True))
-    part = translate(converged(fit) if strict else fit, candidates.centred)
-    name = candidates.names[0] if isinstance(candidates, Comparison) else None
-    return Outcome(
-        part.estimates, candidates.found.models.inside[0], fit.predict, part.entangled, name
-    )
+    fit, inside, name = converged(fit) if strict else fit, candidates.found.models.inside[0], None
+    if isinstance(candidates, Comparison):
+        name = candidates.names[0]
+        if not candidates.is_on_scale(fit):
+            unknown = np.full(len(candidates.whole.parameters), np.nan)
+            return Outcome(unknown, inside, fit.predictor, None, name)
+    part = translate(fit, candidates.centred)
+    return Outcome(part.estimates, inside, fit.predictor, part.entangled, name)
 
 
 def averaged_outcome(candidates: Candidates, kind: str) -> Outcome:
     """A term counts as included if the models that hold it have most of the weight."""
     design, moments = candidates.design, candidates.moments
     estimates = average(candidates, kind).estimates
-    fit = candidates.global_fit if design.absent_levels() else None
+    fit = candidates.whole.fit if design.absent_levels() else None
     entangled = fit.entangled if fit else None
-    return Outcome(estimates, moments.importance > 0.5, candidates.predict_average, entangled)
+    return Outcome(estimates, moments.importance > 0.5, candidates.averaged(), entangled)

@@ -36,32 +36,51 @@ def centring_notes(centred: Design) -> list[str]:
         return []
     return [
         "A main effect inside an interaction is taken at the mean of its numeric partners "
-        f"({listing(at)})."
+        f"({listing(at)}). So this table is not an equation: for that, use the best model's own."
     ]
 
 
 def _dispersion(candidates: Candidates) -> list[str]:
-    criterion, c_hat, notes = candidates.criterion, candidates.c_hat, []
-    if c_hat > 1:
-        ranked = f"models are ranked by {criterion.title} and " * criterion.quasi
-        notes.append(
-            f"The data are overdispersed (ĉ = {c_hat:.2f} in the global model), so {ranked}"
-            "intervals are widened."
-        )
+    criterion, design, notes = candidates.criterion, candidates.design, []
+    if candidates.whole.kind.ranks_by_wald(design):
+        return _design_notes(candidates)
+    if (c_hat := candidates.whole.c_hat) > 1:
+        ranked = f", so models are ranked by {criterion.title}" * criterion.quasi
+        widened = candidates.plan.errors.robust is not False
+        ranked += f"{' and' if ranked else ', so'} intervals are widened" * widened
+        notes.append(f"The data are overdispersed (ĉ = {c_hat:.2f} in the global model){ranked}.")
         mixed = isinstance(candidates, Comparison) and candidates.mixes_families
         if criterion.penalty and not (criterion.quasi or mixed):
             notes[0] += f' {criterion.title} ignores this and favours too many terms; use "qaicc".'
     if criterion.quasi:
         notes.append(
-            f"{criterion.title} uses ĉ = {candidates.yardstick.dispersion:.2f} for every model, "
+            f"{criterion.title} uses ĉ = {candidates.scoring.dispersion:.2f} for every model, "
             "and counts it as one parameter beyond k."
         )
-    if (cluster := candidates.design.origin.cluster) and criterion is not CV:
-        notes.append(
-            f"Intervals, validation and the noise baseline allow for {cluster}. {criterion.title} "
-            'treats rows as independent; the criterion "cv" does not.'
-        )
     return notes
+
+
+def allowed_for(design: Design) -> str:
+    """What a likelihood of these rows would ignore."""
+    if design.sampling.is_survey:
+        return "the survey's design"
+    return f"the clusters of {design.origin.cluster}" if design.origin.cluster else "the design"
+
+
+def _design_notes(candidates: Candidates) -> list[str]:
+    title, what = candidates.criterion.title, allowed_for(candidates.design)
+    if candidates.adjusted:
+        return [
+            f"{title} is adjusted for {what}: a model is scored by Wald's test of the terms that "
+            "it leaves out, and not by its own log-likelihood."
+        ]
+    if candidates.criterion is not CV:
+        return [f'{title} cannot allow for {what} here, and favours too many terms. Use "cv".']
+    chosen = (
+        f"Models are ranked by cross-validation. An information criterion can allow for {what} "
+        "only where the global model has finite estimates and rows to spare."
+    )
+    return [chosen] * (candidates.plan.criterion is None)
 
 
 def _search_notes(search: Search) -> list[str]:
@@ -77,6 +96,8 @@ def _search_notes(search: Search) -> list[str]:
         notes.append(
             f"The time limit stopped the search, so the ranking is not proven exact.{_gap(search)}"
         )
+    if search.constraints.space.clashes.any() and search.global_fits:
+        notes.append("Each effect is estimated without the terms that exclusive keeps from it.")
     if not search.count.exact:
         notes.append(
             "The models are too entangled to count exactly, so their number is an estimate."
@@ -115,6 +136,16 @@ def _comparison_notes(comparison: Comparison) -> list[str]:
         for name, fit in zip(comparison.names, comparison.fits, strict=True)
         for note in fit_notes(fit, f'"{name}"')
     ]
+    apart = [
+        n
+        for n, f in zip(comparison.names, comparison.fits, strict=True)
+        if not comparison.is_on_scale(f)
+    ]
+    if apart:
+        notes.append(
+            f"The effects are on the best model's scale. Averaged ones leave out {listing(apart)}, "
+            "on another scale; averaged predictions include every model."
+        )
     unranked = [h.name for h in comparison.plan.hypotheses if h.name not in comparison.names]
     if unranked:
         notes.append(
@@ -125,19 +156,24 @@ def _comparison_notes(comparison: Comparison) -> list[str]:
 
 
 def _global_model(candidates: Candidates) -> list[str]:
-    if candidates.global_fit:
-        return fit_notes(candidates.global_fit, "the global model")
-    design = candidates.design
+    if uncertainty := candidates.whole.uncertainty:
+        firth = (
+            "The events are few for so many coefficients, so the effects are Firth's penalised "
+            "estimates, which are finite and not inflated."
+        )
+        chosen = uncertainty.fit.firth and candidates.plan.errors.firth is None
+        return [*fit_notes(uncertainty.fit, "the global model"), *[firth] * chosen]
+    design, count = candidates.design, len(candidates.whole.parameters)
     return [
-        f"The global model cannot be fitted ({len(design.owner):,} coefficients, {design.n:,} "
+        f"The global model cannot be fitted ({count:,} coefficients, {design.n:,} "
         "rows), so no interval exists that holds after the search. In its place, frequency shows "
         "how often each term is chosen when the selection is redone on bootstrap draws."
     ]
 
 
 def _separation(candidates: Candidates) -> list[str]:
-    separated = int((candidates.found.models.status == SEPARATED).sum())
-    if not (separated or (candidates.global_fit and candidates.global_fit.separation)):
+    separated = int((candidates.likelihoods()[0].status == SEPARATED).sum())
+    if not (separated or (candidates.whole.fit and candidates.whole.fit.separation)):
         return []
     notes = []
     if separated:
@@ -146,7 +182,8 @@ def _separation(candidates: Candidates) -> list[str]:
             "the likelihood."
         )
     if candidates.criterion.penalty:
-        shares, names = candidates.moments.infinite.sum(axis=0), np.array(candidates.design.columns)
+        shares, parameters = candidates.moments.infinite.sum(axis=0), candidates.whole.parameters
+        names = np.array(parameters.named(np.ones(len(parameters), bool)))
         if (ruined := shares > NEGLIGIBLE).any():
             parts = (
                 f"{n} ({share:.1%})" for n, share in zip(names[ruined], shares[ruined], strict=True)

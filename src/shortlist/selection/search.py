@@ -8,23 +8,24 @@ from functools import partial
 import numpy as np
 
 from shortlist.arrays import Floats, Ints
-from shortlist.criteria import CV
+from shortlist.core.kind import Searcher, fit_design
+from shortlist.core.predictor import Predictor
+from shortlist.criteria import AIC, CP, CV, Criterion
 from shortlist.design.design import Design
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 from shortlist.kernels.admissible import droppable
 from shortlist.kernels.subsets import Control, Engine, Found, Models, Moments, Ranking
-from shortlist.models.fitting import fit_design
 from shortlist.resampling.tuning import Curve, tuning_curve
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.workers import Workers
-from shortlist.selection.averaging import mixed_means
 from shortlist.selection.candidates import Candidates, Plan, in_order
 from shortlist.selection.constraints import Constraints
 from shortlist.selection.counting import Count
-from shortlist.selection.engines import Chosen, engine_for
+from shortlist.selection.engines import engine_for, leaning_terms, wald_engine
 from shortlist.selection.listing import distinct, joined, rows_of
 from shortlist.selection.noise import noise_among_subsets
+from shortlist.selection.scoring import Scoring, ranked
 from shortlist.selection.stepwise import Walk
 
 METHODS = ("exact", "forward", "backward", "both")
@@ -57,27 +58,41 @@ class Search(Candidates):
         return self.constraints.count
 
     @lazy
-    def _chosen(self) -> Chosen:
-        widening = 1.0 if self.design.family.least_squares else self.widening
+    def _fitting(self) -> Searcher:
+        widening = 1.0 if self.whole.losses.squares else self.widening
         return engine_for(self.centred, self.constraints, widening)
+
+    @lazy
+    def _chosen(self) -> Searcher:
+        if self.adjusted and self.whole.distances:
+            return wald_engine(self.whole.distances, self.constraints.space)
+        return self._fitting
 
     @property
     def engine(self) -> Engine:
         return self._chosen.engine
 
-    @lazy
-    def _global(self) -> Models:
-        return self.engine.evaluate(np.ones((1, len(self.design.terms)), bool))
+    def can_adjust(self) -> bool:
+        return super().can_adjust() and not leaning_terms(self.design, self.constraints.space)
+
+    def as_fitted(self, models: Models) -> Models:
+        return self._fitting.engine.evaluate(models.inside) if self.adjusted else models
 
     @lazy
-    def global_fits(self) -> bool:
-        return len(self.design.owner) < self.design.n or self.global_fit is not None
+    def _listed_as_fitted(self) -> Models:
+        return self.as_fitted(self.found.models)
 
-    def global_dispersion(self) -> float:
-        if not (self.design.family.least_squares and self.global_fits):
-            return super().global_dispersion()
-        rank = self._global.size[0] + self.design.formula.intercept
-        return float(self._global.loss[0] / (self.design.n - rank))
+    def likelihoods(self) -> tuple[Models, Ints, Floats]:
+        models, scoring = self._listed_as_fitted, Scoring(AIC, self.whole.losses)
+        return models, scoring.parameters(models.size), scoring.loglik(models)
+
+    def scoring_by(self, criterion: Criterion) -> Scoring:
+        if criterion is not CP or not self.global_fits:
+            return super().scoring_by(criterion)
+        # The engine has reduced the rows already.
+        whole = self._fitting.engine.evaluate(np.ones((1, len(self.design.terms)), bool))
+        spare = self.design.n - whole.size[0] - self.whole.losses.base
+        return self.whole.scoring(CP, float(whole.loss[0] / spare))
 
     @lazy
     def size_cap(self) -> int | None:
@@ -88,7 +103,7 @@ class Search(Candidates):
 
     @lazy
     def ranking(self) -> Ranking:
-        return self.yardstick.ranking(self.size_cap)
+        return self.scoring.ranking(len(self.whole.parameters), self.size_cap)
 
     def control(self) -> Control:
         limit = self.plan.time_limit
@@ -111,7 +126,7 @@ class Search(Candidates):
         found = self._best()
         if not len(found.models.size):
             raise self.undefined()
-        return found, self.yardstick.scores(found.models), None
+        return found, self.scoring.scores(found.models), None
 
     def _best(self) -> Found:
         if self.plan.method != "exact":
@@ -131,8 +146,8 @@ class Search(Candidates):
         if self.plan.method != "exact":
             walk, found = self._walk
             return found._replace(models=walk.by_size)
-        spare = self.design.n - self.design.formula.intercept - self.design.family.extra_parameters
-        largest = min(len(self.design.owner), self.size_cap or spare)
+        spare = self.design.n - self.whole.losses.base - self.whole.losses.extra
+        largest = min(len(self.whole.parameters) - self.whole.losses.base, self.size_cap or spare)
         return self.engine.best_by_size(largest, self.control())
 
     def by_size(self) -> Found:
@@ -148,15 +163,16 @@ class Search(Candidates):
         return self.count.models <= self._chosen.enumerable and self._census[1] is not None
 
     def weigh(self) -> Moments:
-        if self.enumerated and (moments := self._census[1]):
-            return moments
-        start = self.found.models.inside[0]
-        return self.engine.sample(self.ranking, start, self.seed, self.control())
+        if not (self.enumerated and (moments := self._census[1])):
+            start = self.found.models.inside[0]
+            moments = self.engine.sample(self.ranking, start, self.seed, self.control())
+        distances = self.whole.distances if self.adjusted else None
+        return distances.completed(moments) if distances else moments
 
     def best_score(self) -> float | None:
         if not self.enumerated:
             return None
-        return float(self.yardstick.scores(rows_of(self._census[0].models, slice(1)))[0])
+        return float(self.scoring.scores(rows_of(self._census[0].models, slice(1)))[0])
 
     @property
     def failures(self) -> int:
@@ -169,13 +185,13 @@ class Search(Candidates):
         """By how much, in the criterion's units, an unlisted model may beat the first."""
         if self.found.proven:
             return 0.0
-        bound = self.found.bound
-        return math.inf if bound is None else self.yardstick.gap(self.found.models, float(bound[0]))
+        bound, best = self.found.bound, float(ranked(self.ranking, self.found.models)[0])
+        return math.inf if bound is None else self.scoring.gap(best, float(bound[0]))
 
     @property
     def largest_size(self) -> int:
         """No admissible model is larger."""
-        widths = np.sort(np.bincount(self.design.owner + 1)[1:])[::-1]
+        widths = np.sort(np.bincount(self.whole.parameters.owner + 1, minlength=1)[1:])[::-1]
         return min(int(widths[: self.constraints.space.max_terms].sum()), self.design.n)
 
     def exact_and_longer(self, top: int) -> "Search":
@@ -185,11 +201,8 @@ class Search(Candidates):
     def design_of(self, row: int, centred: bool = False) -> Design:
         return (self.centred if centred else self.design).select(self.found.models.inside[row])
 
-    def predict_average(self, data: Columns) -> Floats:
-        encoding = self.centred.encoding
-        return mixed_means(
-            self.moments, self.design.family, encoding.encode(data), encoding.offset(data)
-        )
+    def averaged(self) -> Predictor:
+        return self.whole.kind.averaged(self.centred, self.moments)
 
     def leading(self) -> Models:
         if self.enumerated and self.top < min(LEADING_ROWS, self.count.models):
@@ -203,7 +216,7 @@ class Search(Candidates):
             # Under max_terms, noise gets in only where another term has left.
             listed = distinct(joined([listed, self.engine.neighbours(best, drops)]))
         return noise_among_subsets(
-            listed, self.yardstick, self.constraints.space, inflation, self.enumerated
+            listed, self.scoring, self.constraints.space, inflation, self.enumerated
         )
 
     def _check_within_reach(self) -> None:
@@ -214,8 +227,9 @@ class Search(Candidates):
             most = next(
                 k for k in range(terms) if math.comb(terms, k + 1) > reach / 100 or 2 * k >= terms
             )
+            columns = len(self.whole.parameters)
             raise ShortlistError(
-                f"There are more columns ({len(self.design.owner):,}) than {self.design.n:,} rows "
+                f"There are more columns ({columns:,}) than {self.design.n:,} rows "
                 f"can fit, and too many models for an exact search. Set max_terms to {most} or "
                 'less, set a time_limit, use method="forward", or use shrink.'
             )
@@ -241,5 +255,5 @@ def _predict_each_size(plan: SearchPlan, sizes: Ints, train: Design, test: Colum
         losses = np.where(models.size <= size, models.loss, np.inf)
         if np.isfinite(losses).any():
             fit = fit_design(search.centred.select(models.inside[losses.argmin()]))
-            predictions[place] = fit.predict(test)
+            predictions[place] = fit.predictor.predict(test)
     return predictions

@@ -10,7 +10,7 @@ from shortlist.kernels.admissible import addable, are_admissible, droppable
 from shortlist.kernels.subsets import NOT_CONVERGED, Engine, Found, Models, Ranking, Space
 from shortlist.runtime.progress import progress
 from shortlist.selection.listing import best_of_each_size, best_rows, distinct, joined, rows_of
-from shortlist.selection.yardstick import ranked
+from shortlist.selection.scoring import ranked
 
 
 class Walk:

@@ -4,29 +4,28 @@ import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Floats
+from shortlist.core.uncertainty import critical_value
 from shortlist.criteria import ADJ_R2, AIC, AICC, BIC, CP, CV
-from shortlist.inference.goodness import total_squares
-from shortlist.inference.uncertainty import Uncertainty
 from shortlist.kernels.subsets import CONVERGED, NOT_CONVERGED, SEPARATED, Models
 from shortlist.selection.averaging import average
 from shortlist.selection.candidates import Candidates
-from shortlist.selection.comparison import Comparison
+from shortlist.selection.comparison import Comparison, family_names
+from shortlist.selection.scoring import Scoring
 from shortlist.selection.search import Search
-from shortlist.selection.yardstick import Yardstick
 
 STATUS = {CONVERGED: "", SEPARATED: "separated", NOT_CONVERGED: "did not converge"}
 NOISE_QUANTILE = 0.95
 
 
 def ranked_table(candidates: Candidates) -> pd.DataFrame:
-    models, (k, loglik) = candidates.found.models, candidates.likelihoods()
+    models, k, loglik = candidates.likelihoods()
     columns: dict[str, object] = {"terms": _terms(candidates, models)}
     if isinstance(candidates, Comparison):
         formulas = [fit.design.formula for fit in candidates.fits]
         terms = [formula.describe(np.ones(len(formula.terms), bool)) for formula in formulas]
         columns = {"model": candidates.names, "terms": terms}
         if candidates.mixes_families:
-            columns["family"] = [fit.family.name for fit in candidates.fits]
+            columns["family"] = family_names([fit.design for fit in candidates.fits])
     columns |= {"k": k, "loglik": loglik, "deviance": models.deviance}
     columns[candidates.criterion.name] = candidates.scores
     if candidates.curve:
@@ -40,37 +39,39 @@ def ranked_table(candidates: Candidates) -> pd.DataFrame:
 
 
 def size_table(candidates: Candidates) -> pd.DataFrame:
-    found, design = candidates.by_size(), candidates.design
-    models = found.models
+    found, losses = candidates.by_size(), candidates.whole.losses
+    models, plain = candidates.as_fitted(found.models), Scoring(AIC, losses)
     columns: dict[str, object] = {
         "size": models.size,
         "terms": _terms(candidates, models),
         "deviance": models.deviance,
     }
-    if design.family.least_squares:
-        variance = candidates.global_dispersion()
-        columns["r2"] = 1 - models.deviance / total_squares(design)
-        columns["adj_r2"] = Yardstick(ADJ_R2, design).scores(models)
-        columns["cp"] = Yardstick(CP, design, variance).scores(models)
-        columns["cp_mse"] = (models.deviance + 2 * models.size * variance) / design.n
-    else:
-        columns["loglik"] = candidates.yardstick.loglik(models)
-    yardsticks = [] if design.family.quasi else [Yardstick(c, design) for c in (AIC, AICC, BIC)]
-    for yardstick in (*yardsticks, candidates.yardstick):
-        columns[yardstick.criterion.name] = yardstick.scores(models)
+    if losses.squares:
+        fitted = models._replace(loss=models.deviance) if candidates.adjusted else models
+        has_variance = candidates.global_fits
+        cp = candidates.scoring_by(CP) if has_variance else Scoring(CP, losses, np.nan)
+        columns["r2"] = plain.r2(fitted)
+        columns["adj_r2"] = Scoring(ADJ_R2, losses).scores(fitted)
+        columns["cp"] = cp.scores(fitted)
+        columns["cp_mse"] = (models.deviance + 2 * models.size * cp.dispersion) / cp.n
+    elif not candidates.adjusted or isinstance(candidates, Search):
+        columns["loglik"] = plain.loglik(models)
+    scorings = [] if losses.quasi else [candidates.scoring_by(c) for c in (AIC, AICC, BIC)]
+    for scoring in (*scorings, candidates.scoring):
+        columns[scoring.criterion.name] = scoring.scores(found.models)
     if candidates.criterion is CV and candidates.curve and isinstance(candidates, Search):
         for name, values in zip(("cv", "cv_std_error"), candidates.curve, strict=True):
             by_size = dict(zip(candidates.found.models.size, values, strict=True))
             columns[name] = [by_size.get(size, np.nan) for size in models.size]
-    if found.bound is not None:
+    if found.bound is not None and not candidates.adjusted:
         columns["deviance_bound"] = models.deviance - np.maximum(
             models.loss - found.bound[models.size], 0
         )
     return pd.DataFrame(columns | _status(models))
 
 
-def importance_table(candidates: Candidates, inflation: Floats) -> pd.DataFrame:
-    moments, noise = candidates.moments, candidates.noise(inflation)
+def importance_table(candidates: Candidates) -> pd.DataFrame:
+    moments, noise = candidates.moments, candidates.noise(_chance_inflation(candidates))
     columns = {"term": list(candidates.design.terms), "weight": np.clip(moments.importance, 0, 1)}
     if moments.importance_error is not None:
         columns["mc_error"] = moments.importance_error
@@ -81,35 +82,27 @@ def importance_table(candidates: Candidates, inflation: Floats) -> pd.DataFrame:
 
 
 def average_table(candidates: Candidates, kind: str) -> pd.DataFrame:
-    averaged = average(candidates, kind)
-    table = pd.DataFrame(
-        {
-            "term": list(candidates.design.columns),
-            "estimate": averaged.estimates,
-            "std_error": averaged.std_errors,
-        }
-    )
+    averaged, table = average(candidates, kind), candidates.whole.parameters.labels()
+    table = table.assign(estimate=averaged.estimates, std_error=averaged.std_errors)
     return table if averaged.mc_errors is None else table.assign(mc_error=averaged.mc_errors)
 
 
-def chance_inflation(candidates: Candidates, uncertainty: Uncertainty | None) -> Floats:
-    """By term: how far clustering, or overdispersion that the criterion ignores, flatters noise."""
-    design, allowed_for = candidates.design, candidates.widening
-    if uncertainty is None or design.clusters is None:
-        return np.full(len(design.terms), max(candidates.c_hat / allowed_for, 1.0))
-    fit = uncertainty.fit
+def _chance_inflation(candidates: Candidates) -> Floats:
+    """By term: how far a variation of the rows that the ranking ignores flatters noise."""
+    whole, count = candidates.whole, len(candidates.design.terms)
+    if candidates.adjusted:
+        return np.ones(count)
+    least = np.full(count, max(whole.c_hat / candidates.widening, 1.0))
+    settled = whole.losses.fixed_variance and not whole.design.sampling.is_complex
+    if settled or not (uncertainty := whole.uncertainty) or not uncertainty.departs:
+        return least
+    fit, tails = uncertainty.fit, critical_value(NOISE_QUANTILE, uncertainty.df)
     with np.errstate(divide="ignore", invalid="ignore"):
-        effects = uncertainty.std_errors**2 / (
-            fit.unscaled_variances * fit.dispersion * allowed_for
+        effects = (uncertainty.std_errors * tails / critical_value(NOISE_QUANTILE)) ** 2 / (
+            fit.unscaled_variances * fit.dispersion * candidates.widening
         )
-    by_term = (
-        pd.Series(effects)
-        .replace(np.inf, np.nan)
-        .groupby(design.owner)
-        .mean()
-        .reindex(range(len(design.terms)))
-    )
-    return np.fmax(by_term.to_numpy(), 1.0)
+    by_term = pd.Series(effects).replace(np.inf, np.nan).groupby(fit.parameters.owner).mean()
+    return np.fmax(by_term.reindex(range(count)).to_numpy(), least)
 
 
 def standing_table(candidates: Candidates) -> pd.DataFrame:

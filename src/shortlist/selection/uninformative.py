@@ -10,12 +10,11 @@ SMALL_GAIN = 2.0  # of twice the log-likelihood, for each parameter: what AIC as
 
 def uninformative_terms(candidates: Candidates) -> list[int]:
     """Terms whose every near-best model is a better one plus that term, fitting barely better."""
-    criterion, n = candidates.criterion, candidates.design.n
-    if criterion.penalty is None:
+    if candidates.criterion.penalty is None:
         return []
-    k, loglik = candidates.likelihoods()
-    loglik = loglik / candidates.yardstick.dispersion
-    price = float(criterion.price(k[0] + 1, n) - criterion.price(k[0], n))
+    scoring, k = candidates.scoring, candidates.likelihoods()[1]
+    loglik = (scoring.price(k) - candidates.scores) / 2  # as the ranking has it
+    price = float(scoring.price(k[0] + 1) - scoring.price(k[0]))
     near = candidates.deltas <= max(NEAR_BEST, min(price, 2 * NEAR_BEST)) + 1e-9
     inside = candidates.found.models.inside[near]
     row_of = {terms.tobytes(): row for row, terms in reversed(list(enumerate(inside)))}

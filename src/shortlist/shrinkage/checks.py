@@ -1,15 +1,14 @@
 """Designs that shrinkage refuses."""
 
+from shortlist.core.kind import fit_design
 from shortlist.design.design import Design
-from shortlist.design.response import check_varies
 from shortlist.errors import ShortlistError, listing
-from shortlist.models.fitting import fit_design
 from shortlist.shrinkage.terms import Terms
 
 
 def check_design(design: Design, terms: Terms, criterion: str, penalty: float | None) -> None:
     family, formula = design.family, design.formula
-    check_varies(formula.response, design.response, bool(formula.offsets))
+    design.reader.check_varies(formula, design.response)
     if terms.kept.all():
         cause = "keep holds every term" if len(terms.kept) else "it has no predictor"
         raise ShortlistError(

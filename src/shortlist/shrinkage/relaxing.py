@@ -4,7 +4,7 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats
 from shortlist.design.design import Design
-from shortlist.models.fitting import Fitter, has_spare_rows
+from shortlist.kinds.glm.fitting import ColumnFitter
 from shortlist.models.likelihood import NoValidFit
 from shortlist.runtime.progress import checkpoint
 
@@ -14,7 +14,7 @@ GAMMAS = (1.0, 0.75, 0.5, 0.25, 0.0)  # the penalised fit's share in the blend
 def refits(design: Design, included: Flags) -> Floats:
     """For each set of terms, the plain coefficients; NaN from the first set that has none."""
     ever = np.logical_or.reduce(included)
-    fitter, columns = Fitter(design.select(ever)), design.columns_of(ever)
+    fitter, columns = ColumnFitter(design.select(ever)), design.columns_of(ever)
     coefficients = np.full((len(included), len(columns)), np.nan)
     for place, inside in enumerate(included):
         checkpoint()
@@ -25,7 +25,7 @@ def refits(design: Design, included: Flags) -> Floats:
             fit = fitter.fit(design.columns_of(inside)[columns])
         except NoValidFit:
             break
-        saturated = fit.df_residual < 1 and not has_spare_rows(fit)
+        saturated = not fit.has_spare_rows
         if fit.separation or saturated or not fit.converged:
             break
         coefficients[place] = 0.0

@@ -1,12 +1,11 @@
 """The fit at one penalty."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from shortlist.arrays import Flags, Floats
-from shortlist.design.encoding import Encoding
+from shortlist.core.predictor import LinearPredictor
 from shortlist.design.rows import Columns
 from shortlist.families.links import Link
 from shortlist.resampling.procedure import Outcome
@@ -39,15 +38,19 @@ class Shrunk:
     @property
     def outcome(self) -> Outcome:
         design, basis, estimates = self.path.design, self.path.rows.basis, self.coefficients
-        predict = partial(_predict, design.encoding, basis.gaps, design.family.link, estimates)
+        predictor = ShrunkPredictor(design.encoding, estimates, basis.gaps, design.family.link)
         entangled = np.zeros(len(estimates), bool)
         for gap in basis.gaps:  # a term that is left out is zero, whatever levels it lacks
             if self.included[design.owner[gap.sources[gap.own][0]]]:
                 entangled[gap.sources] |= gap.entangled
-        return Outcome(estimates, self.included, predict, entangled)
+        return Outcome(estimates, self.included, predictor, entangled)
 
 
-def _predict(
-    encoding: Encoding, gaps: list[Gap], link: Link, coefficients: Floats, data: Columns
-) -> Floats:
-    return link.mean(filled(encoding.encode(data), gaps) @ coefficients + encoding.offset(data))
+@dataclass(frozen=True, eq=False)
+class ShrunkPredictor(LinearPredictor):
+    gaps: list[Gap]
+    link: Link
+
+    def means(self, data: Columns, solutions: Floats) -> Floats:
+        x = filled(self.encoding.encode(data), self.gaps)
+        return self.link.mean(solutions @ x.T + self.encoding.offset(data))

@@ -11,11 +11,13 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from shortlist.arrays import Flags, Floats, Ints
+from shortlist.core.kind import described
 from shortlist.data.frames import as_frame
 from shortlist.data.source import Source
 from shortlist.design.nodes import quoted
 from shortlist.errors import ShortlistError, counted
-from shortlist.results.result import Predictor
+from shortlist.families.links import link_named
+from shortlist.results.result import Trained
 
 
 class Features(Source):
@@ -34,7 +36,7 @@ class Linear(BaseEstimator, metaclass=ABCMeta):
     keep: Any
 
     @abstractmethod
-    def _run(self, formula: str, table: Source, **options: Any) -> tuple[Predictor, Floats]:
+    def _run(self, formula: str, table: Source, **options: Any) -> tuple[Trained, Floats]:
         """The library's result, and finite coefficients with the intercept first."""
 
     def _read(self, X: Any, y: Any, numeric: bool = False) -> tuple[Floats, Any]:
@@ -52,7 +54,7 @@ class Linear(BaseEstimator, metaclass=ABCMeta):
             f"{response} ~ .", Features(as_frame(table)), family=family, keep=kept
         )
         self.support_, self.notes_ = result.outcome.included.copy(), result.notes
-        self._link = result.design.family.link
+        self._link = link_named(described(result.design).scale or "identity")
         self.intercept_: Any = float(coefficients[0])
         self.coef_ = coefficients[1:].copy()
 

@@ -7,7 +7,7 @@ import numpy as np
 from shortlist.api.shrinking import shrink
 from shortlist.arrays import Floats
 from shortlist.data.source import Source
-from shortlist.results.result import Predictor
+from shortlist.results.result import Trained
 from shortlist.sklearn.base import Classifier, Linear, Regressor
 from shortlist.splits.kfold import FEWEST_BY_DEFAULT, KFold
 
@@ -31,7 +31,7 @@ class _Shrinkage(Linear):
         self.folds, self.rule, self.relax, self.gamma = folds, rule, relax, gamma
         self.keep, self.seed, self.jobs = keep, seed, jobs
 
-    def _run(self, formula: str, table: Source, **options: Any) -> tuple[Predictor, Floats]:
+    def _run(self, formula: str, table: Source, **options: Any) -> tuple[Trained, Floats]:
         result = shrink(formula, table, **self.get_params() | options)
         self.penalty_ = result.penalty
         return result, result.fit.coefficients
@@ -68,7 +68,7 @@ class ShrinkageRegressor(Regressor, _Shrinkage):
 class ShrinkageClassifier(Classifier, _Shrinkage):
     """Penalised logistic regression, for two classes. The options are `ShrinkageRegressor`'s."""
 
-    def _run(self, formula: str, table: Source, **options: Any) -> tuple[Predictor, Floats]:
+    def _run(self, formula: str, table: Source, **options: Any) -> tuple[Trained, Floats]:
         # An outer split may leave few events, and a refusal would then fail a whole grid search.
         rarer = np.bincount(table.labels(table.names[0]).codes).min()
         if self.folds is None and self.criterion == "cv" and rarer < FEWEST_BY_DEFAULT:

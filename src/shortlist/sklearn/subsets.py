@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from shortlist.api.searching import search
 from shortlist.arrays import Flags, Floats
 from shortlist.data.source import Source
-from shortlist.results.result import Predictor
+from shortlist.results.result import Trained
 from shortlist.sklearn.base import Classifier, Linear, Regressor, two_classes
 
 
@@ -28,7 +28,7 @@ class _BestSubset(Linear):
         self.criterion, self.method, self.max_terms, self.keep = criterion, method, max_terms, keep
         self.time_limit, self.seed, self.jobs = time_limit, seed, jobs
 
-    def _run(self, formula: str, table: Source, **options: Any) -> tuple[Predictor, Floats]:
+    def _run(self, formula: str, table: Source, **options: Any) -> tuple[Trained, Floats]:
         models = search(formula, table, top=1, **self.get_params() | options)
         coefficients = np.zeros(len(models.design.owner))
         coefficients[models.design.columns_of(models.outcome.included)] = models.best.fit.solution

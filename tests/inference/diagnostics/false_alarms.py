@@ -8,7 +8,6 @@ from collections import Counter
 
 import numpy as np
 
-from shortlist.inference.diagnostics import diagnose
 from tests.inference.diagnostics.clean import KINDS, clean_model
 
 
@@ -16,7 +15,7 @@ def alarms(kind, rows, predictors, count):
     """For each clean data set, the checks that call for action."""
     rng = np.random.default_rng([rows, predictors, list(KINDS).index(kind)])
     models = (clean_model(kind, rows, predictors, rng) for _ in range(count))
-    return [{finding.check for finding in diagnose(model.fit).findings} for model in models]
+    return [{finding.check for finding in model.diagnose().findings} for model in models]
 
 
 if __name__ == "__main__":

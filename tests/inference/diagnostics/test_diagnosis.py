@@ -6,7 +6,7 @@ from scipy import stats
 from scipy.special import expit
 
 import shortlist as sl
-from shortlist.inference.diagnostics import shape
+from shortlist.kinds.glm.diagnostics import shape
 from tests.inference.diagnostics.clean import KINDS, clean_model
 from tests.inference.diagnostics.false_alarms import alarms
 from tests.inference.effects.reference import BIRDS, R

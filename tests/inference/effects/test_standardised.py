@@ -30,5 +30,5 @@ def test_grouping_binary_rows_changes_nothing():
     birds = BIRDS.assign(male=(BIRDS.sex == "male") * 1, female=(BIRDS.sex == "female") * 1)
     grouped = birds.groupby("body_mass_g", as_index=False)[["male", "female"]].sum()
     each = sl.fit("male ~ body_mass_g", birds).standardised()
-    summed = sl.fit("cbind(male, female) ~ body_mass_g", grouped).standardised()
+    summed = sl.fit("cbind(male, female) ~ body_mass_g", grouped, robust=False).standardised()
     assert_allclose(each[INTERVAL], summed[INTERVAL], rtol=1e-6)

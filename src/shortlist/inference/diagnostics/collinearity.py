@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Flags, Floats
+from shortlist.core.diagnosis import MOST_FINDINGS, Check, Finding
 from shortlist.design.design import Design
 from shortlist.errors import listing
-from shortlist.inference.diagnostics.findings import MOST_FINDINGS, Check, Finding
 from shortlist.inference.diagnostics.rewriting import without
 from shortlist.kernels.reduce import triangular_factor
 from shortlist.models.least_squares import solve
@@ -22,7 +22,7 @@ class Collinearity:
         self.design, x, owner = design, design.x, design.owner
         if not design.formula.intercept:
             x, owner = np.column_stack([np.ones(design.n), x]), np.append(-1, owner)
-        factor = triangular_factor(x, design.y, design.unequal_weights)
+        factor = triangular_factor(x, x[:, 0], design.unequal_weights)
         solution = solve(factor, intercept=True)
         active = solution.active
         self.columns, self.root = factor[:, :-1][:, active].T, solution.root[active]

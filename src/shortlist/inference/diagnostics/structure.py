@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from shortlist.design.design import Design
+from shortlist.core.diagnosis import MOST_FINDINGS, Check, Finding
+from shortlist.core.fit import Fit
+from shortlist.core.kind import kind_of
 from shortlist.errors import counted, listing
-from shortlist.inference.diagnostics.findings import MOST_FINDINGS, Check, Finding
 from shortlist.inference.diagnostics.rewriting import without
-from shortlist.models.fit import Fit
 
 TOO_FEW, ENOUGH = 5, 10  # rows or events for each coefficient
 RARE_ROWS, RARE_SHARE = 5, 0.25  # a rare level is under both: rows, and share of an even split
@@ -14,11 +14,10 @@ RARE_ROWS, RARE_SHARE = 5, 0.25  # a rare level is under both: rows, and share o
 
 def sample_size(fit: Fit) -> Check | None:
     design, name = fit.design, "sample size"
-    slopes = len(design.owner) if fit.df_residual < 1 else fit.rank
-    slopes -= design.formula.intercept
+    slopes = int((fit.parameters.effects & ~(fit.redundant & (fit.df_residual > 0))).sum())
     if slopes < 1:
         return None
-    count, unit = _information(design)
+    count, unit = kind_of(design).information(design)
     findings = []
     if count < TOO_FEW * slopes:
         room = int(count // ENOUGH)
@@ -36,37 +35,25 @@ def sample_size(fit: Fit) -> Check | None:
     return Check(name, f"{unit} per coefficient", count / slopes, findings=findings)
 
 
-def _information(design: Design) -> tuple[float, str]:
-    """What limits the number of coefficients: the rows, or else the events if they are scarce."""
-    family, y = design.family, design.y
-    weights = design.weights / min(design.weights.mean(), 1.0)
-    if family.proportions and (design.response.classes or not family.quasi):
-        events, others = float(weights @ y), float(weights @ (1 - y))
-        return (events, "events") if events <= others else (others, "non-events")
-    factors = design.encoding.layout.levels.keys()
-    contingency_table = family.name == "poisson" and design.formula.variables.keys() <= factors
-    if family.discrete and not family.quasi and (contingency_table or weights @ y < design.n):
-        return float(weights @ y), "events"
-    return design.n, "rows"
-
-
 def redundancy(fit: Fit) -> Check:
     design, name, findings = fit.design, "redundant terms", []
-    places = np.unique(design.owner[fit.redundant & (design.owner >= 0)])
+    places = np.unique(fit.parameters.owner[fit.redundant & (fit.parameters.owner >= 0)])
     if len(places) and fit.df_residual > 0:  # without spare rows, the sample's size is the cause
         terms = listing(design.terms[place] for place in places)
-        partners = np.setdiff1d(design.owner[fit.entangled], [-1, *places])
+        partners = np.setdiff1d(fit.parameters.owner[fit.entangled], [-1, *places])
         cause = "constant, or without rows"
         if len(partners):
             cause = f"determined by {listing(design.terms[place] for place in partners)}"
-        message = (
-            f"Nothing is added by {listing(np.array(design.columns)[fit.redundant])}: {cause}."
-        )
-        whole = [place for place in places if fit.redundant[design.owner == place].all()]
+        message = f"Nothing is added by {listing(fit.parameters.named(fit.redundant))}: {cause}."
+        whole = [place for place in places if fit.redundant[fit.parameters.owner == place].all()]
         advice = f"Remove {terms}."
         if len(whole) < len(places):
             nested = len(partners) == 1 and len(design.formula.terms[places[0]].variables) == 1
-            if nested and len(places) == 1 and fit.entangled[design.owner == partners[0]].all():
+            if (
+                nested
+                and len(places) == 1
+                and fit.entangled[fit.parameters.owner == partners[0]].all()
+            ):
                 places, advice = partners, f"Remove {design.terms[partners[0]]}, or else {terms}."
             else:
                 advice = f"Merge levels until every combination has rows, or remove {terms}."
@@ -81,7 +68,7 @@ def rare_levels(fit: Fit) -> Check | None:
     if not factors:
         return None
     counts = {label: np.rint(design.encoding.shares[label] * design.n) for label in factors}
-    grouped = design.family.proportions and design.weights.mean() >= RARE_ROWS
+    grouped = design.response.proportions and design.weights.mean() >= RARE_ROWS
     for label, rows in counts.items():
         rare = (rows == 1) | (rows < min(RARE_ROWS, RARE_SHARE * rows.mean()))
         if grouped or not rare.any():
@@ -105,19 +92,21 @@ def rare_levels(fit: Fit) -> Check | None:
 
 def separation(fit: Fit) -> Check | None:
     design, name, found = fit.design, "separation", fit.separation
-    if not fit.family.discrete or fit.firth:
+    if fit.firth or not (found or design.reader.tallies or design.response.proportions):
         return None
     measure = "rows predicted perfectly"
     if found is None:
         return Check(name, measure, 0)
-    infinite = np.isinf(fit.coefficients) & (design.owner >= 0)
-    blamed = np.setdiff1d(design.owner[infinite if infinite.any() else found.unbounded], [-1])
+    infinite = np.isinf(fit.coefficients) & (fit.parameters.owner >= 0)
+    blamed = np.setdiff1d(
+        fit.parameters.owner[infinite if infinite.any() else found.unbounded], [-1]
+    )
     terms, count = listing(design.terms[place] for place in blamed), int(found.rows.sum())
     message = (
         f"{counted(count, 'row')} can be predicted perfectly from {terms or 'the intercept'}, so "
         "some estimates are not finite."
     )
     advice = "Merge the levels in which the response never varies, or use shrink."
-    if fit.family.name in ("binomial", "poisson"):
+    if kind_of(design).offers_firth:
         advice = "Check that no term is a result of the response, then fit with firth=True."
     return Check(name, measure, count, findings=[Finding(name, message, advice)])

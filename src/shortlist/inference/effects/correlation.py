@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from shortlist.core.fit import Fit
+from shortlist.core.uncertainty import critical_value, two_sided_p
 from shortlist.errors import ShortlistError, listing
-from shortlist.inference.uncertainty import critical_value, two_sided_p
-from shortlist.models.fit import Fit
 
 FEWEST_SPARE_ROWS = 2  # Fisher's z has variance 1/(spare rows − 1)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlist.inference.uncertainty import critical_value
+from shortlist.core.uncertainty import critical_value
 
 FURTHEST_LOG = 100.0  # no limit of a ratio lies beyond this
 

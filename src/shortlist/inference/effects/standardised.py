@@ -4,35 +4,33 @@ import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Floats
+from shortlist.core.fit import Fit
+from shortlist.core.kind import described, kind_of
 from shortlist.data.columns import Labels
 from shortlist.design.design import Design
 from shortlist.design.evaluation import Evaluator
-from shortlist.design.formula import INTERCEPT
 from shortlist.design.nodes import Node
 from shortlist.errors import listing
-from shortlist.models.fit import Fit
 
 RESCALED = ("estimate", "std_error", "conf_low", "conf_high", "averaged")
 
 
 def standardised_coefficients(fit: Fit, table: pd.DataFrame) -> pd.DataFrame:
     """A table of `fit`'s coefficients, rescaled, less the intercept. Notes are in `.attrs`."""
-    design = fit.design
+    design, effects = fit.design, fit.parameters.effects
     scales = standard_scales(design)
-    effects = table[table.term != INTERCEPT].reset_index(drop=True)
-    by_row = effects.term.map(dict(zip(design.columns, scales, strict=True))).astype(float)
-    rescaled = effects.assign(
-        **{name: effects[name] * by_row for name in RESCALED if name in table}
-    )
-    rescaled.attrs = {"notes": _notes(fit)}
+    rescaled = table.assign(**{name: table[name] * scales for name in RESCALED if name in table})
+    rescaled = rescaled[effects].reset_index(drop=True)
+    rescaled.attrs = {"notes": _notes(design)}
     return rescaled
 
 
 def standard_scales(design: Design) -> Floats:
-    """For each column, the factor that standardises its coefficient."""
-    scales = _column_scales(design)
-    if design.family.least_squares:
-        scales /= _deviation(design.y - design.offset, design)[0] or np.nan
+    """For each parameter, the factor that standardises it."""
+    kind = kind_of(design)
+    scales = np.append(_column_scales(design), 1.0)[kind.parameters(design).column]
+    if (response := kind.response_spread(design)) is not None:
+        scales /= _deviation(response, design)[0] or np.nan
     return scales
 
 
@@ -72,15 +70,14 @@ def _deviation(values: Floats, design: Design) -> Floats:
     """Of each column, weighted. Trials count as rows, so grouping the data changes nothing."""
     shares, columns = design.weights / design.weights.sum(), values.reshape(design.n, -1)
     count = 1 / (shares @ shares)
-    if design.family.proportions:
+    if design.response.proportions or design.sampling.counts is not None:
         count = max(count, design.weights.sum())
     return np.sqrt(shares @ (columns - shares @ columns) ** 2 / (1 - 1 / count))
 
 
-def _notes(fit: Fit) -> list[str]:
-    design, family = fit.design, fit.family
-    unit = f"on the {family.link.name} scale"
-    if family.least_squares:
+def _notes(design: Design) -> list[str]:
+    unit = f"on the {described(design).scale} scale"
+    if kind_of(design).response_spread(design) is not None:
         unit = f"in standard deviations of {design.formula.response.label}"
     notes = [
         f"Standardised estimates are {unit}, for one standard deviation of a numeric predictor "

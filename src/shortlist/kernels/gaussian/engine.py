@@ -25,6 +25,8 @@ FEW_TERMS = 64  # so that listing models, to see whether the rules leave few, is
 FEW_PLACES = 2  # with room for no more terms, a bound costs more than the models it saves
 MODEL_SECONDS, COLUMN_SECONDS = 1e-7, 1e-8  # of a model in a walk
 
+MOST_ENUMERATED = 2**24
+
 
 class GaussianEngine:
     """Implements `subsets.Engine`. After construction nothing depends on the number of rows.

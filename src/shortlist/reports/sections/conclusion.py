@@ -5,18 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from shortlist.criteria import CV
+from shortlist.core.kind import described
 from shortlist.design.terms import Term
 from shortlist.errors import counted, listing
-from shortlist.inference.goodness import total_squares
-from shortlist.inference.remarks import PERFECT
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Items, or_gap
 from shortlist.reports.sections.performance import skill
 from shortlist.reports.sections.stability import MOSTLY
-from shortlist.results.figures.data import response_name
 from shortlist.results.set_summary import above_noise, verdict, what_was_tried
 from shortlist.results.wording import percent
+from shortlist.selection.remarks import allowed_for
 from shortlist.selection.uninformative import NEAR_BEST
 from shortlist.tables.cells import format_value
 
@@ -114,13 +112,13 @@ def _effects(analysis: Analysis) -> Iterator[Block]:
     changes = {column: _change(analysis, column) for column in np.flatnonzero(clear).tolist()}
     plain = [column for column, change in changes.items() if change]
     clearest = sorted(plain, key=lambda column: -strength[column])[:SPOKEN_EFFECTS]
-    shown = models.tidy(exponentiate=True) if design.family.ratio else table
+    shown = models.tidy(exponentiate=True) if described(design).ratio else table
     lines = [_effect(analysis, shown.iloc[c], changes[c], interval) for c in clearest]
     others = dict.fromkeys(design.owner[c] for c in changes if c not in plain)
     lines += _harder_effects([design.formula.terms[place] for place in others])
     total = int((design.owner >= 0).sum())
     count = f"{clear.sum():,} of the {total:,} effects" if total > 1 else "the one effect"
-    none = "a ratio of 1" if design.family.ratio else "zero"
+    none = "a ratio of 1" if described(design).ratio else "zero"
     some = ", and only the clearest are named" * (len(plain) > len(clearest))
     yield (
         f"The {interval} excludes {none} for {count}. Each is an association with the other terms "
@@ -136,7 +134,7 @@ def _change(analysis: Analysis, column: int) -> str:
     term = design.formula.terms[place]
     own = {name for node in term.variables for name in node.names()}
     rest = (node for other in design.formula.terms if other is not term for node in other.variables)
-    fit = analysis.models.candidates.global_fit
+    fit = analysis.models.candidates.whole.fit
     if len(term.variables) > 1 or term.label in layout.widths or (fit and fit.entangled[column]):
         return ""
     if any(own.intersection(node.names()) for node in rest):
@@ -153,16 +151,14 @@ def _change(analysis: Analysis, column: int) -> str:
 
 def _effect(analysis: Analysis, row: pd.Series, change: str, interval: str) -> str:
     design, values = analysis.models.design, (row.estimate, row.conf_low, row.conf_high)
-    family, way = design.family, "higher"
+    family, way = described(design), "higher"
     if not family.ratio and row.estimate < 0:
         values, way = (-row.estimate, -row.conf_high, -row.conf_low), "lower"
     estimate, low, high = map(format_value, values)
     bounds = f"({interval} {low} to {high})"
     if family.ratio:
         return f"{change}, the {family.ratio} is {estimate} {bounds}."
-    mean = f"{'the' if family.proportions else 'mean'} {response_name(design)}"
-    if not family.least_squares:
-        mean = f"the {family.link.name} of {mean}"
+    mean = f"the {family.scale} of {family.mean}" if family.scale else family.mean
     return f"{change}, {mean} is {estimate} {way} {bounds}."
 
 
@@ -179,24 +175,19 @@ def _harder_effects(terms: list[Term]) -> Iterator[str]:
 
 def _cautions(analysis: Analysis) -> Iterator[str]:
     models, diagnostics = analysis.models, analysis.diagnostics.value
-    candidates, cluster = models.candidates, models.design.origin.cluster
+    candidates = models.candidates
     if diagnostics and diagnostics.findings:
         checks = listing(dict.fromkeys(finding.check for finding in diagnostics.findings))
         yield f"Read section 4 before relying on this: the checks call for action on {checks}."
-    if (fit := candidates.global_fit) and not fit.converged:
+    if (fit := candidates.whole.fit) and not fit.converged:
         yield "The global model's fit did not converge, so these numbers are unreliable."
-    elif fit and fit.family.least_squares and fit.deviance <= PERFECT * total_squares(fit.design):
+    elif fit and fit.is_perfect:
         yield "The fit is perfect, so check whether a term is the response in another form."
-    if candidates.c_hat > 1:
+    if candidates.whole.c_hat > 1 and not candidates.adjusted:
         ranking = " and the ranking" * candidates.criterion.quasi
         yield f"The data are overdispersed; the intervals{ranking} allow for that."
-    if cluster and candidates.criterion is not CV:
-        yield (
-            f"The intervals and the noise baseline allow for {cluster}, but "
-            f"{candidates.criterion.title} treats the rows as independent and so may "
-            "favour too many "
-            "terms. Judge a term by its interval."
-        )
-    lost = models.design.origin.rows - models.design.n
+    if candidates.adjusted:
+        yield f"The ranking and the intervals allow for {allowed_for(models.design)}."
+    lost = models.design.origin.rows - models.design.table_rows
     if lost > models.design.origin.rows / 10:
         yield f"{counted(lost, 'row')} could not be used, which may bias the results (section 2)."

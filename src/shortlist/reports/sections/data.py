@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from shortlist.core.kind import described, kind_of
 from shortlist.data.columns import Column, Labels, as_labels
 from shortlist.design.design import Design
 from shortlist.errors import counted, listing
@@ -19,12 +20,18 @@ from shortlist.results.figures.data import (
     numeric_predictors,
     predictors_of,
 )
-from shortlist.results.wording import model_kind, rows_used
+from shortlist.results.wording import rows_used
 from shortlist.tables.cells import format_value
 from shortlist.tables.document import Table
 
 SHOWN_VARIABLES = 25
 SHOWN_LEVELS = 8
+ROLES = {
+    "weights": "weighted by {}",
+    "counts": "counted as often as {} says",
+    "sampling_weights": "weighted by the survey's {}",
+    "sampling_strata": "sampled within the strata of {}",
+}
 
 
 def the_data(analysis: Analysis) -> Iterator[Block]:
@@ -35,8 +42,8 @@ def the_data(analysis: Analysis) -> Iterator[Block]:
         text += (
             f" They lie in {counted(len(design.clusters.levels), 'cluster')} of {origin.cluster}."
         )
-    if origin.weights:
-        text += f" They are weighted by {origin.weights}."
+    if drawn := how_drawn(design):
+        text += f" They are {drawn}."
     yield f"{text} {analysis.credit}".strip()
     if notes := design_notes(design):
         yield Items(notes)
@@ -47,7 +54,7 @@ def the_data(analysis: Analysis) -> Iterator[Block]:
         "Missing counts rows of the whole table. The rest describes the rows used, unweighted."
     )
     yield Table("variables", "Variables", table, caption, shown_rows=SHOWN_VARIABLES)
-    if not design.terms:
+    if not design.terms or kind_of(design).observed(design) is None:
         return
     caption = (
         "Lines join the means of bins, and diamonds mark each level's mean. Each panel ignores the "
@@ -62,6 +69,12 @@ def the_data(analysis: Analysis) -> Iterator[Block]:
         caption = "Strongly correlated predictors can stand in for each other in a model."
         title = "Correlations between the numeric predictors"
         yield Picture("correlations", title, caption, partial(models.plot, "correlations"))
+
+
+def how_drawn(design: Design) -> str:
+    """Such as "weighted by w"."""
+    roles = design.origin.roles
+    return listing(words.format(roles[role]) for role, words in ROLES.items() if role in roles)
 
 
 def _summary(column: Column) -> tuple[float, float, str]:
@@ -100,8 +113,8 @@ def candidate_set(analysis: Analysis) -> Iterator[Block]:
 
 
 def family_words(design: Design) -> str:
-    kind = model_kind(design.family)
-    return kind if kind.startswith("Poisson") else kind[0].lower() + kind[1:]
+    kind = described(design).title
+    return kind if kind.startswith(("Poisson", "Cox")) else kind[0].lower() + kind[1:]
 
 
 def model_count(analysis: Analysis) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from shortlist.core.kind import described, kind_of
+from shortlist.core.uncertainty import Uncertainty
 from shortlist.errors import listing
-from shortlist.inference.effects.terms import term_effect_sizes
-from shortlist.inference.uncertainty import Uncertainty
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Items, Picture, or_gap
 from shortlist.results.set_summary import effects_table, ratios_table
@@ -39,6 +39,7 @@ def effects(analysis: Analysis) -> Iterator[Block]:
     yield replace(effects_table(models), shown_rows=SHOWN_ROWS)
     if ratios := ratios_table(models):
         yield replace(ratios, shown_rows=SHOWN_ROWS)
+    yield from kind_of(design).tables(models.uncertainty.fit, models.uncertainty, models.level)
     notes = [*_references(analysis), *centring_notes(models.candidates.centred)]
     if notes := [*notes, *models.uncertainty.notes]:
         yield Items(notes)
@@ -66,11 +67,14 @@ def _references(analysis: Analysis) -> Iterator[str]:
 
 
 def _sizes(uncertainty: Uncertainty, level: float) -> Iterator[Block]:
-    table = term_effect_sizes(uncertainty, level)
+    methods = kind_of(uncertainty.fit.design).methods(uncertainty.fit, uncertainty, level)
+    if "effect_sizes" not in methods:
+        return
+    table = methods["effect_sizes"]()
     meaning = (
         "Partial η² is the share of the variation left by the other terms that a term explains."
     )
-    parts = [meaning] * uncertainty.fit.family.least_squares
+    parts = [meaning] * ("partial_eta2" in table)
     parts += [f"Intervals are {percent(level)}, from the global model.", *table.attrs["notes"]]
     caption = " ".join(parts).replace("partial_deviance", "Partial deviance")
     kinds: dict[str, Kind] = dict.fromkeys(SHARES, "share")
@@ -89,8 +93,8 @@ def _without_intervals(analysis: Analysis) -> Iterator[Block]:
     if lasso := analysis.lasso.value:
         table["lasso"] = table.term.map(lasso.tidy().set_index("term").estimate)
         caption += " The lasso's are pulled towards zero on purpose."
-    if not models.design.family.least_squares:
-        caption += f" Effects are on the {models.design.family.link.name} scale."
+    if scale := described(models.design).scale:
+        caption += f" Effects are on the {scale} scale."
     yield Table("effects", "Estimates, without intervals", table, caption, shown_rows=SHOWN_ROWS)
     if best.fit.design.terms:
         caption = "Standardised, so that effects in different units can be set side by side."

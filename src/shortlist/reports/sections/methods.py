@@ -6,9 +6,10 @@ from shortlist.criteria import CV
 from shortlist.errors import counted, listing
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Code
-from shortlist.reports.sections.data import family_words, model_count, rules_of
+from shortlist.reports.sections.data import family_words, how_drawn, model_count, rules_of
 from shortlist.resampling.folds import described
 from shortlist.results.wording import percent, rows_used
+from shortlist.selection.remarks import allowed_for
 from shortlist.selection.search import Search
 
 SEARCHES = {
@@ -37,7 +38,7 @@ def methods(analysis: Analysis) -> Iterator[Block]:
 def _model(analysis: Analysis) -> Iterator[str]:
     design = analysis.models.design
     origin, event = design.origin, design.response.event
-    weighted = f", weighted by {origin.weights}" * bool(origin.weights)
+    weighted = f", {how_drawn(design)}" * bool(how_drawn(design))
     yield (
         f"The global model was the {family_words(design)} {design.formula.brief}, "
         f"with {rows_used(design)}{weighted}."
@@ -52,8 +53,13 @@ def _search(analysis: Analysis) -> Iterator[str]:
     models, plan = analysis.models, analysis.plan
     candidates = models.candidates
     criterion = candidates.criterion.title
-    if candidates.criterion.quasi:
-        criterion += f" (ĉ = {candidates.yardstick.dispersion:.2f}, from the global model)"
+    if candidates.criterion.quasi and not candidates.adjusted:
+        criterion += f" (ĉ = {candidates.scoring.dispersion:.2f}, from the global model)"
+    if candidates.adjusted:
+        criterion += (
+            f", adjusted for {allowed_for(models.design)} (each model's Wald statistic against the "
+            "global model, scaled by each term's design effect, stood in for its deviance)"
+        )
     among = f"{model_count(analysis)} made from its terms"
     if plan.method != "exact":
         yield f"We chose among {among} by {criterion}, with {SEARCHES[plan.method]}."

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from shortlist.core.kind import kind_of
 from shortlist.criteria import CV
 from shortlist.errors import counted
 from shortlist.reports.analysis import Analysis
@@ -13,38 +14,29 @@ from shortlist.results.model_summary import fit_sentence
 from shortlist.results.set_summary import models_table, standing_sentence, verdict, what_was_tried
 from shortlist.tables.document import Table
 
-RESIDUALS = (
-    "If the model suits the data, the solid lines are flat, the second panel's points follow the "
-    "dashed line, and no row stands far above the rest in the last."
-)
-
 
 def checks(analysis: Analysis) -> Iterator[Block]:
     models, design = analysis.models, analysis.models.design
-    residuals = partial(models.plot, "residuals")
     if models.uncertainty is None:
         yield (
             f"The global model has {counted(len(design.columns), 'coefficient')} for "
             f"{counted(design.n, 'row')}, so it cannot be fitted or checked. The best model's "
             "residuals stand in, without tests, since the search chose it for fitting well."
         )
-        yield Picture("residuals", "Residuals of the best model", RESIDUALS, residuals)
+        yield from kind_of(design).pictures(models.best.fit, "the best model")
         return
     diagnostics, whole = analysis.diagnostics.get(), models.global_model
     lead, *rest = diagnostics.summary().blocks
     yield (
         "Every candidate is part of the global model, so a fault here affects them all. "
-        f"{fit_sentence(whole.fit, whole.glance())} {lead}"
+        f"{fit_sentence(whole.fit)} {lead}"
     )
     if advice := [block.partition(" ")[2] for block in rest if isinstance(block, str)]:
         yield Items(advice)
         yield from _already_allowed_for(analysis)
     yield from (_readable(block) for block in rest if isinstance(block, Table))
     yield from diagnostics.diagnosis.notes
-    caption = RESIDUALS
-    if not design.family.least_squares and not design.family.quasi:
-        caption += " Quantile residuals are normal when the family is right."
-    yield Picture("residuals", "Residuals of the global model", caption, residuals)
+    yield from kind_of(design).pictures(whole.fit, "the global model")
 
 
 def _readable(table: Table) -> Table:
@@ -57,10 +49,10 @@ def _readable(table: Table) -> Table:
 def _already_allowed_for(analysis: Analysis) -> Iterator[str]:
     models = analysis.models
     found = {finding.check for finding in analysis.diagnostics.get().findings}
-    if models.candidates.c_hat > 1:
+    if models.candidates.whole.c_hat > 1:
         yield "This report's intervals already allow for the overdispersion."
-    if "unequal variance" in found and models.uncertainty and models.uncertainty.sandwich:
-        yield "This report's intervals already hold under unequal variance; its weights do not."
+    if "unequal variance" in found and models.uncertainty and models.uncertainty.robust:
+        yield "This report's intervals and noise baseline already allow for unequal variance."
 
 
 def comparison(analysis: Analysis) -> Iterator[Block]:

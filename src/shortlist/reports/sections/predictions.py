@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
+from shortlist.core.kind import described
 from shortlist.errors import listing
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Code, Picture
 from shortlist.reports.equation import equation
-from shortlist.results.figures.data import response_name
 from shortlist.results.figures.predictions import spelled, typical
 from shortlist.results.wording import percent
 
@@ -24,11 +24,10 @@ def predictions(analysis: Analysis) -> Iterator[Block]:
         )
         draw = partial(validated.plot, "observed")
         yield Picture("observed", "Observed against predicted", caption, draw)
-    mean = "the" if design.family.proportions else "the mean of"
-    text = f"This equation gives the best model's prediction of {mean} {response_name(design)}."
+    text = f"This equation gives the best model's prediction of {described(design).mean}."
     if design.encoding.layout.levels.keys() & design.formula.variables.keys():
         text += " A name with a level in square brackets is 1 at that level, and otherwise 0."
-    if design.family.link.name == "probit":
+    if described(design).scale == "probit":
         text += " Φ is the standard normal distribution function."
     if "log(" in str(design.formula):
         text += " A plain log is the natural logarithm."

@@ -5,6 +5,8 @@ from functools import partial, singledispatch
 
 from matplotlib.figure import Figure
 
+from shortlist.core.fit import Fit
+from shortlist.core.kind import kind_of
 from shortlist.inference.roc import Scored
 from shortlist.results.average import Average
 from shortlist.results.bootstrap import Bootstrap
@@ -16,7 +18,7 @@ from shortlist.results.figures.effects import effects_figure, standardised_figur
 from shortlist.results.figures.predictions import predictions_figure
 from shortlist.results.model import Model
 from shortlist.results.model_set import ModelSet
-from shortlist.results.result import Plots, Predictor
+from shortlist.results.result import Plots, Trained
 from shortlist.results.roc import Roc
 from shortlist.results.shrinkage import Shrinkage
 from shortlist.results.wording import percent
@@ -33,22 +35,22 @@ def _of_model(model: Model) -> Plots:
     return {
         "effects": lambda: standardised_figure(design, model.standardised(), name),
         "predictions": partial(
-            predictions_figure, design, design, model.fit.predict, model.uncertainty, model.level
+            predictions_figure, design, design, model.fit.predictor, model.uncertainty, model.level
         ),
-        "residuals": partial(data.residuals_figure, model.fit),
+        **_of_kind(model.fit, "the model"),
         **_of_rows(model, model.level),
     }
 
 
 @plots_of.register
 def _of_set(models: ModelSet) -> Plots:
-    fit = models.candidates.global_fit
+    fit = models.candidates.whole.fit
     return {
         "models": partial(ranking.models_figure, models),
         "size": partial(ranking.size_figure, models),
         "importance": partial(ranking.importance_figure, models),
         **_of_chosen(models.best),
-        **({"residuals": partial(data.residuals_figure, fit, "the global model")} if fit else {}),
+        **(_of_kind(fit, "the global model") if fit else {}),
     }
 
 
@@ -58,9 +60,9 @@ def _of_chosen(best: ChosenModel) -> Plots:
     return {
         "effects": partial(ranking.set_effects_figure, models),
         "predictions": lambda: predictions_figure(
-            best.design, own, best.fit.predict, models.uncertainty, models.level
+            best.design, own, best.fit.predictor, models.uncertainty, models.level
         ),
-        "residuals": partial(data.residuals_figure, best.fit, "the best model"),
+        **_of_kind(best.fit, "the best model"),
         **_of_rows(best, models.level, own.formula.predictors),
     }
 
@@ -80,7 +82,7 @@ def _of_average(average: Average) -> Plots:
         "effects": effects,
         "importance": partial(ranking.importance_figure, models),
         "predictions": lambda: predictions_figure(
-            design, design, average.outcome.predict, models.uncertainty, models.level
+            design, design, average.outcome.predictor, models.uncertainty, models.level
         ),
         **_of_rows(average, models.level),
     }
@@ -94,7 +96,7 @@ def _of_shrinkage(result: Shrinkage) -> Plots:
         "tuning": partial(penalties.tuning_figure, result),
         "effects": lambda: effects_figure(design, result.tidy(), "Shrunken estimate"),
         "predictions": lambda: predictions_figure(
-            design, design.select(outcome.included), outcome.predict
+            design, design.select(outcome.included), outcome.predictor
         ),
         **_of_rows(result, 0.95, result.terms),
     }
@@ -126,18 +128,22 @@ def _of_roc(roc: Roc) -> Plots:
 def _of_diagnostics(diagnostics: Diagnostics) -> Plots:
     design = diagnostics.fit.design
     return {
-        "residuals": partial(data.residuals_figure, diagnostics.fit),
+        **_of_kind(diagnostics.fit, "the model"),
         "data": partial(data.data_figure, design),
         "correlations": partial(data.correlations_figure, design),
     }
 
 
-def _of_rows(result: Predictor, level: float, first: Sequence[str] = ()) -> Plots:
+def _of_kind(fit: Fit, model: str) -> Plots:
+    return {picture.kind: picture.draw for picture in kind_of(fit.design).pictures(fit, model)}
+
+
+def _of_rows(result: Trained, level: float, first: Sequence[str] = ()) -> Plots:
     title = validation.UNSEEN if result.procedure.selects else validation.TRAINING
     design, axis = result.design, "Predicted, on the rows that trained the model"
     return {
         "observed": lambda: data.observed_figure(
-            design, design.y, result.outcome.predict(design.data), axis
+            design, design.y, result.outcome.predictor.predict(design.data), axis
         ),
         "data": partial(data.data_figure, design, first),
         "correlations": partial(data.correlations_figure, design, first),

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from shortlist.core.kind import described, parameters_of
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
 from shortlist.inference.effects.standardised import standard_scales
@@ -15,12 +16,12 @@ VALUES = ("estimate", "conf_low", "conf_high", "averaged")
 
 
 def effects_figure(design: Design, table: pd.DataFrame, name: str) -> Figure:
-    """`table` has a row for each column of the design: estimate, and any limits and average."""
+    """`table` has a row for each parameter: estimate, and any limits and average."""
     scales = standard_scales(design)
     scaled = table.assign(
         **{column: table[column] * scales for column in VALUES if column in table}
     )
-    return standardised_figure(design, scaled[design.owner >= 0], name)
+    return standardised_figure(design, scaled[parameters_of(design).effects], name)
 
 
 def standardised_figure(design: Design, scaled: pd.DataFrame, name: str) -> Figure:
@@ -32,14 +33,16 @@ def standardised_figure(design: Design, scaled: pd.DataFrame, name: str) -> Figu
     main = Series(name, values["estimate"], values.get("conf_low"), values.get("conf_high"))
     averaged = "averaged" in shown and shown.averaged.notna().any()
     second = Series("Averaged", values["averaged"]) if averaged else None
+    names = shown.term + " (" + shown.part + ")" if "part" in shown else shown.term
     title = part_shown(len(shown), len(scaled), "effects")
     title = title and f"The largest {title}"
-    return interval_plot(list(shown.term), main, second, (0.0, ""), _axis(design), title)
+    return interval_plot(list(names), main, second, (0.0, ""), _axis(design), title)
 
 
 def _axis(design: Design) -> str:
-    family = design.family
-    unit = f"Log {family.ratio}" if family.ratio else f"Effect on the {family.link.name} scale"
-    if family.least_squares:
-        unit = "SDs of the response"
+    description, unit = described(design), "SDs of the response"
+    if description.ratio:
+        unit = f"Log {description.ratio}"
+    elif description.scale:
+        unit = f"Effect on the {description.scale} scale"
     return f"{unit}, for one SD of a predictor or for a level against its reference"

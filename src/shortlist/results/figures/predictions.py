@@ -1,16 +1,15 @@
 """Predictions along each predictor, with the others held at typical values."""
 
-from collections.abc import Callable
-
 import numpy as np
 from matplotlib.figure import Figure
 
 from shortlist.arrays import Floats
+from shortlist.core.kind import described
+from shortlist.core.predictor import Predictor
+from shortlist.core.uncertainty import Uncertainty
 from shortlist.data.columns import Column, Labels
 from shortlist.design.design import Design
 from shortlist.design.rows import Columns
-from shortlist.inference.prediction import predict_with_interval
-from shortlist.inference.uncertainty import Uncertainty
 from shortlist.plots.dots import Series
 from shortlist.plots.profiles import Profile, profile_plot
 from shortlist.results.figures.data import (
@@ -19,7 +18,6 @@ from shortlist.results.figures.data import (
     is_two_valued,
     part_shown,
     predictors_of,
-    response_name,
 )
 from shortlist.tables.cells import format_value
 
@@ -44,7 +42,7 @@ def spelled(values: Column) -> list[str]:
 def predictions_figure(
     whole: Design,
     model: Design,
-    predict: Callable[[Columns], Floats],
+    predictor: Predictor,
     uncertainty: Uncertainty | None = None,
     level: float = 0.95,
 ) -> Figure:
@@ -58,10 +56,11 @@ def predictions_figure(
         first = np.zeros(len(along), np.int64)
         columns = {other: value[first] for other, value in (held | fixed).items()}
         grid = Columns(columns | {name: along}, first)
+        estimates = predictor.predict(grid)
         if uncertainty is None:
-            return Series(label, predict(grid))
-        _, low, high = predict_with_interval(uncertainty, grid, "confidence", level).T
-        return Series(label, predict(grid), low, high)
+            return Series(label, estimates)
+        low, high = uncertainty.bands.bounds(grid, "confidence", level)
+        return Series(label, estimates, np.minimum(low, estimates), np.maximum(high, estimates))
 
     def profile(name: str) -> Profile:
         column, partner = data[name], _partner(model, name)
@@ -79,8 +78,10 @@ def predictions_figure(
 
     profiles = [profile(name) for name in names[:MOST_PANELS]]
     title = part_shown(len(profiles), len(names), "predictors")
-    multiplies = whole.family.link.name == "log"
-    return profile_plot(profiles, f"Predicted {response_name(whole)}", multiplies, title)
+    description = described(whole)
+    return profile_plot(
+        profiles, f"Predicted {description.predicted}", description.scale == "log", title
+    )
 
 
 def _partner(model: Design, name: str) -> str:

@@ -18,7 +18,7 @@ from shortlist.results.bootstrap import Bootstrap
 from shortlist.results.cross_validation import CrossValidation
 from shortlist.results.figures.data import observed_figure, part_shown
 from shortlist.results.figures.effects import MOST_ROWS, effects_figure
-from shortlist.results.result import Predictor
+from shortlist.results.result import Trained
 from shortlist.results.wording import METRIC_TITLES, capitalised, percent
 from shortlist.runtime.workers import Workers
 from shortlist.tables.cells import format_value
@@ -56,7 +56,7 @@ def held_out_scores(validated: CrossValidation) -> dict[str, Scored]:
     return {name: scores(validated.place(name)) for name in validated.procedures}
 
 
-def own_scores(result: Predictor) -> dict[str, Scored]:
+def own_scores(result: Trained) -> dict[str, Scored]:
     """As `roc` has them: cross-validated after a selection, whose own rows would flatter it."""
     design = result.design
     _require_events(design)
@@ -64,7 +64,7 @@ def own_scores(result: Predictor) -> dict[str, Scored]:
         entrant = Entrant("", result.procedure, design, result.outcome)
         scheme = scheme_for(None, design, result.source)
         return {"": on_folds([entrant], scheme, 0, Workers.of(), 0.5).scores(0)}
-    events, chances = design.weights * design.y, result.outcome.predict(design.data)
+    events, chances = design.weights * design.y, result.outcome.predictor.predict(design.data)
     return {"": Scored(events, design.weights - events, tied_when_equal(chances))}
 
 

@@ -1,0 +1,1 @@
+"""What every kind of model supplies, and all that the shared layers may ask of one."""

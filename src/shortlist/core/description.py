@@ -1,0 +1,36 @@
+"""The words and pictures by which a kind of model presents itself."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from shortlist.arrays import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Description:
+    title: str  # of one model: "Binomial model (logit link)"
+    predicted: str  # after the word "predicted": "chance of low = 1"
+    scale: str | None  # of the coefficients, such as "logit"; None for the response's own
+    ratio: str | None = None  # what the exponential of a coefficient is called, if anything
+    mean: str = ""  # what the predictions are of, as a sentence's subject: "mean mass"
+
+
+class Observed(NamedTuple):
+    """The response as one number for each row, to plot against the predictors."""
+
+    values: Floats
+    weights: Floats
+    label: str
+
+
+class Picture(NamedTuple):
+    """A plot with its words. It is drawn only when it is saved or asked for."""
+
+    kind: str
+    title: str
+    caption: str
+    draw: Callable[[], "Figure"]

@@ -1,0 +1,223 @@
+"""A kind of model: the one door through which the shared layers reach it."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar, cast
+
+import numpy as np
+import pandas as pd
+
+from shortlist.arrays import Floats
+from shortlist.core.description import Description, Observed, Picture
+from shortlist.core.diagnosis import Diagnosis
+from shortlist.core.fit import Fit
+from shortlist.core.losses import LossScale
+from shortlist.core.parameters import Parameters
+from shortlist.core.predictor import LinearPredictor, Predictor, SubmodelMixture
+from shortlist.core.uncertainty import Test, Uncertainty
+from shortlist.design.design import Design
+from shortlist.design.formula import Formula
+from shortlist.design.response import ResponseReader
+from shortlist.design.rows import Columns, describe_gaps
+from shortlist.errors import ShortlistError
+from shortlist.kernels.subsets import Engine, Moments, Space
+from shortlist.options import ModelOptions
+from shortlist.splits.scheme import Split
+from shortlist.tables.document import Table
+
+FEW_EVENTS = 5  # for each coefficient
+
+OwnFit = TypeVar("OwnFit", bound=Fit)
+
+
+class Searcher(NamedTuple):
+    engine: Engine
+    enumerable: int  # the most models that it visits one by one
+
+
+class Kind(ResponseReader, Generic[OwnFit]):
+    """A frozen value that holds no rows: the options, and what was learned of the response.
+
+    The abstract methods are all that a kind must write. Whatever it leaves at its default, the
+    results leave out or do the plain way.
+    """
+
+    @abstractmethod
+    def describe(self, design: Design) -> Description: ...
+
+    @abstractmethod
+    def fit(self, design: Design, firth: bool = False) -> OwnFit: ...
+
+    @abstractmethod
+    def loss_scale(self, design: Design) -> LossScale: ...
+
+    @abstractmethod
+    def predictor(self, design: Design, solution: Floats) -> LinearPredictor:
+        """For coefficients that no fit gave: averaged or shrunken ones."""
+
+    @abstractmethod
+    def uncertainty(self, fit: OwnFit, robust: bool | None, searched: bool) -> Uncertainty:
+        """It allows for any clusters or survey. `searched` marks the global model of a set."""
+
+    @property
+    def offers_firth(self) -> bool:
+        return False
+
+    def parameters(self, design: Design) -> Parameters:
+        return Parameters.of_columns(design)
+
+    # Searching
+
+    def searcher(self, design: Design, space: Space, c_hat: float) -> Searcher | None:
+        """A compiled engine, whose variances are widened by `c_hat`. Else each model is fitted."""
+        return None
+
+    def averaged(self, design: Design, moments: Moments) -> Predictor:
+        """The submodels' predictions, averaged on the scale of the response."""
+        whole = self.predictor(design, moments.mean)
+        if moments.weights is None or moments.coefficients is None:
+            return whole
+        weights = moments.weights / moments.weights.sum()
+        return SubmodelMixture((whole,), weights, moments.coefficients)
+
+    def ranks_by_wald(self, design: Design) -> bool:
+        """Whether the likelihood would misjudge submodels, so that `uncertainty` must rank them."""
+        return design.sampling.is_complex
+
+    def overdispersion(self, fit: OwnFit) -> float:
+        """ĉ where the rows clearly vary more than the model allows, and otherwise 1."""
+        return 1.0
+
+    def needs_firth(self, fit: OwnFit) -> bool:
+        """Whether the events are too few for this fit's estimates, and a penalty would serve."""
+        count, unit = self.information(fit.design)
+        scarce = (
+            unit != "rows" and count < FEW_EVENTS * (fit.parameters.effects & ~fit.redundant).sum()
+        )
+        return self.offers_firth and bool(scarce or fit.separation)
+
+    def measure(self, design: Design) -> object:
+        """Two kinds' likelihoods can be compared where this is equal."""
+        return self.name
+
+    # What one fit has to say
+
+    def glance(self, fit: OwnFit) -> dict[str, float]:
+        """Its own measures, which follow n, k, the log-likelihood and the criteria."""
+        return {}
+
+    def achievement(self, fit: OwnFit) -> str:
+        """To end the sentence "Fitted to 80 rows, the model …"."""
+        return ""
+
+    def notes(self, fit: OwnFit, model: str) -> list[str]:
+        """Doubts about the fit, besides redundancy, separation and convergence."""
+        return []
+
+    def test(self, small: OwnFit, large: Uncertainty, largest: Uncertainty) -> Test | None:
+        """Of nested fits, where the likelihood ratio, or with robust errors Wald's, will not do."""
+        return None
+
+    def drop1(self, uncertainty: Uncertainty, terms: Sequence[int]) -> list[Test] | None:
+        """A test of each of these terms, where refitting without it and testing will not do."""
+        return None
+
+    def residuals(self, fit: OwnFit, kind: str) -> Floats:
+        raise ShortlistError(f"A {self.name} model has no residuals.")
+
+    def diagnose(self, fit: OwnFit) -> Diagnosis:
+        return Diagnosis()
+
+    def information(self, design: Design) -> tuple[float, str]:
+        """What limits the number of coefficients, and its name: the rows, or scarce events."""
+        return design.observations, "rows"
+
+    def methods(
+        self, fit: OwnFit, uncertainty: Uncertainty | None, level: float
+    ) -> Mapping[str, Callable[..., pd.DataFrame]]:
+        """Public methods that only its models have. A chosen model has no uncertainty."""
+        return {}
+
+    def tables(self, fit: OwnFit, uncertainty: Uncertainty, level: float) -> list[Table]:
+        """Its own tables, for a summary and for the report."""
+        return []
+
+    def pictures(self, fit: OwnFit, model: str) -> list[Picture]:
+        """Its own plots, residuals among them. `model` names the fit in their titles."""
+        return []
+
+    def observed(self, design: Design) -> Observed | None:
+        return None
+
+    def response_spread(self, design: Design) -> Floats | None:
+        """The response, where standardised effects are to be in its standard deviations."""
+        return None
+
+    def equation(self, fit: OwnFit, linear: Callable[..., str]) -> list[str]:
+        """Lines that give the prediction.
+
+        `linear(chosen, offset=True)` spells some parameters times their columns.
+        """
+        return []
+
+    # Fast paths for resampling one fixed model. None leaves a resample to a plain refit.
+
+    def refit_draws(self, design: Design, counts: Floats) -> Sequence[Floats | None]:
+        """The coefficients on each draw, given as the times that it holds each row."""
+        return [None] * len(counts)
+
+    def predict_held_out(self, design: Design, splits: Sequence[Split]) -> Sequence[Floats | None]:
+        return [None] * len(splits)
+
+
+class Request(NamedTuple):
+    """What the registry shows each kind's `claim`, which answers with a kind or with None."""
+
+    formula: Formula
+    data: Columns  # the rows in use
+    options: ModelOptions  # `family` is in lower case, and known to some kind
+    others: Callable[[Formula], Kind[Any]]  # the choice of the later kinds, for one that wraps it
+
+
+def kind_of(design: Design) -> Kind[Any]:
+    """A design knows its kind only as the reader of its response."""
+    return cast(Kind[Any], design.reader)
+
+
+def fit_design(design: Design, firth: bool = False) -> Fit:
+    if firth:
+        require_firth(design)
+    return kind_of(design).fit(design, firth)
+
+
+def require_firth(design: Design) -> None:
+    if not kind_of(design).offers_firth:
+        raise ShortlistError(
+            "Firth's penalty is for models of events, such as the binomial and poisson families, "
+            f"not {design.reader.name}."
+        )
+
+
+def parameters_of(design: Design) -> Parameters:
+    return kind_of(design).parameters(design)
+
+
+def loss_scale_of(design: Design) -> LossScale:
+    return kind_of(design).loss_scale(design)
+
+
+def described(design: Design) -> Description:
+    return kind_of(design).describe(design)
+
+
+def require_spare_rows(fit: Fit) -> None:
+    if fit.has_spare_rows:
+        return
+    design, owner = fit.design, fit.parameters.owner
+    widest = design.terms[np.bincount(owner + 1)[1:].argmax()]
+    culprit = f" ({widest} has the most)" if len(design.terms) + 1 < len(owner) else ""
+    gaps = f" Rows were lost: {describe_gaps(design.origin.gaps)}." if design.origin.gaps else ""
+    raise ShortlistError(
+        f'Too few rows: "{design.formula.brief}" has {len(owner):,} coefficients{culprit} '
+        f"and only {design.n:,} rows.{gaps} Use fewer terms, search with max_terms, or use shrink."
+    )

@@ -1,0 +1,142 @@
+"""What predicts new rows, and what puts intervals around that. Neither holds any rows."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats
+from shortlist.design.encoding import Encoding
+from shortlist.design.nodes import Node
+from shortlist.design.rows import Columns
+from shortlist.errors import ShortlistError, listing
+from shortlist.options import PredictOptions
+from shortlist.runtime.progress import checkpoint
+
+INTERVALS = ("confidence", "prediction")
+BLOCK_CELLS = 2**20
+
+
+class ReadsRows(ABC):
+    @property
+    @abstractmethod
+    def inputs(self) -> tuple[Node, ...]:
+        """The variables that it works out from a new table."""
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that a new table needs."""
+        optional = self.optional_columns
+        names = dict.fromkeys(name for node in self.inputs for name in node.names())
+        return [name for name in names if name not in optional]
+
+    @property
+    def optional_columns(self) -> list[str]:
+        """Those that it uses where they are given. An absent one arrives as missing values."""
+        return []
+
+    def with_options(self, options: PredictOptions) -> Self:
+        """The same, predicting what the options ask for."""
+        if given := options.given():
+            raise ShortlistError(f"This kind of model takes no option {listing(given, 'or')}.")
+        return self
+
+
+class Predictor(ReadsRows):
+    @abstractmethod
+    def predict(self, data: Columns) -> Floats:
+        """By row, and where there are several `outcomes`, by outcome."""
+
+    @property
+    def outcomes(self) -> tuple[str, ...] | None:
+        return None
+
+    def impossible(self, predictions: Floats) -> tuple[Flags, str]:
+        """The rows whose prediction the model's own family rules out, and the way out."""
+        return np.zeros(len(predictions), bool), ""
+
+
+@dataclass(frozen=True, eq=False)
+class LinearPredictor(Predictor):
+    """A predictor of coefficients. With `at`, it serves averages and the delta method too."""
+
+    encoding: Encoding
+    solution: Floats  # finite, by parameter
+
+    @abstractmethod
+    def means(self, data: Columns, solutions: Floats) -> Floats:
+        """The predictions of each row of `solutions`: solutions × rows, and perhaps × outcomes."""
+
+    @property
+    def inputs(self) -> tuple[Node, ...]:
+        return self.encoding.layout.formula.inputs
+
+    @property
+    def optional_columns(self) -> list[str]:
+        return self.encoding.layout.formula.optional
+
+    def predict(self, data: Columns) -> Floats:
+        return self.means(data, self.solution[None])[0]
+
+    def at(self, solution: Floats) -> Self:
+        return replace(self, solution=solution)
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture(Predictor):
+    """Predictors averaged on the scale of the response."""
+
+    parts: tuple[Predictor, ...]
+    weights: Floats
+
+    @property
+    def inputs(self) -> tuple[Node, ...]:
+        return tuple(node for part in self.parts for node in part.inputs)
+
+    @property
+    def optional_columns(self) -> list[str]:
+        needed = {name for part in self.parts for name in part.columns}
+        optional = dict.fromkeys(name for part in self.parts for name in part.optional_columns)
+        return [name for name in optional if name not in needed]
+
+    @property
+    def outcomes(self) -> tuple[str, ...] | None:
+        return self.parts[0].outcomes
+
+    def predict(self, data: Columns) -> Floats:
+        return np.tensordot(self.weights, np.array([part.predict(data) for part in self.parts]), 1)
+
+    def impossible(self, predictions: Floats) -> tuple[Flags, str]:
+        return self.parts[0].impossible(predictions)
+
+    def with_options(self, options: PredictOptions) -> Self:
+        return replace(self, parts=tuple(part.with_options(options) for part in self.parts))
+
+
+@dataclass(frozen=True, eq=False)
+class SubmodelMixture(Mixture):
+    """Many submodels of one predictor, its only part, each given by its coefficients."""
+
+    solutions: Floats
+
+    def predict(self, data: Columns) -> Floats:
+        (whole,), step = self.parts, max(BLOCK_CELLS // len(self.weights), 1)
+        assert isinstance(whole, LinearPredictor)
+        blocks = []
+        for start in range(0, max(len(data), 1), step):
+            checkpoint()
+            rows = data.take(np.arange(start, min(start + step, len(data))))
+            blocks.append(np.tensordot(self.weights, whole.means(rows, self.solutions), 1))
+        return np.concatenate(blocks)
+
+
+class Bands(ReadsRows):
+    """Intervals for predictions."""
+
+    @abstractmethod
+    def bounds(self, data: Columns, interval: str, level: float) -> tuple[Floats, Floats]:
+        """The lower and upper ends, shaped as the predictions. NaN where there is no interval."""
+
+    def notes(self, interval: str) -> list[str]:
+        return []

@@ -1,0 +1,46 @@
+"""What each column held in the training rows, in a form that keeps no rows."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from shortlist.data.columns import Column, Labels
+from shortlist.design.rows import Columns
+from shortlist.errors import counted
+
+FAR = 0.5  # of a column's range, beyond either end
+
+
+@dataclass(frozen=True)
+class Ranges:
+    ends: Mapping[str, tuple[float, float]]  # of each column of numbers; the others held labels
+
+    @classmethod
+    def of(cls, data: Columns) -> "Ranges":
+        numeric = ((name, data[name]) for name in data.whole)
+        return cls(
+            {
+                name: (float(np.fmin.reduce(column)), float(np.fmax.reduce(column)))
+                for name, column in numeric
+                if not isinstance(column, Labels)
+            }
+        )
+
+    def notes(self, data: Columns, names: Iterable[str]) -> list[str]:
+        """On new values so far outside the training rows' that their prediction is a guess."""
+        return [note for name in names if (note := self._note(name, data[name], data))]
+
+    def _note(self, name: str, column: Column, data: Columns) -> str:
+        if isinstance(column, Labels) or name not in self.ends:
+            return ""
+        low, high = self.ends[name]
+        far = (column < low - FAR * (high - low)) | (column > high + FAR * (high - low))
+        if not far.any():
+            return ""
+        others = f" (and in {counted(int(far.sum()) - 1, 'more row')})" * bool(far.sum() > 1)
+        return (
+            f"{name} is {column[far][0]:g} in new row {data.rows[far][0] + 1}{others}, far outside "
+            f"the {low:g} to {high:g} that the model has seen. Check the value: such a prediction "
+            "cannot be trusted."
+        )

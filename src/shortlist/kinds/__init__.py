@@ -1,0 +1,1 @@
+"""The kinds of model, each a package of its own. Only the registry names them."""

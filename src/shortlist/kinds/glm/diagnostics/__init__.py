@@ -1,0 +1,1 @@
+"""Checks of a generalised linear model's residuals."""

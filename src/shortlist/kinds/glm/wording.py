@@ -1,0 +1,60 @@
+"""How a generalised linear model is spoken of."""
+
+import numpy as np
+
+from shortlist.core.description import Description
+from shortlist.design.design import Design
+from shortlist.families.family import Family
+from shortlist.families.negbin import THETA_RANGE
+from shortlist.kinds.glm.fit import GlmFit
+from shortlist.kinds.glm.goodness import explained
+
+MEANS = {
+    "log": "exp(η)",
+    "inverse": "1 / η",
+    "logit": "1 / (1 + exp(−η))",
+    "probit": "Φ(η)",
+    "cloglog": "1 − exp(−exp(η))",
+}
+
+
+def describe(family: Family, design: Design) -> Description:
+    predicted = design.formula.response.label
+    mean = f"mean {predicted}"
+    if family.proportions:
+        chance, share = f"chance of {design.response.event}", f"share of successes in {predicted}"
+        predicted = chance if design.response.classes else share
+        mean = f"the {predicted}"
+    if family.least_squares:
+        return Description(family.title, predicted, None, None, mean)
+    link = family.link.name
+    return Description(f"{family.title} ({link} link)", predicted, link, family.ratio, mean)
+
+
+def achievement(fit: GlmFit) -> str:
+    share, formula = explained(fit), fit.design.formula
+    if np.isnan(share):
+        return ""
+    what = "variation" if fit.family.least_squares else "deviance"
+    about = "" if formula.intercept else " about zero"
+    return f"explains {share:z.1%} of the {what}{about} in {formula.response.label}"
+
+
+def notes(fit: GlmFit, model: str) -> list[str]:
+    if fit.family.limit is fit.family or fit.family.theta < THETA_RANGE[1]:
+        return []
+    return [f"In {model} the counts vary no more than Poisson counts, so θ is unbounded."]
+
+
+def residuals_caption(fit: GlmFit) -> str:
+    quantiles = not (fit.family.least_squares or fit.family.quasi)
+    return (
+        "If the model suits the data, the solid lines are flat, the second panel's points follow "
+        "the dashed line, and no row stands far above the rest in the last."
+    ) + " Quantile residuals are normal when the family is right." * quantiles
+
+
+def equation(family: Family, linear: str) -> list[str]:
+    if family.link.name not in MEANS:
+        return [f"prediction = {linear}"]
+    return [f"η = {linear}", f"prediction = {MEANS[family.link.name]}"]

@@ -78,6 +78,7 @@ class Fitter(ABC):
 
     nested = True  # dropping a term never lowers the least loss, so a fit bounds its submodels
     global_optima = True  # otherwise bounds still prune, but the answer is not called proven
+    least_squares = False  # the loss is a residual sum of squares, weighed as `Ranking` says
     least_loss = -np.inf  # what no model can get under, such as the saturated model's loss
     always_accurate = False  # `accuracy` makes no difference, so no model need be fitted twice
 

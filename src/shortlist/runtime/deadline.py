@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from typing import NamedTuple
 
 _due: ContextVar[Callable[[], bool] | None] = ContextVar("due", default=None)
+_accepting: ContextVar[bool] = ContextVar("accepting", default=False)
 _interrupted = threading.Event()
 
 
@@ -45,8 +46,25 @@ def check_time() -> None:
 
 
 @contextmanager
+def accepting_best_so_far() -> Iterator[None]:
+    """Within this, Ctrl-C during a search ends only the search, which keeps what it has found."""
+    token = _accepting.set(True)
+    try:
+        yield
+    finally:
+        _accepting.reset(token)
+
+
+def accepts_best_so_far() -> bool:
+    return _accepting.get() and threading.current_thread() is threading.main_thread()
+
+
+@contextmanager
 def interrupt_ends_time() -> Iterator[Callable[[], bool]]:
-    """On the main thread: a first Ctrl-C makes every deadline pass. Yields whether one came."""
+    """Where that is accepted, a first Ctrl-C makes all deadlines pass. Yields whether one came."""
+    if not accepts_best_so_far():
+        yield lambda: False
+        return
 
     def note(*_details: object) -> None:
         _interrupted.set()

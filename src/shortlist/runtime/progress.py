@@ -37,6 +37,11 @@ def checkpoint(_steps: float = 0) -> None:
     check_time()
 
 
+def is_outermost() -> bool:
+    """Whether a job that starts now is the one that the user is waiting for."""
+    return not _inside_job.get() and abandoned.get() is None
+
+
 def hush() -> None:
     """Start the quiet period again."""
     _Display.hushed_until = time.monotonic() + QUIET_SECONDS
@@ -89,7 +94,7 @@ class _Display:
 @contextmanager
 def progress(label: str, total: float | None = None, unit: str = "") -> Iterator[Advance]:
     """Yields a function to call with each amount of work done. Only the outermost job shows."""
-    if _inside_job.get() or abandoned.get() is not None:
+    if not is_outermost():
         yield checkpoint
         return
     display, token = _Display(label, total, unit), _inside_job.set(True)

@@ -51,7 +51,7 @@ class Explorer:
 
     def begin(self) -> list[Node]:
         """Fit the root, and fill the list with first guesses. Returns the nodes left open."""
-        terms, least = self.terms, self.fitter.least_loss
+        terms, least = self.terms, self.fitter.least_loss if self.fitter.nested else -math.inf
         nodes = [Node(terms.keep, terms.possible, 0, len(self.best.limits) - 1, least)]
         with suppress(OutOfTime), stopping(self.expired):
             if self.deadline.at < math.inf:

@@ -144,5 +144,5 @@ class Chains:
             fits = self.fitting.fit(models[list(new.values())], None, Accuracy.SAMPLING)
             self.fits.append(fits)
             self.place.update((key, place) for place, key in enumerate(new, len(self.place)))
-            self.scores += self.weighing.ranking.scores(fits.size, fits.loss).tolist()
+            self.scores += self.weighing.scores(fits).tolist()
         return np.array([self.place[key] for key in keys])

@@ -63,7 +63,8 @@ class SubsetEngine:
         return sample_models(self._weighing(ranking), start, int(seed), control)
 
     def _list(self, ranking: Ranking, top: int | None) -> BestList:
-        return BestList(ranking, top, self.fitter.rows, self.terms.count)
+        rows = 0 if self.fitter.least_squares else self.fitter.rows  # an RSS has units of its own
+        return BestList(ranking, top, rows, self.terms.count)
 
     def _weighing(self, ranking: Ranking) -> Weighing:
         return Weighing(self.fitter, self.terms, ranking, self.widening)

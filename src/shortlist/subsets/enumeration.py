@@ -98,7 +98,7 @@ def _fit_part(task: Task) -> Part | None:
 
 
 def _share(weighing: Weighing, fitting: Fitting, inside: Flags, fits: Fits) -> Share | None:
-    scores = weighing.ranking.scores(fits.size, fits.loss)
+    scores = weighing.scores(fits)
     if (least := float(scores.min())) == np.inf:
         return None
     weights = np.exp((least - scores) / 2)

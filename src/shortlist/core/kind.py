@@ -20,6 +20,7 @@ from shortlist.design.formula import Formula
 from shortlist.design.response import ResponseReader
 from shortlist.design.rows import Columns, describe_gaps
 from shortlist.errors import ShortlistError
+from shortlist.families.family import Family
 from shortlist.kernels.subsets import Engine, Moments, Space
 from shortlist.options import ModelOptions
 from shortlist.splits.scheme import Split
@@ -127,6 +128,14 @@ class Kind(ResponseReader, Generic[OwnFit]):
 
     def diagnose(self, fit: OwnFit) -> Diagnosis:
         return Diagnosis()
+
+    def null_deviance(self, design: Design) -> float:
+        """Of the model without terms."""
+        return self.fit(design.select(np.zeros(len(design.terms), bool))).deviance
+
+    def family_of(self, design: Design) -> Family | None:
+        """Where each row follows one distribution, about a mean that one linear predictor sets."""
+        return None
 
     def information(self, design: Design) -> tuple[float, str]:
         """What limits the number of coefficients, and its name: the rows, or scarce events."""

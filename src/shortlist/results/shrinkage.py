@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shortlist.core.kind import fit_design
+from shortlist.core.kind import kind_of
 from shortlist.data.source import Source
-from shortlist.design.design import Design
 from shortlist.inference.remarks import design_notes
-from shortlist.models.likelihood import NoValidFit
 from shortlist.resampling.procedure import Outcome
 from shortlist.resampling.tuning import Curve
 from shortlist.results.result import Trained
@@ -63,7 +61,8 @@ class Shrinkage(Trained):
         if self.procedure.relax:
             row["gamma"] = fit.gamma
         row |= {"n_terms": int(fit.included.sum()), "df": fit.path.df(fit.gamma)[0]}
-        row |= {"deviance": deviance, "explained": 1 - deviance / _null_deviance(tuning.design)}
+        null = kind_of(tuning.design).null_deviance(tuning.design)
+        row |= {"deviance": deviance, "explained": 1 - deviance / null}
         if not self.design.family.quasi:
             row |= {name: tuning.scores(fit.path, fit.gamma, name)[0] for name in ("aicc", "bic")}
         if fit.place is not None and self.procedure.criterion == "cv":
@@ -121,13 +120,3 @@ class Shrinkage(Trained):
     @property
     def _curve(self) -> Curve:
         return self.tuning.validation.curves[self.procedure.gammas.index(self._path_gamma)]
-
-
-def _null_deviance(design: Design) -> float:
-    try:
-        null = fit_design(design.select(np.zeros(len(design.terms), bool)))
-    except NoValidFit:
-        return np.nan
-    return design.family.deviance(
-        design.y, null.predictor.predict(design.data), design.weights
-    )  # at the path's θ, if any

@@ -7,6 +7,7 @@ from shortlist.arrays import Floats
 from shortlist.criteria import adjusted_r2
 from shortlist.design.design import Design
 from shortlist.errors import choice
+from shortlist.families.family import Family
 from shortlist.kinds.glm.fit import GlmFit, total_squares
 from shortlist.kinds.glm.fitting import likelihood_of
 from shortlist.kinds.glm.reading import family_of
@@ -24,12 +25,11 @@ def individuals(design: Design) -> float:
     return max(round((design.response.trials if surveyed else design.weights).sum()), design.n)
 
 
-def null_deviance(fit: GlmFit) -> float:
-    """Of the intercept and offset alone, at this fit's θ."""
-    design = fit.design
-    if fit.family.least_squares:
+def null_deviance(design: Design, family: Family) -> float:
+    """Of the intercept and offset alone, at this family's θ."""
+    if family.least_squares:
         return total_squares(design)
-    null = likelihood_of(design, fit.family)
+    null = likelihood_of(design, family)
     try:
         return null.part(np.ones(design.n, bool), design.owner < 0).maximum().deviance
     except NoValidFit:
@@ -42,7 +42,7 @@ def explained(fit: GlmFit) -> float:
 
 
 def glance(fit: GlmFit) -> dict[str, float]:
-    design, family, null = fit.design, fit.family, null_deviance(fit)
+    design, family, null = fit.design, fit.family, null_deviance(fit.design, fit.family)
     row, share = (
         {"individuals": individuals(design)},
         1 - fit.deviance / null if null > 0 else np.nan,

@@ -16,6 +16,7 @@ from shortlist.core.losses import LossScale, SumOfSquares
 from shortlist.core.uncertainty import Test, Uncertainty
 from shortlist.design.design import Design
 from shortlist.errors import confidence_level
+from shortlist.families.family import Family
 from shortlist.families.gaussian import gaussian_loglik
 from shortlist.kernels.subsets import Space
 from shortlist.kinds.glm import fast_paths, goodness, nested, wording
@@ -99,6 +100,12 @@ class Glm(FamilyReader, Kind[GlmFit]):
         from shortlist.kinds.glm.diagnostics.diagnosis import diagnose
 
         return diagnose(fit)
+
+    def null_deviance(self, design: Design) -> float:
+        return goodness.null_deviance(design, self.family)
+
+    def family_of(self, design: Design) -> Family:
+        return self.family
 
     def information(self, design: Design) -> tuple[float, str]:
         family, y = self.family, design.y

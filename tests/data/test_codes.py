@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import shortlist as sl
 from shortlist.data.source import as_source
 from shortlist.errors import ShortlistError
 from tests.data.tables import in_file, in_memory, notes, plain, read, table
@@ -41,6 +42,20 @@ def test_new_rows_are_read_as_the_codes_of_a_model():
     assert plain(in_file(["311"]).labels("x", ("0311", "4512"))) == ["0311"]
     with pytest.raises(ShortlistError, match=r'"1\.1" or "1\.10"'):
         in_file(["1.10"]).labels("x", plots)
+
+
+def test_predictions_find_their_codes():
+    plots = read("plot,y\n1.1,1\n1.1,3\n1.10,7\n1.10,9\n")
+    wards = read("ward,y\n0311,1\n0311,3\n4512,7\n4512,9\n")
+    months = read("month,y\n1,1\n1,3\n7,7\n7,9\n")
+    for formula, data, new, expected in (
+        ("y ~ factor(plot)", plots, {"plot": ["1.10"]}, 8),
+        ("y ~ ward", wards, {"ward": [311]}, 2),
+        ("y ~ month", months, {"month": ["03"]}, 4),
+    ):
+        assert sl.fit(formula, data).predict(pd.DataFrame(new)).estimate[0] == pytest.approx(
+            expected
+        )
 
 
 def test_labels_with_a_decimal_comma_stay_apart():

@@ -49,7 +49,7 @@ class Reading:
     header: int | None = None
     """The number of the row that names the columns, from 1."""
     missing: list[str] | None = None
-    """A mark for a missing value, such as -999. Repeat it for several."""
+    """A mark for a missing value, such as -999, or rating=99 for one column. May be repeated."""
 
     def read(self, file: str) -> "pd.DataFrame":
         return sl.read_table(file, **asdict(self))

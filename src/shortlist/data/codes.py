@@ -1,13 +1,13 @@
 """Numbers that measure nothing: identifiers, labels, and codes for "unknown"."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Floats
-from shortlist.data.cells import Cells, text_of
+from shortlist.data.cells import Cell, text_of
 from shortlist.data.marks import is_number_mark
 from shortlist.data.options import spelled
 
@@ -32,15 +32,15 @@ PADDED = re.compile(r"\s*0[0-9]+\s*")
 _TRAILING_ZEROS = re.compile(r"\d+[.,]\d*[1-9]0+")
 
 
-def has_long_ids(cells: Cells) -> bool:
-    texts = (value.strip() for value in cells.values if isinstance(value, str))
+def has_long_ids(values: Sequence[Cell]) -> bool:
+    texts = (value.strip() for value in values if isinstance(value, str))
     is_whole = all(text.isdecimal() or is_number_mark(text) for text in texts)
-    return is_whole and any(isinstance(v, str) and len(v.strip()) > 15 for v in cells.values)
+    return is_whole and any(isinstance(v, str) and len(v.strip()) > 15 for v in values)
 
 
-def twins(cells: Cells) -> tuple[str, str] | None:
+def twins(values: Sequence[Cell]) -> tuple[str, str] | None:
     """Two cells that are one number but may be two labels: 1.1 and 1.10, or 7 and 007."""
-    texts = dict.fromkeys(map(text_of, cells.values))
+    texts = dict.fromkeys(map(text_of, values))
     seen: dict[str, str] = {}
     for text in texts:
         if PADDED.fullmatch(text):
@@ -54,15 +54,15 @@ def twins(cells: Cells) -> tuple[str, str] | None:
     return None
 
 
-def are_codes(cells: Cells) -> bool:
+def are_codes(values: Sequence[Cell]) -> bool:
     """Whether numerals would lose something as numbers: 007, 1.10 beside 1.1, or 16 digits."""
-    is_padded = any(PADDED.fullmatch(text_of(value)) for value in cells.values)
-    return is_padded or has_long_ids(cells) or bool(twins(cells))
+    is_padded = any(PADDED.fullmatch(text_of(value)) for value in values)
+    return is_padded or has_long_ids(values) or bool(twins(values))
 
 
-def are_padded(cells: Cells) -> bool:
+def are_padded(values: Sequence[Cell]) -> bool:
     """Whether zeros lead by design, and not by one slip: all have one width, or most have them."""
-    texts = [text_of(value) for value in cells.values]
+    texts = [text_of(value) for value in values]
     if not all(map(str.isdecimal, texts)):
         return False
     padded = sum(bool(PADDED.fullmatch(text)) for text in texts)

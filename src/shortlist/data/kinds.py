@@ -83,7 +83,7 @@ def _iso_dates(cells: Cells, conventions: Conventions) -> Typed | None:
 
 
 def _padded(cells: Cells, conventions: Conventions) -> Typed | None:
-    if not are_padded(cells):
+    if not are_padded(cells.values):
         return None
     labels, notes = read_labels(cells, numeric_order)
     example = quoted(min(labels.levels))
@@ -107,7 +107,7 @@ def _numbers(cells: Cells, conventions: Conventions) -> Typed | None:
         fix = f"If it is a number, read the file with {spelled('decimal', ',')}."
         raise Unreadable(cells, lists, "may be a number or a list of ticked boxes", fix)
     values, notes = read_numbers(cells, numerals, conventions.decimal, conventions.settle)
-    if pair := twins(cells):
+    if pair := twins(cells.values):
         notes.append(f"{listing(map(quoted, pair))} are one number, but two labels in factor().")
     return Typed(cells.spread(values, np.nan), notes)
 

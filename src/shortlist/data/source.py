@@ -91,22 +91,21 @@ class Source:
             )
         return self._columns[name]
 
-    def labels(self, name: str, known: Sequence[str] = ()) -> Labels:
+    def labels(self, name: str, codes: Sequence[str] = ()) -> Labels:
         """The column as labels whatever it holds, with numbers in numeric order.
 
-        `known` are its levels in a model. If they are codes, so are these, however few are here.
+        `codes` are its levels in a model, if those are codes: here 1.10 may stand without 1.1.
         """
         values = self._stored(name)
-        has_codes = are_codes(Cells(np.arange(len(known)), list(known)))
         if isinstance(values, Cells):
-            read = type_as_labels if has_codes else _type_for_labels
+            read = type_as_labels if codes else _type_for_labels
             values = self._noting(name, read(values, self._conventions))
         if isinstance(values, Labels):
             return values
         labels = (
             as_labels(values.astype(np.float64)) if values.dtype.kind == "f" else _exact(values)
         )
-        return _respelled(name, labels, known) if has_codes else labels
+        return _respelled(name, labels, codes) if codes else labels
 
     def is_identifier(self, name: str) -> bool:
         """Whether no value recurs, in text, or in whole numbers under a name such as plot_id."""
@@ -116,7 +115,7 @@ class Source:
         if isinstance(values, Cells):
             if (values.counts[~flags(map(is_number_mark, values.values))] > 1).any():
                 return False
-            if has_long_ids(values):
+            if has_long_ids(values.values):
                 return True
             try:
                 values = type_cells(values, self._conventions).values
@@ -216,7 +215,7 @@ def _type_for_labels(cells: Cells, conventions: Conventions) -> Typed:
         typed = type_cells(cells, conventions)
     except Unreadable:
         return type_as_labels(cells, conventions)
-    if isinstance(typed.values, Labels) or not are_codes(cells):
+    if isinstance(typed.values, Labels) or not are_codes(cells.values):
         return typed
     return type_as_labels(cells, conventions)
 

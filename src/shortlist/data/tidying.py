@@ -88,12 +88,12 @@ def _array(name: str, column: Stored, conventions: Conventions, notes: list[str]
     if isinstance(column, Labels) and (column.levels != LOGICAL_LEVELS or column.numbers):
         return pd.Categorical.from_codes(column.codes, column.levels, ordered=column.ordered)
     if isinstance(column, Cells):
-        if _is_free_text(column) or has_long_ids(column):
+        if _is_free_text(column) or has_long_ids(column.values):
             return _as_written(column)
         typed = type_cells(column, conventions)
         notes += typed.notes
         if not isinstance(typed.values, Labels):
-            stays_text = typed.values.dtype.kind == "f" and bool(twins(column))
+            stays_text = typed.values.dtype.kind == "f" and bool(twins(column.values))
         else:
             levels = typed.values.levels
             stays_text = levels != LOGICAL_LEVELS and set(levels) == set(column.values)

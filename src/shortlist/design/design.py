@@ -125,7 +125,7 @@ class Design:
 
     @lazy
     def ranges(self) -> Ranges:
-        return Ranges.of(self.data)
+        return Ranges.of(self.data, self.formula.predictors)
 
     @property
     def learns(self) -> bool:

@@ -56,10 +56,12 @@ def _found(source: Source, name: str) -> str:
 
 def _like(ranges: Ranges, source: Source, name: str) -> Column:
     if name not in ranges.ends:
-        return source.labels(_found(source, name))
+        return source.labels(_found(source, name), ranges.codes.get(name, ()))
     column = source.column(_found(source, name))
     if not isinstance(column, Labels):
         return column
+    if all(map(str.isdecimal, column.levels)) and (padded := column.as_numbers()) is not None:
+        return padded
     if levels := column.without_unused().levels:
         raise ShortlistError(
             f'{name} held numbers when the model was fitted, but the new table has "{levels[0]}" '

@@ -1,10 +1,11 @@
 """What each column held in the training rows, in a form that keeps no rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from shortlist.data.codes import are_codes
 from shortlist.data.columns import Column, Labels
 from shortlist.design.rows import Columns
 from shortlist.errors import counted
@@ -15,17 +16,18 @@ FAR = 0.5  # of a column's range, beyond either end
 @dataclass(frozen=True)
 class Ranges:
     ends: Mapping[str, tuple[float, float]]  # of each column of numbers; the others held labels
+    codes: Mapping[str, tuple[str, ...]]  # the levels of those whose labels look like numbers
 
     @classmethod
-    def of(cls, data: Columns) -> "Ranges":
-        numeric = ((name, data[name]) for name in data.whole)
-        return cls(
-            {
-                name: (float(np.fmin.reduce(column)), float(np.fmax.reduce(column)))
-                for name, column in numeric
-                if not isinstance(column, Labels)
-            }
-        )
+    def of(cls, data: Columns, predictors: Container[str]) -> "Ranges":
+        ends, codes = {}, {}
+        for name in data.whole:
+            column = data[name]
+            if not isinstance(column, Labels):
+                ends[name] = float(np.fmin.reduce(column)), float(np.fmax.reduce(column))
+            elif name in predictors and are_codes(column.levels):
+                codes[name] = column.levels
+        return cls(ends, codes)
 
     def notes(self, data: Columns, names: Iterable[str]) -> list[str]:
         """On new values so far outside the training rows' that their prediction is a guess."""

@@ -50,6 +50,22 @@ def test_the_rest_of_a_separated_fit_stands(table):
     assert "firth" in model.notes[1]
 
 
+@pytest.mark.parametrize("link", ["logit", "cloglog"])
+def test_a_one_sided_bound_lets_the_other_separated_rows_go(link):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=72), "f": np.resize(list("abcdef"), 72)})
+    table["y"] = np.where(table.f < "d", table.f == "b", rng.logistic(size=72) < table.x)
+    model = sl.fit("y ~ x + f", table, link=link, robust=False)
+    tidy, x = model.tidy(), pd.DataFrame(model.design.x).add_prefix("c")
+    assert list(np.nan_to_num(tidy.estimate[2:4], posinf=1)) == [1, 0]  # f[c] is undetermined
+    for column in np.flatnonzero(np.isinf(tidy.estimate)):
+        bound = (tidy.conf_low if tidy.estimate[column] > 0 else tidy.conf_high)[column]
+        rest = " + ".join(x.columns.delete(column))
+        rows = x.assign(y=table.y, at=bound * x.iloc[:, column])
+        held = sl.fit(f"y ~ 0 + {rest} + offset(at)", rows, link=link)
+        assert held.fit.deviance - model.fit.deviance == pytest.approx(stats.chi2.ppf(0.95, 1))
+
+
 def test_a_reference_level_of_zeros_sends_the_intercept_down_and_the_others_up(table):
     table.loc[table.f == "a", "count"] = 0
     for family in ("poisson", "negbin"):

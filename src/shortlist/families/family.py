@@ -104,13 +104,12 @@ class Family(ABC):
         """Means that the link can give, and the family cannot have."""
         return np.zeros(mu.shape, bool)
 
-    def tuned(self, y: Floats, mu: Floats, weights: Floats) -> "Family":
-        """With any θ at its best value for these means."""
+    def tuned(self, y: Floats, eta: Floats, weights: Floats) -> "Family":
+        """With any θ at its best value for this linear predictor."""
         if (fit_shape := self.row_likelihood.fit_shape) is None:
             return self
         values, level = np.unique(y, return_inverse=True)
-        rows = y, self.link.of_mean(mu), weights
-        theta, _ = fit_shape(*rows, values, np.bincount(level, weights), self.theta)
+        theta, _ = fit_shape(y, eta, weights, values, np.bincount(level, weights), self.theta)
         return replace(self, theta=theta)
 
     def restarts(self) -> list["Family"]:

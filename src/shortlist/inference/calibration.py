@@ -75,5 +75,5 @@ def _last_coefficient(scored: Scored, x: Floats, offset: Floats) -> tuple[float,
     root = likelihood.root(point.eta)
     if scored.groups is None:
         return point.coefficients[-1], float(np.linalg.norm(root[-1]))
-    influence = x @ (root @ root[-1]) * (scored.events - trials * point.mu)
+    influence = x @ (root @ root[-1]) * point.scores
     return point.coefficients[-1], grouped_error(influence, scored.groups)

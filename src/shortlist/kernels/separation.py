@@ -99,6 +99,25 @@ def separated_rows(
     return rows, direction
 
 
+def still_separated(pulls: Floats, direction: Floats, held: Floats) -> Flags:
+    """The rows that stay separated among the directions at right angles to `held`.
+
+    `pulls` are the separated rows times their sides, and `direction` moves them all.
+    """
+    held = held / np.linalg.norm(held)
+    guess = direction - (direction @ held) * held
+    lengths = np.linalg.norm(pulls, axis=1)
+    margins, least = pulls @ guess / lengths, UNMOVED * np.linalg.norm(direction)
+    # Mostly the direction itself still serves, and leaves only a few rows to look into.
+    rows = (margins > least) & (margins > -LEAST_NOISE * np.linalg.norm(direction)).all()
+    rest = pulls[~rows] / lengths[~rows, None]
+    rest -= np.outer(rest @ held, held)
+    basis, values, _ = np.linalg.svd(rest, full_matrices=False)
+    if (real := values > UNMOVED).any():
+        rows[~rows] = separated_rows(basis[:, real], np.ones(len(rest)), 1 / UNMOVED)[0]
+    return rows
+
+
 def _noise(condition: float) -> float:
     return max(LEAST_NOISE, NOISE_PER_CONDITION * condition)
 

@@ -11,21 +11,29 @@ from shortlist.errors import ShortlistError
 from shortlist.families.family import Family
 from shortlist.kernels.reduce import triangular_factor
 from shortlist.kernels.separation import Separation, find_separation
+from shortlist.models.quasi_newton import ROUNDING, settle
+from shortlist.runtime.lazy import lazy
+from shortlist.runtime.progress import checkpoint
 
 TOLERANCE = 1e-14  # of the gain that a step promises, as a share of the deviance
-ROUNDING = 1e-11  # a rise in deviance of this share is no rise
 NEARLY_EXACT = 1e-9  # a row's misfit, as a share of the deviance, at which it may be separated
+NEARBY = 1.0  # a gain below which Firth's fit needs no new decomposition
 ITERATIONS = 300
 HALVINGS = 40
 LONGEST_STEP = 30.0  # in the linear predictor, where means saturate
+RUNNING_OFF = 0.3, 0.45  # on the way to infinity, each step's gain is about 1/e of the last
+LEAP, LEAP_BELOW = 6.0, 1e-3  # such steps taken at once, when the gain is below this share
+FAINT = 1e-14  # the share of a weight at which rounding hides it
+CELLS_AT_ONCE = 2**15  # they stay in the processor's cache
 
 
 class Point(NamedTuple):
     coefficients: Floats
     eta: Floats
-    mu: Floats
     deviance: float
     objective: float  # the deviance, with any penalty
+    scores: Floats  # each row's slope of the log-likelihood, with any penalty
+    curvatures: Floats  # without the penalty
     converged: bool = False
 
 
@@ -47,12 +55,23 @@ class Likelihood:
 
     def at(self, coefficients: Floats) -> Point:
         eta = self.x @ coefficients + self.offset
-        with np.errstate(divide="ignore"):
-            mu = self.family.link.mean(eta)
-            deviance = objective = self.family.deviance(self.y, mu, self.weights)
-            if self.firth:
-                objective -= 2 * np.log(np.abs(np.diagonal(self.factor(eta)))).sum()
-        return Point(coefficients, eta, mu, deviance, objective)
+        deviance, objective, scores, curvatures = self._by_row(eta)
+        return Point(
+            coefficients, eta, float(deviance), float(objective), scores, self.weights * curvatures
+        )
+
+    def at_each(self, coefficients: Floats) -> tuple[Floats, Floats]:
+        """A `quasi_newton.Evaluate`."""
+        objectives, slopes = np.empty(len(coefficients)), np.empty(coefficients.shape)
+        step = 1 + CELLS_AT_ONCE // (1 + len(self.y))
+        for start in range(0, len(coefficients), step):
+            checkpoint()
+            part = slice(start, start + step)
+            _, objectives[part], scores, _ = self._by_row(
+                coefficients[part] @ self.x.T + self.offset
+            )
+            slopes[part] = scores @ self.x
+        return objectives, slopes
 
     def scale(self, point: Point) -> float:
         """What changes in deviance are measured against."""
@@ -60,43 +79,34 @@ class Likelihood:
 
     def information(self, eta: Floats) -> Floats:
         """Each row's working weight."""
-        link = self.family.link
-        return self.weights * link.slope(eta) ** 2 / self.family.variance(link.mean(eta))
-
-    def factor(self, eta: Floats) -> Floats:
-        """The triangular root of the information matrix."""
-        count = self.x.shape[1]
-        return triangular_factor(self.x, eta, self.information(eta))[:count, :count]
+        return self.weights * self.family.derivatives(self.y, eta)[3]
 
     def root(self, eta: Floats) -> Floats:
         """A root of the information matrix's inverse."""
-        return np.triu(lapack.dtrtri(self.factor(eta))[0]) if self.x.size else np.zeros((0, 0))
-
-    def working_residuals(self, point: Point) -> Floats:
-        """Times the working weights, these are the rows' slopes of the log-likelihood."""
-        residuals = (self.y - point.mu) / self.family.link.slope(point.eta)
-        if self.firth:
-            # The penalty's slope is leverage times half that of the log working weight.
-            spread = ((self.x @ self.root(point.eta)) ** 2).sum(axis=1)
-            ahead, behind = self.information(point.eta + 1e-4), self.information(point.eta - 1e-4)
-            residuals = residuals + spread * np.log(ahead / behind) / 4e-4
-        return residuals
+        return _root(self.x, _floored(self.information(eta)))
 
     def maximum(self, start: Floats | None = None, free: Flags | None = None) -> Point:
-        """By Fisher scoring, with only the `free` coefficients moving from `start`."""
+        """By Newton's method, with only the `free` coefficients moving from `start`."""
         x = self.x if free is None else self.x[:, free]
         moving = np.ones(x.shape[1], bool) if free is None else free
-        point = self._first_point(x, moving, start)
+        point, gain, hurry = self._first_point(x, moving, start), np.inf, self.firth
         if not x.size:
             return point._replace(converged=True)
         for _ in range(ITERATIONS):
-            step = np.zeros(len(moving))
-            step[moving], gain = _regress(
-                x, self.working_residuals(point), self.information(point.eta)
-            )
-            ahead = self._along(point, step, gain)
+            weights = _floored(np.maximum(point.curvatures, FAINT * abs(point.scores)))
+            step, before, scale = np.zeros(len(moving)), gain, self.scale(point)
+            step[moving], gain = _regress(x, point.scores / weights, weights)
+            if hurry and gain < NEARBY:  # steps that ignore the penalty's curvature are slow
+                root, hurry = np.zeros((len(moving), x.shape[1])), False
+                root[moving] = _root(x, weights)
+                (best,), _ = settle(self.at_each, point.coefficients, root, TOLERANCE * scale)
+                if np.isfinite(best).all():
+                    return self.at(best)._replace(converged=True)
+            running_off = RUNNING_OFF[0] * before < gain < RUNNING_OFF[1] * before
+            leap = running_off and 100 * TOLERANCE < gain / scale < LEAP_BELOW
+            ahead = self._along(point, step, LEAP if leap else 1.0)
             if ahead is None:
-                return point._replace(converged=gain < ROUNDING * self.scale(point))
+                return point._replace(converged=gain < ROUNDING * scale)
             point = ahead
             if gain < TOLERANCE * self.scale(point):
                 return point._replace(converged=True)
@@ -106,8 +116,31 @@ class Likelihood:
         """`reached` is where fitting stopped. It narrows down the rows that can be separated."""
         sides = self.family.edge(self.y)
         if reached.converged:
-            sides *= self.weights * abs(self.y - reached.mu) < NEARLY_EXACT * self.scale(reached)
+            misfits = self.weights * abs(self.y - self.family.link.mean(reached.eta))
+            sides *= misfits < NEARLY_EXACT * self.scale(reached)
         return find_separation(self.x, sides, reached.coefficients)
+
+    def _by_row(self, eta: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """The deviance, objective, scores and unweighted curvatures. The rows are the last axis."""
+        loss, score, curvature, information, _, tilt = self.family.derivatives(self.y, eta)
+        deviance = np.maximum(2 * (loss - self._saturated) @ self.weights, 0.0)
+        if not self.firth:
+            return deviance, deviance, self.weights * score, curvature
+        # The penalty is half the log of the information matrix's determinant.
+        weighted = self._basis.T * _floored(self.weights * information, FAINT)[..., None, :]
+        matrix = weighted @ self._basis
+        spread = np.einsum("...ij,ij->...i", self._basis @ np.linalg.inv(matrix), self._basis)
+        scores = self.weights * (score + spread * tilt / 2)
+        return deviance, deviance - np.linalg.slogdet(matrix)[1], scores, curvature
+
+    @lazy
+    def _saturated(self) -> Floats:
+        return self.family.saturated(self.y)
+
+    @lazy
+    def _basis(self) -> Floats:
+        """Orthonormal columns, in which Firth's penalty differs only by a constant."""
+        return self.x @ _root(self.x, self.weights)
 
     def _first_point(self, x: Floats, moving: Flags, start: Floats | None) -> Point:
         """The best of the caller's start, a regression on the data, and a constant mean."""
@@ -129,30 +162,34 @@ class Likelihood:
             )
         return min(valid, key=lambda point: point.objective)
 
-    def _along(self, point: Point, step: Floats, gain: float) -> Point | None:
+    def _along(self, point: Point, step: Floats, length: float) -> Point | None:
         """A better point in the step's direction, if there is one."""
-        length, noise = 1.0, ROUNDING * self.scale(point)
+        noise = ROUNDING * self.scale(point)
         for _ in range(HALVINGS):
             ahead = self.at(point.coefficients + length * step)
-            if ahead.objective <= point.objective + noise:
-                break
+            if ahead.objective <= point.objective + noise * (length <= 1):
+                return ahead
             moved = np.abs(ahead.eta - point.eta).max()
-            length *= min(0.5, LONGEST_STEP / moved) if moved > 0 else 0.5
-        else:
-            return None
-        # Where the observed information exceeds the expected, full steps zigzag. The slope at the
-        # far end tells how much shorter the step should be.
-        slopes = self.working_residuals(ahead) * self.information(ahead.eta)
-        overshoot = -float(slopes @ (ahead.eta - point.eta)) / length
-        if overshoot > gain / 4:
-            shorter = self.at(point.coefficients + length * gain / (gain + overshoot) * step)
-            if shorter.objective <= ahead.objective + noise:
-                return shorter
-        return ahead
+            length = min(1.0, length * (min(0.5, LONGEST_STEP / moved) if moved > 0 else 0.5))
+        return None
 
 
 class NoValidFit(ShortlistError):
     """No coefficients were found whose means the family allows."""
+
+
+def _floored(weights: Floats, share: float = FAINT**2) -> Floats:
+    """So that rounding error never outweighs a row that is fitted almost exactly."""
+    least = share * weights.max(axis=-1, keepdims=True, initial=FAINT**10)
+    return np.maximum(weights, least)
+
+
+def _root(x: Floats, weights: Floats) -> Floats:
+    """Of the inverse of X'WX."""
+    if not x.size:
+        return np.zeros((0, 0))
+    count = x.shape[1]
+    return np.triu(lapack.dtrtri(triangular_factor(x, weights, weights)[:count, :count])[0])
 
 
 def _regress(x: Floats, target: Floats, weights: Floats) -> tuple[Floats, float]:

@@ -15,7 +15,6 @@ from shortlist.kinds.glm.overdispersion import clear_overdispersion, growing_dis
 from shortlist.kinds.glm.profile import Profile
 from shortlist.kinds.glm.spread import Spread, changing_spread
 from shortlist.runtime.lazy import lazy
-from shortlist.runtime.progress import progress
 
 SMALL_SAMPLE = 20  # rows for each coefficient, under which θ is too large and too little known
 
@@ -127,12 +126,8 @@ class GlmErrors(LikelihoodErrors[GlmFit]):
         cutoff = critical_value(level, self.model_df if self.c_hat > 1 else np.inf)
         statistics, low, high = (np.array(table[c]) for c in ("statistic", "conf_low", "conf_high"))
         profiled = np.flatnonzero(~fit.redundant & ~(finite & self.robust_parameters))
-        with progress("Profiling", len(profiled)) as advance:
-            for column in profiled.tolist():
-                rise = cutoff**2 * self._dispersions[column]
-                low[column], high[column] = profile.interval(column, rise)
-                if fit.firth or not finite[column]:
-                    statistics[column] = profile.signed_root(column, self.dispersion)
-                advance(1)
+        rises, tested = cutoff**2 * self._dispersions, profiled[fit.firth | ~finite[profiled]]
+        low[profiled], high[profiled] = profile.intervals(profiled, rises[profiled])
+        statistics[tested] = profile.signed_roots(tested, self.dispersion)
         p_values = two_sided_p(statistics, np.where(finite, self.df, np.inf))
         return table.assign(statistic=statistics, p_value=p_values, conf_low=low, conf_high=high)

@@ -99,7 +99,7 @@ def _maximise(likelihood: Likelihood, tuning: bool) -> tuple[Likelihood, Point]:
 def _alternate(likelihood: Likelihood) -> tuple[Likelihood, Point]:
     point = likelihood.maximum()
     for _ in range(SHAPE_ROUNDS):
-        family = likelihood.family.tuned(likelihood.y, point.mu, likelihood.weights)
+        family = likelihood.family.tuned(likelihood.y, point.eta, likelihood.weights)
         if family is likelihood.family:
             return likelihood, point
         before, likelihood = point, replace(likelihood, family=family)

@@ -1,18 +1,21 @@
 """Profile-likelihood intervals, for finite and for infinite coefficients."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from shortlist.arrays import Flags, Floats
+from shortlist.arrays import Flags, Floats, Ints
+from shortlist.kernels.reduce import triangular_factor
+from shortlist.kernels.separation import Separation, still_separated
 from shortlist.kinds.glm.fit import GlmFit
 from shortlist.kinds.glm.fitting import likelihood_of
-from shortlist.models.likelihood import Likelihood, NoValidFit, Point
+from shortlist.models.least_squares import solve
+from shortlist.models.vicinity import Vicinity
 from shortlist.runtime.lazy import lazy
+from shortlist.runtime.progress import progress
 
-QUICK_STEPS = 25
-DOUBLINGS = 40
-ACCURACY = 1e-8  # of a bound's deviance, as a share of the allowed rise
+CENTRE_RISE = 1.0  # at the point from which an infinite coefficient's profile is followed
 
 
 class Profile:
@@ -21,102 +24,100 @@ class Profile:
     def __init__(self, fit: GlmFit) -> None:
         self.fit = fit
         self._all = likelihood_of(fit.design, fit.family, fit.firth)
+        self._near: dict[int, Vicinity] = {}  # by infinite coefficient
+        self._by_rows: dict[bytes, Vicinity] = {}
 
-    @lazy
-    def _finite(self) -> tuple[Likelihood, Flags, Point]:
-        """The fit without any separated rows, which no finite coefficient can unsettle."""
-        fit, columns = self.fit, np.abs(self.fit.root).sum(axis=1) > 0
-        rows = ~fit.separation.rows if fit.separation else np.ones(fit.design.n, bool)
-        likelihood = self._all.part(rows, columns)
-        best = likelihood.maximum() if fit.separation else likelihood.at(fit.solution[columns])
-        return likelihood, columns, best
+    def intervals(self, columns: Ints, rises: Floats) -> Floats:
+        """The lower and the upper values at which the deviance has risen by `rises`."""
+        estimates = self.fit.coefficients[columns]
+        sides = np.array([[-1.0], [1.0]]).repeat(len(columns), axis=1)
+        known = np.isfinite(rises) & ~self.fit.redundant[columns]
+        ends = np.where(known, np.where(rises > 0, sides * np.inf, estimates), np.nan)
+        with progress("Profiling", len(columns)) as advance:
+            for vicinity, chosen in self._vicinities(columns):
+                wanted = chosen & known & (rises > 0) & (estimates != ends)
+                places = np.nonzero(wanted)[1]
+                ends[wanted] = vicinity.bounds(columns[places], sides[wanted], rises[places])
+                advance(chosen.sum())
+        return ends
 
-    def rise_at(self, column: int, value: float) -> float:
-        """How much the deviance rises when the coefficient is held at `value`."""
-        likelihood, columns, best = self._finite
-        start = best.coefficients.copy()
-        if not np.isfinite(self.fit.coefficients[column]):
-            columns = ~self.fit.redundant
-            likelihood = self._all.part(np.ones(self.fit.design.n, bool), columns)
-            start = np.zeros(columns.sum())
-        held = np.flatnonzero(columns) == column
-        start[held] = value
-        try:
-            return max(likelihood.maximum(start, ~held).objective - best.objective, 0.0)
-        except NoValidFit:
-            return np.inf
-
-    def interval(self, column: int, rise: float) -> tuple[float, float]:
-        """The values at which the deviance has risen by `rise`."""
-        fit, estimate = self.fit, self.fit.coefficients[column]
-        if fit.redundant[column] or not np.isfinite(rise):
-            return np.nan, np.nan
-        if np.isnan(estimate):
-            return -np.inf, np.inf
-        if np.isfinite(estimate):
-            return self._finite_bound(column, rise, -1), self._finite_bound(column, rise, 1)
-        away, x = -np.sign(estimate), fit.design.x[:, column]
-        step = 1 / (np.ptp(x) or np.abs(x).max())
-        inside = 0.0
-        for doubling in range(DOUBLINGS):
-            if self.rise_at(column, inside) < rise:
-                break
-            inside -= away * step * 2**doubling
-        bound = self._search(column, rise, inside, away * step)
-        return (bound, np.inf) if estimate > 0 else (-np.inf, bound)
-
-    def _finite_bound(self, column: int, rise: float, side: int) -> float:
-        """Solves for the bound with the fit's own curvature, which needs no refit."""
-        likelihood, columns, best = self._finite
-        root, place = self.fit.root[columns], int(columns[:column].sum())
-        own, variance = root[place], float(root[place] @ root[place])
-        point, miss = best, np.inf
-        for _ in range(QUICK_STEPS):
-            slopes = likelihood.working_residuals(point) * likelihood.information(point.eta)
-            score = slopes @ likelihood.x @ root
-            short = rise - (point.objective - best.objective)
-            astray = score @ score - (own @ score) ** 2 / variance
-            miss, before = abs(short) + astray, miss
-            if miss < ACCURACY * rise + 1e-13 * best.deviance:
-                return float(point.coefficients[place])
-            room = short + score @ score
-            if not (miss < before and room > 0):
-                break
-            step = root @ (score + side * np.sqrt(room / variance) * own)
-            point = likelihood.at(point.coefficients + step)
-            if not np.isfinite(point.objective):
-                break
-        wald = side * np.sqrt(rise * variance)
-        return self._search(column, rise, best.coefficients[place], wald)
-
-    def _search(self, column: int, rise: float, inside: float, step: float) -> float:
-        """Steps outwards from a value inside the interval until it can close in on the bound."""
-        from scipy.optimize import brentq
-
-        def excess(value: float) -> float:
-            return np.sqrt(min(self.rise_at(column, value), 100 * rise)) - np.sqrt(rise)
-
-        if excess(inside) >= 0:
-            return inside
-        for _ in range(DOUBLINGS):
-            if excess(inside + step) > 0:
-                return float(brentq(excess, inside, inside + step, xtol=ACCURACY * abs(step)))
-            inside, step = inside + step, 2 * step
-        return np.copysign(np.inf, step)
-
-    def signed_root(self, column: int, dispersion: float) -> Floats:
-        """The likelihood-ratio test of a zero coefficient, on the scale of z."""
-        sign = -1.0 if self.fit.coefficients[column] < 0 else 1.0
-        undetermined = np.isnan(self.fit.coefficients[column])
-        return sign * np.sqrt((0.0 if undetermined else self.rise_at(column, 0.0)) / dispersion)
+    def signed_roots(self, columns: Ints, dispersion: float) -> Floats:
+        """The likelihood-ratio tests of zero coefficients, on the scale of z."""
+        rises = np.zeros(len(columns))
+        for vicinity, chosen in self._vicinities(columns):
+            rises[chosen] = vicinity.rises_at_zero(columns[chosen])
+        return np.where(self.fit.coefficients[columns] < 0, -1.0, 1.0) * np.sqrt(rises / dispersion)
 
     def penalised_rise(self, small: GlmFit) -> float:
         """The rise within a nested model's span. Firth's penalty stays that of this whole model."""
-        likelihood, _, best = self._finite
+        likelihood = self._finite.likelihood
         inner = small.design.x[:, ~small.redundant]
         within = np.linalg.lstsq(likelihood.x, inner)[0]
         # The penalty does not change under a rotation, which makes that span the first columns.
         rotation = np.linalg.qr(within, mode="complete")[0]
         nested = replace(likelihood, x=likelihood.x @ rotation, offset=small.design.offset)
         free = np.arange(len(rotation)) < small.rank
-        return max(nested.maximum(np.zeros(len(free)), free).objective - best.objective, 0.0)
+        return max(nested.maximum(np.zeros(len(free)), free).objective - self._finite.base, 0.0)
+
+    def _vicinities(self, columns: Ints) -> Iterator[tuple[Vicinity, Flags]]:
+        """Each with those of the columns that it serves. An undetermined coefficient has none."""
+        estimates = self.fit.coefficients[columns]
+        yield self._finite, np.isfinite(estimates)
+        if separation := self.fit.separation:
+            sharing: dict[Vicinity, Flags] = {}
+            for place in np.flatnonzero(np.isinf(estimates)):
+                vicinity = self._infinite(int(columns[place]), separation)
+                sharing.setdefault(vicinity, np.zeros(len(columns), bool))[place] = True
+            yield from sharing.items()
+
+    @lazy
+    def _finite(self) -> Vicinity:
+        """The fit without any separated rows, which no finite coefficient can unsettle."""
+        fit, columns = self.fit, np.abs(self.fit.root).sum(axis=1) > 0
+        rows = ~fit.separation.rows if fit.separation else np.ones(fit.design.n, bool)
+        return Vicinity.of(self._all, rows, columns, fit.solution, None)
+
+    def _infinite(self, column: int, separation: Separation) -> Vicinity:
+        """The fit without the rows that stay separated while this coefficient is held."""
+        if column not in self._near:
+            free, pulls, direction = self._running_off
+            rows = np.ones(self.fit.design.n, bool)
+            rows[separation.rows] = ~still_separated(pulls, direction, free[column])
+            if (key := rows.tobytes()) not in self._by_rows:
+                self._by_rows[key] = self._on_the_way(rows, separation.direction)
+            self._near[column] = self._by_rows[key]
+        return self._near[column]
+
+    @lazy
+    def _running_off(self) -> tuple[Floats, Floats, Floats]:
+        """The directions that move no finite row, a column each; how they move the separated rows
+        towards their edges; and the combination of them that moves all.
+        """
+        fit, finite, separation = self.fit, self._finite, self.fit.separation
+        assert separation
+        x, spare, root = self._all.x, ~finite.columns & ~fit.redundant, fit.root
+        free = -root @ (fit.basis().T @ (x[:, spare] * fit.root_weights[:, None]))
+        free[spare] = np.eye(spare.sum())
+        sides = fit.family.edge(self._all.y[separation.rows])
+        return free, sides[:, None] * (x[separation.rows] @ free), separation.direction[spare]
+
+    def _on_the_way(self, rows: Flags, direction: Floats) -> Vicinity:
+        """Around the point, back from the limit, at which these rows' deviance has risen a bit."""
+        from scipy.optimize import brentq
+
+        fit, least = self.fit, self._finite.base
+        used = ~fit.redundant & self._all.x[rows].any(axis=0)
+        some = self._all.part(rows, used)
+        factor = triangular_factor(some.x, some.y)
+        columns = used.copy()
+        columns[used] = solve(factor, fit.design.formula.intercept).active
+
+        def excess(back: float) -> float:
+            point = some.at((fit.solution - back * direction)[used])
+            return min(point.objective - least - CENTRE_RISE, 100.0)
+
+        far = 1 / np.abs(some.x @ direction[used]).max()
+        while excess(far) < 0:
+            far *= 4
+        centre = fit.solution - brentq(excess, 0.0, far, rtol=1e-6) * direction
+        return Vicinity.of(self._all, rows, columns, centre, least)

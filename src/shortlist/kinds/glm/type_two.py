@@ -10,9 +10,9 @@ from shortlist.kinds.glm.fit import GlmFit
 from shortlist.kinds.glm.fitting import ColumnFitter, likelihood_of
 from shortlist.models.least_squares import solve
 from shortlist.models.likelihood import TOLERANCE, Likelihood, NoValidFit
+from shortlist.models.quasi_newton import settle
 from shortlist.runtime.lazy import lazy
 
-CHEAP_STEPS = 30
 FAR = 10.0  # times the whole model's deviance, where its information is no guide
 
 
@@ -90,27 +90,17 @@ class TypeTwo:
 
 
 def _nearby_deviance(fit: GlmFit, likelihood: Likelihood, dropped: Flags) -> float | None:
-    """Scoring with the whole model's information, if that converges.
-
-    It does unless the dropped columns matter much, and a step needs no new decomposition.
-    """
-    fixed, triangle = np.linalg.qr(fit.root[dropped].T)
-    move = -fixed @ np.linalg.solve(triangle.T, fit.solution[dropped])
-    coefficients, promised = fit.solution, np.inf
-    for _ in range(CHEAP_STEPS):
-        coefficients = np.where(dropped, 0.0, coefficients + fit.root @ move)
-        point = likelihood.at(coefficients)
-        if not point.deviance < FAR * (fit.deviance + 1):
-            break
-        slopes = likelihood.working_residuals(point) * likelihood.information(point.eta)
-        move = slopes @ likelihood.x @ fit.root
-        move -= fixed @ (move @ fixed)
-        if move @ move < TOLERANCE * likelihood.scale(point):
-            return point.deviance
-        if not move @ move < promised / 2:
-            break
-        promised = float(move @ move)
-    return None
+    """From the whole model's curvature, which needs no new decomposition, if that converges."""
+    count = int(dropped.sum())
+    turn, triangle = np.linalg.qr(fit.root[dropped].T, mode="complete")
+    move = -turn[:, :count] @ np.linalg.solve(triangle[:count].T, fit.solution[dropped])
+    start = np.where(dropped, 0.0, fit.solution + fit.root @ move)
+    point = likelihood.at(start)
+    if not point.deviance < FAR * (fit.deviance + 1):
+        return None
+    tolerance = TOLERANCE * likelihood.scale(point)
+    (least,) = settle(likelihood.at_each, start, fit.root @ turn[:, count:], tolerance)[1]
+    return float(least) if np.isfinite(least) else None
 
 
 def _beyond(known: Floats, rows: Floats) -> Floats:

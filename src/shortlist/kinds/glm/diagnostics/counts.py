@@ -36,7 +36,7 @@ def excess_zeros(residuals: Residuals, overdispersed: bool) -> Check | None:
     if not family.discrete or family.quasi or family.proportions or not zeros.any():
         return None
     if overdispersed:  # which alone brings more zeros, and has the simpler cure
-        family = family_named("negbin").tuned(design.y, mu, design.weights)
+        family = family_named("negbin").tuned(design.y, np.log(mu), design.weights)
     chances = family.cumulative(np.zeros(design.n), mu, 1.0, design.weights)
     # The fit follows the zeros in part, which takes this much from the variance of their count.
     followed = residuals.basis.T @ (chances * mu / np.sqrt(family.variance(mu)))

@@ -8,13 +8,14 @@ from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.fitter import Accuracy, Fits, Fitter, Floor
 from shortlist.kernels.glm.careful import CarefulFitter
 from shortlist.kernels.glm.data import GlmData
-from shortlist.kernels.glm.defects import NONE, Defects
+from shortlist.kernels.glm.defects import NONE, Defect, Defects
 from shortlist.kernels.glm.floor import quadratic_floor
 from shortlist.kernels.glm.newton import PRECISE, SHORT_STEP
 from shortlist.kernels.glm.peaks import fit_highest
 from shortlist.kernels.glm.prepared import Prepared
 from shortlist.kernels.glm.score_tests import misfit_changes
 from shortlist.kernels.glm.solver import Batch, new_batch, put
+from shortlist.kernels.glm.sparse import WIDE
 from shortlist.kernels.listing import rows_of
 from shortlist.kernels.rows import PRIOR_WEIGHT
 from shortlist.kernels.subsets import BASE, CONVERGED, NOT_CONVERGED, SEPARATED
@@ -41,6 +42,7 @@ class GlmFitter(Fitter):
         return ~self.data.all_zero
 
     def fork(self) -> "GlmFitter":
+        _ = self._foreseen  # worked out once, for all forks
         other = copy.copy(self)
         other._run = None
         return other
@@ -87,15 +89,31 @@ class GlmFitter(Fitter):
         return loss(np.maximum(fit.deviance + changes, fit.deviance / 2)) - loss(fit.deviance)
 
     def _own_run(self) -> "_Run":
-        self._run = self._run or _Run(self.data)
+        self._run = self._run or _Run(self.data, self._foreseen)
         return self._run
+
+    @lazy
+    def _foreseen(self) -> list[Defect]:
+        """Those of the terms with many columns, which would cost each task dearly to find."""
+        widths = np.bincount(self.owner[self.usable & (self.owner != BASE)])
+        wide = np.flatnonzero(widths >= WIDE).tolist()
+        if not wide:
+            return []
+        run = _Run(self.data, [])
+        for terms in [[term] for term in wide] + [wide] * (len(wide) > 1):
+            held = np.isin(self.owner, [BASE, *terms]) & self.usable
+            if held.sum() <= self.rows:
+                fits = Fits.blank(1, len(held))
+                fits.size[0] = held.sum()
+                run.fit(new_batch(held[None]), fits, Accuracy.RANKING)
+        return run.defects.known
 
 
 class _Run:
     """One thread's scratch space, and what its earlier fits have taught it."""
 
-    def __init__(self, data: Prepared) -> None:
-        self.data, self.table, self.defects = data, data.losses.table(), Defects(data)
+    def __init__(self, data: Prepared, known: list[Defect]) -> None:
+        self.data, self.table, self.defects = data, data.losses.table(), Defects(data, known)
         self.careful = CarefulFitter(data, self.table, self.defects)
         self.solver = data.solver(self.table, 0, data.ceiling)
         self.width = 0  # that the solver has room for

@@ -20,9 +20,8 @@ from shortlist.kernels.penalised.quadratic import (
     sweep,
     violation,
 )
-from shortlist.kernels.penalised.rows import Pass, admit, evaluate, extend_hessian, survey
+from shortlist.kernels.penalised.rows import Pass, admit, evaluate, extend_hessian, new_pass, survey
 from shortlist.kernels.penalised.state import (
-    BLOCK,
     PROGRESS,
     PenalisedLoss,
     Quadratic,
@@ -54,14 +53,14 @@ def solve_path(
 
     `start` holds the unpenalised columns' first values; they must give a finite loss.
     """
-    (width, n), fits = problem.columns.shape, len(schedule.lasso)
-    members, inside = np.zeros(width, np.int64), np.zeros(len(problem.strengths), np.int64)
-    rows = Pass(members, inside, np.zeros(n), np.zeros(BLOCK), np.zeros(width))
+    width, fits = len(problem.columns), len(schedule.lasso)
+    rows, free = new_pass(problem), np.flatnonzero(problem.strengths == 0)
+    rows.seen[: len(free)] = free
     q = new_quadratic(min(width, len(start) + FIRST_ROOM))
     q.beta[: len(start)] = start
     coefficients, missed = np.zeros((fits, width)), np.zeros(fits)
     progress = np.zeros(1, PROGRESS)
-    progress["budget"], progress["most_tries"] = BUDGET, TRIES
+    progress["budget"], progress["most_tries"], progress["seen"] = BUDGET, TRIES, len(free)
     now, done = progress[0], 0
     while done < fits:
         if now["full"]:
@@ -87,7 +86,7 @@ def _continue_path(
     now.work = now.full = 0
     if not now.started:
         now.started = 1
-        admit(problem, q, rows, now, 0.0)  # no slope is known yet, so only the unpenalised
+        admit(problem, q, rows, now, 0.0)  # the unpenalised groups
         now.loss = evaluate(problem, q, rows, now)
     while now.step < len(missed) and now.work < now.budget and not now.full:
         if now.known < now.size:
@@ -100,7 +99,13 @@ def _continue_path(
         tolerance, worst = schedule.tolerance[now.step], violation(q, now)
 
         if not worst > tolerance or now.tries >= now.most_tries:
-            survey(problem, rows, now)
+            # With its whole Hessian, a narrow least-squares path never needs the rows again.
+            # Otherwise the strong rule takes in the groups that are likely to enter next.
+            narrow = len(rows.members) <= len(rows.frozen) and len(rows.members) <= len(q.beta)
+            whole = narrow and problem.loss.quadratic
+            following = schedule.lasso[now.step + (now.step + 1 < len(missed))]
+            likely = -1.0 if whole else following * following / (now.lasso + 1e-300)
+            survey(problem, rows, now, likely)
             if admit(problem, q, rows, now, now.lasso):
                 now.worst = np.inf
                 continue
@@ -109,12 +114,8 @@ def _continue_path(
             missed[now.step], now.tries = worst, 0
             now.step += 1
             if now.step < len(missed):
-                # With its whole Hessian, a narrow least-squares path never needs the rows again.
-                # Otherwise the strong rule takes in the groups that are likely to enter next.
-                narrow = len(rows.members) <= len(rows.frozen) and len(rows.members) <= len(q.beta)
-                now.whole = narrow and problem.loss.quadratic
-                likely = schedule.lasso[now.step] * schedule.lasso[now.step] / now.lasso
-                admit(problem, q, rows, now, -1.0 if now.whole else likely)
+                now.whole = whole
+                admit(problem, q, rows, now, likely)
             continue
 
         curved = not problem.loss.quadratic

@@ -3,23 +3,38 @@
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
+from numba import uint64
+
 from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import subroutine
 from shortlist.kernels.penalised.algebra import add_each, dot_each
 from shortlist.kernels.penalised.hints import ZERO, compile_small
 from shortlist.kernels.penalised.state import BLOCK, PenalisedLoss, Quadratic
 from shortlist.kernels.rows import ETA, OFFSET, SCORE, run_pass
-from shortlist.kernels.vectors import copy
+from shortlist.kernels.vectors import copy, dot
 
 HESSIAN_COLUMNS = 16  # added in one pass
 
 
 class Pass(NamedTuple):
     members: Ints  # the working set's columns, and then the others
-    inside: Ints  # by group of the problem: whether it is in the working set
+    seen: Ints  # the groups that the last survey looked at
     frozen: Floats  # the curvatures that the Hessian was made from
     block: Floats
     spare: Floats  # by member: its coefficient before a step, or an outsider's slope
+    sizes: Floats  # by group: the length of its columns, over its strength
+    ceilings: Floats  # by group: a penalty above which it stays out; NaN once in the working set
+    surveyed: Floats  # the scores at the last survey
+
+
+def new_pass(problem: PenalisedLoss) -> Pass:
+    (width, n), groups = problem.columns.shape, len(problem.strengths)
+    squares = np.add.reduceat(np.vecdot(problem.columns, problem.columns), problem.edges[:-1])
+    sizes = np.sqrt(squares) / np.where(problem.strengths > 0, problem.strengths, 1.0)
+    places = np.zeros(width, np.int64), np.zeros(groups, np.int64)
+    scratch = np.zeros(n), np.zeros(BLOCK), np.zeros(width)
+    return Pass(*places, *scratch, sizes, np.zeros(groups), np.zeros(n))
 
 
 @subroutine
@@ -62,16 +77,31 @@ def extend_hessian(problem: PenalisedLoss, q: Quadratic, rows: Pass, now: Any) -
 
 
 @subroutine
-def survey(problem: PenalisedLoss, rows: Pass, now: Any) -> None:
-    """Sets the slopes of the columns outside the working set."""
+def survey(problem: PenalisedLoss, rows: Pass, now: Any, lasso: float) -> None:
+    """Sets the slopes of the groups outside the working set that might move at this penalty.
+
+    From one survey to the next the scores mostly just shrink. What else they do limits how far any
+    slope can have risen, which in wide data rules out most groups unseen.
+    """
     compile_small()
     others, slopes, many, n = rows.members[now.size :], rows.spare, ZERO, len(rows.frozen)
-    for g in range(len(rows.inside)):
-        if not rows.inside[g]:
-            for j in range(problem.edges[g], problem.edges[g + 1]):
-                others[many], slopes[many] = j, 0.0
-                many += 1
-    dot_each(slopes, problem.columns, others, many, problem.loss.table[SCORE], ZERO, n)
+    scores, before = problem.loss.table[SCORE], rows.surveyed
+    shrink, drift = abs(dot(scores, before, n)) / (dot(before, before, n) + 1e-300), 0.0
+    for i in range(n):
+        drift += (scores[i] - shrink * before[i]) * (scores[i] - shrink * before[i])
+    drift = math.sqrt(drift)
+    copy(before, scores, n)
+    ceilings, sizes, seen, count = rows.ceilings, rows.sizes, rows.seen, 0
+    for g in range(len(ceilings)):  # no branch, since it could not be foreseen
+        ceilings[g] = shrink * ceilings[g] + drift * sizes[g]
+        seen[uint64(count)] = g
+        count += ceilings[g] >= lasso
+    now.seen = count
+    for g in seen[:count]:
+        for j in range(problem.edges[g], problem.edges[g + 1]):
+            others[many], slopes[many] = j, 0.0
+            many += 1
+    dot_each(slopes, problem.columns, others, many, scores, ZERO, n)
     now.work += n * many
 
 
@@ -80,24 +110,23 @@ def admit(problem: PenalisedLoss, q: Quadratic, rows: Pass, now: Any, lasso: flo
     """After a survey, takes in the groups that would move at this penalty. True if any would."""
     compile_small()
     edges, slopes, found, end = problem.edges, rows.spare, False, 0
-    for g in range(len(rows.inside)):
-        if rows.inside[g]:
-            continue
+    for g in rows.seen[: now.seen]:
         start, squares = end, 0.0
         end += edges[g + 1] - edges[g]
         for k in range(start, end):
             squares += slopes[k] * slopes[k]
-        if problem.strengths[g] > 0 and not math.sqrt(squares) > lasso * problem.strengths[g]:
+        rows.ceilings[g] = math.sqrt(squares) / problem.strengths[g]
+        if problem.strengths[g] > 0 and not rows.ceilings[g] > lasso:
             continue
         found = True
         if now.size + end - start > len(q.beta):
             now.full = 1
-            break
+            continue
         for k in range(start, end):
             rows.members[now.size], q.group[now.size] = edges[g] + k - start, now.groups
             q.slope[now.size] = slopes[k]
             now.size += 1
-        rows.inside[g], q.strengths[now.groups] = 1, problem.strengths[g]
+        rows.ceilings[g], q.strengths[now.groups] = math.nan, problem.strengths[g]
         now.groups += 1
         q.edges[now.groups] = now.size
     return found

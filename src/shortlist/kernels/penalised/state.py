@@ -19,6 +19,7 @@ PROGRESS = np.dtype(
         ("tries", np.float64),  # Newton steps at this penalty
         ("groups", np.int64),  # in the working set
         ("size", np.int64),  # the working set's columns
+        ("seen", np.int64),  # the groups outside it that the last survey looked at
         ("known", np.int64),  # those whose part of the Hessian is there
         ("factored", np.int64),  # the factor's rows
         ("slow", np.int64),  # poor steps since the factor was new

@@ -4,7 +4,17 @@ import os
 import subprocess
 import sys
 
-NAMES = ("races", "scaling", "reach", "workloads", "tall", "startup", "reading", "coverage")
+NAMES = (
+    "races",
+    "scaling",
+    "reach",
+    "workloads",
+    "tall",
+    "startup",
+    "reading",
+    "coverage",
+    "survival",
+)
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 chosen = sys.argv[1:] or NAMES

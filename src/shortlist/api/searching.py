@@ -12,6 +12,7 @@ from shortlist.design.building import SharedRows, bind, design_of
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
 from shortlist.errors import ShortlistError, choice, counted, listing, number, whole_number
+from shortlist.inference.nested import check_alike
 from shortlist.kinds.registry import choose_kind
 from shortlist.options import ErrorOptions, ModelOptions, RankingOptions, SearchOptions
 from shortlist.resampling.folds import scheme_for
@@ -183,6 +184,8 @@ def _check_one_response(formulas: Sequence[Formula]) -> None:
 
 
 def _check_comparable_families(designs: Sequence[Design]) -> None:
+    for design in designs:
+        check_alike(designs[0], design)
     if len({kind_of(design).measure(design) for design in designs}) > 1:
         families = dict.fromkeys(design.reader.name for design in designs)
         raise ShortlistError(

@@ -17,7 +17,7 @@ from shortlist.core.predictor import LinearPredictor, Predictor, SubmodelMixture
 from shortlist.core.uncertainty import Test, Uncertainty
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
-from shortlist.design.response import ResponseReader
+from shortlist.design.response import Response, ResponseReader
 from shortlist.design.rows import Columns, describe_gaps
 from shortlist.errors import ShortlistError
 from shortlist.families.family import Family
@@ -100,6 +100,14 @@ class Kind(ResponseReader, Generic[OwnFit]):
     def measure(self, design: Design) -> object:
         """Two kinds' likelihoods can be compared where this is equal."""
         return self.name
+
+    def unlike(self, design: Design, other: Design) -> str:
+        """Why two models of this kind, on the same rows, cannot be compared. Empty if they can."""
+        return ""
+
+    def stand_ins(self, response: Response) -> Floats:
+        """Rows by columns: what speaks for the response where predictors are imputed."""
+        return response.y[:, None]
 
     # What one fit has to say
 

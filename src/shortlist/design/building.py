@@ -76,7 +76,8 @@ class SharedRows:
         given, data = self.origin.roles, self.data
         notes = [MEANINGS[role].format(meant[role]) for role in meant if role not in given]
         sampling = weighting.sampling_of(given, meant, data)
-        sampling, data = weighting.counted(sampling, given, meant, data, reader.weights_count)
+        as_weights = reader.weights_count or "counts" not in given  # as R takes `weights`
+        sampling, data = weighting.counted(sampling, given, meant, data, as_weights)
         response = sampling.response(reader, formula, data)
         if not response.weights.all():
             used = np.flatnonzero(response.weights)

@@ -74,8 +74,14 @@ def check_comparable(a: Design, b: Design) -> None:
     )
 
 
+def check_alike(a: Design, b: Design) -> None:
+    if a.reader.name == b.reader.name and (reason := kind_of(a).unlike(a, b)):
+        raise ShortlistError(f"The models' likelihoods cannot be compared: {reason}")
+
+
 def check_nested(small: Fit, large: Fit) -> None:
     check_comparable(small.design, large.design)
+    check_alike(small.design, large.design)
     names = f'"{small.design.formula}" and "{large.design.formula}"'
     if described(small.design).title != described(large.design).title:
         raise ShortlistError(

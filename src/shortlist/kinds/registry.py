@@ -13,7 +13,10 @@ from shortlist.errors import choice
 from shortlist.options import ModelOptions
 
 # Packages with `FAMILIES` and `claim`. The first to claim a request has it; the last claims all.
-KINDS = ("glm",)
+KINDS = (
+    "cox",
+    "glm",
+)
 
 
 def packages() -> list[ModuleType]:

@@ -1,6 +1,7 @@
 """Four panels that show whether a model suits its rows."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
@@ -22,7 +23,7 @@ def residual_plot(
 ) -> Figure:
     """`residuals` and `fitted` come with their names. The first are normal if all is well."""
     (name, normal), (axis, x), ones = residuals, fitted, np.ones(len(rows))
-    root, named = np.sqrt(np.abs(normal)), np.flatnonzero(flagged & np.isfinite(cooks))
+    root = np.sqrt(np.abs(normal))
     with drawing(5.0) as figure:
         location, shape, spread, influence = panels(figure, 4)
         scatter_panel(location, Scatter(axis, x, normal, binned_trend(x, normal, ones)), 40)
@@ -36,16 +37,21 @@ def residual_plot(
         scatter_panel(spread, Scatter(axis, x, root, binned_trend(x, root, ones)), 40)
         spread.set(title="Spread", ylabel="√|residual|")
 
-        cloud(influence, rows.astype(float), cooks)
-        for place in named[np.argsort(-cooks[named])][:MOST_NAMED_ROWS]:
-            point = int(rows[place]), float(cooks[place])
-            influence.plot(*point, "^", color=ORANGE)
-            influence.annotate(f"{point[0]:,}", point, (5, -3), textcoords="offset points", size=8)
-        influence.set(title="Influence", xlabel="Row", ylabel="Cook's distance")
-        for each in (influence.xaxis, influence.yaxis):  # a power of ten would hit the title
-            each.set_major_formatter(PLAIN_NUMBERS)
+        influence_panel(influence, rows, cooks, flagged)
         figure.suptitle(title)
     return figure
+
+
+def influence_panel(axes: Axes, rows: Ints, cooks: Floats, flagged: Flags) -> None:
+    named = np.flatnonzero(flagged & np.isfinite(cooks))
+    cloud(axes, rows.astype(float), cooks)
+    for place in named[np.argsort(-cooks[named])][:MOST_NAMED_ROWS]:
+        point = int(rows[place]), float(cooks[place])
+        axes.plot(*point, "^", color=ORANGE)
+        axes.annotate(f"{point[0]:,}", point, (5, -3), textcoords="offset points", size=8)
+    axes.set(title="Influence", xlabel="Row", ylabel="Cook's distance")
+    for each in (axes.xaxis, axes.yaxis):  # a power of ten would hit the title
+        each.set_major_formatter(PLAIN_NUMBERS)
 
 
 def _quantiles(residuals: Floats) -> tuple[Floats, Floats]:

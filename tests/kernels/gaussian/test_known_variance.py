@@ -22,7 +22,10 @@ def test_wald_distances_equal_those_from_the_covariance(base, seed, always_branc
     for k, model in enumerate(every):
         held = np.append(model, True)[space.owner]
         covariance = np.linalg.inv(information[np.ix_(held, held)])
-        means[k, held], variances[k, held] = covariance @ (information @ b)[held], np.diag(covariance)
+        means[k, held], variances[k, held] = (
+            covariance @ (information @ b)[held],
+            np.diag(covariance),
+        )
         losses.append((means[k] - b) @ information @ (means[k] - b))
     sizes = every @ np.bincount(space.owner[base:])
     ranking = Ranking(np.full(width + 1, 0.8), 2.0 * np.arange(width + 1))
@@ -37,7 +40,9 @@ def test_wald_distances_equal_those_from_the_covariance(base, seed, always_branc
     best = engine.best(ranking, 5, Control()).models
     assert_array_equal(best.inside, every[np.argsort(scores)[:5]])
     by_size = engine.best_by_size(width, Control()).models
-    assert_allclose(by_size.loss, [min(np.array(losses)[sizes == k]) for k in by_size.size], 0, 1e-9)
+    assert_allclose(
+        by_size.loss, [min(np.array(losses)[sizes == k]) for k in by_size.size], 0, 1e-9
+    )
     exact = engine.enumerate(ranking, 5, Control())[1]
     assert_allclose([exact.best_weight, *exact.importance], [weights.max(), *weights @ every])
     assert_allclose([exact.mean, exact.variance], [mean, variance], 1e-7)

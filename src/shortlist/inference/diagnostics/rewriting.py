@@ -1,7 +1,9 @@
-"""The formulas that advice suggests."""
+"""The formulas that advice suggests, and the terms that it may bend."""
 
 from collections.abc import Iterable
 from dataclasses import replace
+
+import numpy as np
 
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
@@ -15,6 +17,19 @@ def without(design: Design, places: Iterable[int]) -> str:
     # In "0 + g" the factor stands in for the intercept, which must not leave with it.
     orphaned = factors.isdisjoint(smaller.labels) and not factors.isdisjoint(formula.labels)
     return str(replace(smaller, intercept=formula.intercept or orphaned or not any(kept)))
+
+
+def straight_columns(design: Design) -> list[int]:
+    """Of numeric main effects that are no power of another, and take more than two values."""
+    layout, formula, columns = design.encoding.layout, design.formula, []
+    for place, term in enumerate(formula.terms):
+        numeric = term.label not in layout.levels and term.label not in layout.widths
+        if numeric and len(term.variables) == 1 and not formula.parents[place]:
+            column = int(np.searchsorted(design.owner, place))
+            values = design.x[:, column]
+            if ((values > values.min()) & (values < values.max())).any():
+                columns.append(column)
+    return columns
 
 
 def with_terms(formula: Formula, labels: Iterable[str]) -> str:

@@ -9,6 +9,8 @@ from shortlist.families.negbin import THETA_RANGE
 from shortlist.kinds.glm.fit import GlmFit
 from shortlist.kinds.glm.goodness import explained
 
+MANY_SETS, SMALL_SET = 10, 12  # levels, and the rows of each on average
+
 MEANS = {
     "log": "exp(η)",
     "inverse": "1 / η",
@@ -42,8 +44,23 @@ def achievement(fit: GlmFit) -> str:
 
 def notes(fit: GlmFit, model: str) -> list[str]:
     if fit.family.limit is fit.family or fit.family.theta < THETA_RANGE[1]:
-        return []
+        return _matched_sets(fit.design)
     return [f"In {model} the counts vary no more than Poisson counts, so θ is unbounded."]
+
+
+def _matched_sets(design: Design) -> list[str]:
+    """A coefficient for each small set never settles, and inflates the others for any sample."""
+    notes = []
+    for term in design.formula.terms if design.response.classes else ():
+        node, count = term.variables[0], len(design.encoding.layout.levels.get(term.label, ()))
+        if count >= MANY_SETS and design.observations <= SMALL_SET * count:
+            sets = node.parts[0].label if node.calls("factor") else node.label
+            notes.append(
+                f"{term.label} has {count:,} levels of about {design.observations / count:.0f} "
+                "rows. A coefficient for each inflates the other effects: in pairs, an odds ratio "
+                f"is squared. For matched sets, write strata({sets}) in its place."
+            )
+    return notes
 
 
 def residuals_caption(fit: GlmFit) -> str:

@@ -10,7 +10,7 @@ from shortlist.arrays import Floats
 from shortlist.core.diagnosis import ALARM, MOST_FINDINGS, Check, Finding
 from shortlist.core.uncertainty import two_sided_p
 from shortlist.design.design import Design
-from shortlist.inference.diagnostics.rewriting import with_terms
+from shortlist.inference.diagnostics.rewriting import straight_columns, with_terms
 from shortlist.kinds.glm.diagnostics.residuals import Residuals
 from shortlist.kinds.glm.fit import GlmFit
 from shortlist.kinds.glm.fitting import fit_glm
@@ -30,7 +30,7 @@ class Bend(NamedTuple):
 
 def curvature(residuals: Residuals) -> Check | None:
     fit, design = residuals.fit, residuals.fit.design
-    columns = _straight_columns(design)
+    columns = straight_columns(design)
     bends = [Bend(column, degree) for degree in ALARM_SHARES for column in columns]
     if not bends:
         return None
@@ -77,19 +77,6 @@ def _missing_intercept(fit: GlmFit) -> list[Finding]:
 
 def _with_columns(fit: GlmFit, columns: list[Floats]) -> GlmFit:
     return fit_glm(replace(fit.design, x=np.column_stack([fit.design.x, *columns])))
-
-
-def _straight_columns(design: Design) -> list[int]:
-    """Of numeric main effects that are no power of another, and take more than two values."""
-    layout, formula, columns = design.encoding.layout, design.formula, []
-    for place, term in enumerate(formula.terms):
-        numeric = term.label not in layout.levels and term.label not in layout.widths
-        if numeric and len(term.variables) == 1 and not formula.parents[place]:
-            column = int(np.searchsorted(design.owner, place))
-            values = design.x[:, column]
-            if ((values > values.min()) & (values < values.max())).any():
-                columns.append(column)
-    return columns
 
 
 def _power(design: Design, bend: Bend) -> Floats:

@@ -1,0 +1,73 @@
+"""Intervals for relative hazards and for risks, on the scale of the log hazard."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats
+from shortlist.core.predictor import Bands
+from shortlist.core.uncertainty import critical_value
+from shortlist.design.nodes import Node
+from shortlist.design.rows import Columns
+from shortlist.errors import ShortlistError
+from shortlist.kinds.cox.baseline import Steps
+from shortlist.kinds.cox.predictor import CoxPredictor, RatioPredictor, ratio, risk
+from shortlist.options import PredictOptions
+
+NEGLIGIBLE = 1e-7  # of a column's range
+
+
+@dataclass(frozen=True, eq=False)
+class RatioBands(Bands):
+    predictor: RatioPredictor
+    covariance: Floats
+    df: float
+    unbounded: Flags  # by parameter
+    ranges: Floats  # of their columns
+
+    @property
+    def inputs(self) -> tuple[Node, ...]:
+        return self.predictor.inputs
+
+    def with_options(self, options: PredictOptions) -> Self:
+        return replace(self, predictor=self.predictor.with_options(options))
+
+    def bounds(self, data: Columns, interval: str, level: float) -> tuple[Floats, Floats]:
+        if interval != "confidence":
+            raise ShortlistError(
+                "This model predicts a chance or a ratio, not a value that a row will take, so it "
+                'has no prediction interval. Use interval="confidence".'
+            )
+        x, offset = self.predictor.centred(data)
+        return self._around(data, x, x @ self.predictor.solution + offset, level)
+
+    def _around(self, data: Columns, x: Floats, eta: Floats, level: float) -> tuple[Floats, Floats]:
+        margins = self._margins(x, 0.0, level)
+        return ratio(eta - margins), ratio(eta + margins)
+
+    def _margins(self, gradients: Floats, more: Floats | float, level: float) -> Floats:
+        variances = np.einsum("ij,ij->i", gradients @ self.covariance, gradients) + more
+        adrift = (np.abs(gradients) > NEGLIGIBLE * self.ranges)[:, self.unbounded].any(axis=1)
+        errors = np.sqrt(np.maximum(variances, 0))
+        return np.where(adrift, np.nan, critical_value(level, self.df) * errors)
+
+
+@dataclass(frozen=True, eq=False)
+class RiskBands(RatioBands):
+    predictor: CoxPredictor
+    # The log baseline's variance, were the coefficients known; then any covariances with them.
+    spread: Steps
+
+    def _around(self, data: Columns, x: Floats, eta: Floats, level: float) -> tuple[Floats, Floats]:
+        predictor, horizon = self.predictor, self.predictor.horizon
+        if horizon is None:
+            return super()._around(data, x, eta, level)
+        assert predictor.drift is not None
+        strata = predictor.strata_of(data)
+        gradients = x - predictor.drift.at(strata, horizon)
+        spread = self.spread.at(strata, horizon, np.nan)
+        crossed = (gradients * spread[:, 1:]).sum(axis=1) if spread.shape[1] > 1 else 0.0
+        margins = self._margins(gradients, spread[:, 0] + 2 * crossed, level)
+        logs = eta + predictor.log_hazard.at(strata, horizon, -np.inf)[:, 0]
+        return risk(logs - margins), risk(logs + margins)

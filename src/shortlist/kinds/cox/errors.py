@@ -1,0 +1,114 @@
+"""The errors of a fit by partial likelihood, and its table of coefficients."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from shortlist.arrays import Floats, Ints
+from shortlist.core.uncertainty import critical_value, two_sided_p
+from shortlist.inference.errors import LikelihoodErrors
+from shortlist.kinds.cox.bands import RatioBands, RiskBands
+from shortlist.kinds.cox.baseline import SMOOTH_KNOTS, Cumulative, Knots, Steps
+from shortlist.kinds.cox.fit import PartialFit, response_of
+from shortlist.kinds.cox.predicting import Baselines
+from shortlist.kinds.cox.profile import Profile
+from shortlist.runtime.lazy import lazy
+from shortlist.runtime.progress import checkpoint, progress
+
+ROBUST_KNOTS = 100  # each costs a pass over the rows
+
+
+def by_unit(fit: PartialFit, scores: Floats) -> Floats:
+    """The rows of a matched set are not independent, so its first row speaks for it."""
+    if not response_of(fit.design).matched:
+        return scores
+    _, first, sets = np.unique(fit.sets.strata, return_index=True, return_inverse=True)
+    return _totals(first[sets], scores, len(scores))
+
+
+def _totals(groups: Ints, values: Floats, count: int) -> Floats:
+    totals = np.zeros((count, *values.shape[1:]))
+    np.add.at(totals, groups, values)
+    return totals
+
+
+@dataclass(eq=False)
+class PartialErrors(LikelihoodErrors[PartialFit]):
+    def scores(self) -> Floats:
+        return by_unit(self.fit, self.fit.point.scores(self.fit.x))
+
+    @property
+    def model_method(self) -> str:
+        return "penalised profile likelihood" if self.fit.firth else super().model_method
+
+    def table(self, level: float) -> pd.DataFrame:
+        """Wald's, as in R, but for infinite and penalised coefficients, which are profiled."""
+        fit, table = self.fit, super().table(level)
+        finite = np.isfinite(fit.coefficients)
+        profiled = ~fit.redundant & (~finite | (fit.firth & ~self.robust_parameters))
+        if not profiled.any():
+            return table
+        profile, rise = Profile(fit.estimate), float(critical_value(level)) ** 2
+        columns = ["statistic", "p_value", "conf_low", "conf_high"]
+        values = np.array(table[columns])
+        with progress("Profiling", int(profiled.sum())) as advance:
+            for column in np.flatnonzero(profiled).tolist():
+                value = fit.coefficients[column]
+                lost = 0.0 if np.isnan(value) else profile.rise(np.eye(1, len(finite), column))
+                root = np.sqrt(lost) * (-1 if value < 0 else 1)
+                bounds = profile.interval(column, value, rise)
+                values[column] = root, two_sided_p(root, np.inf), *bounds
+                advance(1)
+        return table.assign(**dict(zip(columns, values.T, strict=True)))
+
+    @lazy
+    def bands(self) -> RatioBands:
+        return self._new_bands()
+
+    def _new_bands(self) -> RatioBands:
+        fit = self.fit
+        unbounded = ~(np.isfinite(fit.coefficients) | fit.redundant)
+        df = float(self.df.min(initial=np.inf))
+        return RatioBands(fit.predictor, self.covariance, df, unbounded, np.ptp(fit.x, axis=0))
+
+
+@dataclass(eq=False)
+class CoxErrors(PartialErrors):
+    def _new_bands(self) -> RiskBands:
+        plain, baselines = super()._new_bands(), Baselines(self.fit.design)
+        cumulative = baselines.at(self.fit.solution, with_slopes=True)
+        knots = baselines.knots(cumulative, SMOOTH_KNOTS)
+        predictor = replace(
+            baselines.predictor(self.fit.solution), drift=knots.of(cumulative.centres)
+        )
+        spread, df = knots.of(cumulative.variance[:, None]), plain.df
+        if self.robust:
+            spread = self._robust_spread(cumulative, baselines.knots(cumulative, ROBUST_KNOTS))
+            df = min(df, float(self._units.max()))
+        return RiskBands(predictor, plain.covariance, df, plain.unbounded, plain.ranges, spread)
+
+    @lazy
+    def _units(self) -> Ints:
+        design = self.fit.design
+        return np.arange(design.n) if design.clusters is None else design.clusters.codes
+
+    def _robust_spread(self, cumulative: Cumulative, knots: Knots) -> Steps:
+        """From each cluster's influence on the log baseline, and on the coefficients."""
+        fit, sets, units = self.fit, cumulative.sets, self._units
+        count, strata, design = int(units.max()) + 1, len(knots.edges) - 1, fit.design
+        pulls = _totals(units, fit.point.scores(fit.x), count) @ fit.root @ fit.root.T
+        cells, cell = np.unique(sets.strata * count + units, return_inverse=True)
+        stratum, unit = np.divmod(cells, count)
+        counted = design.clusters is None and design.sampling.counts is not None
+        scale = (1 / design.weights[unit] if counted else 1.0) * count / (count - 1)
+        own, values = np.diff(knots.edges), np.zeros((len(knots.times), 1 + pulls.shape[1]))
+        for place in range(own.max()):  # all strata at once
+            checkpoint()
+            reached = np.minimum(knots.edges[:-1] + place, len(knots.times) - 1)
+            influence = np.bincount(cell, cumulative.influence(knots.earliest[reached]))
+            products = (scale * influence)[:, None] * np.c_[influence, pulls[unit]]
+            values[reached[own > place]] = _totals(stratum, products, strata)[own > place]
+        # With few clusters in a stratum, their influences nearly cancel.
+        values[:, 0] = np.maximum(values[:, 0], cumulative.variance[knots.earliest])
+        return Steps(knots.edges, knots.times, values)

@@ -1,0 +1,137 @@
+"""Relative hazards and risks in any rows."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from shortlist.arrays import Floats, Ints
+from shortlist.core.predictor import BLOCK_CELLS, LinearPredictor, Predictor
+from shortlist.data.columns import MISSING
+from shortlist.design.levels import recoded
+from shortlist.design.nodes import Node
+from shortlist.design.rows import Columns
+from shortlist.design.structure import groups_of
+from shortlist.errors import ShortlistError, number, suggestion
+from shortlist.kinds.cox.baseline import Steps
+from shortlist.options import PredictOptions
+from shortlist.runtime.progress import checkpoint
+
+LARGEST_LOG = 700.0  # under separation, a ratio stays finite
+
+
+def ratio(logs: Floats) -> Floats:
+    return np.exp(np.clip(logs, -LARGEST_LOG, LARGEST_LOG))
+
+
+def risk(log_hazard: Floats) -> Floats:
+    return -np.expm1(-np.exp(np.minimum(log_hazard, LARGEST_LOG)))
+
+
+@dataclass(frozen=True, eq=False)
+class RatioPredictor(LinearPredictor):
+    """The hazard or odds, relative to the average row. Strata make no difference to it."""
+
+    centre: Floats  # the average row, by parameter
+    level: float  # and its offset
+
+    @property
+    def inputs(self) -> tuple[Node, ...]:
+        formula = self.encoding.layout.formula
+        return (*formula.variables.values(), *formula.offsets)
+
+    def centred(self, data: Columns) -> tuple[Floats, Floats]:
+        """The columns and the offset, less the average row's."""
+        x, offset = self.encoding.encode(data)[:, 1:], self.encoding.offset(data)
+        return x - self.centre, offset - self.level
+
+    def means(self, data: Columns, solutions: Floats) -> Floats:
+        x, offset = self.centred(data)
+        return ratio(solutions @ x.T + offset)
+
+
+@dataclass(frozen=True, eq=False)
+class CoxPredictor(RatioPredictor):
+    """With a horizon, the risk of the event by then."""
+
+    strata: tuple[str, ...]
+    end: float  # of follow-up
+    log_hazard: Steps  # of the average row, cumulative
+    fitted: Floats  # the coefficients that it belongs to
+    drift: Steps | None  # minus its slopes in them, where they are kept
+    horizon: float | None = None
+
+    @property
+    def inputs(self) -> tuple[Node, ...]:
+        return super().inputs if self.horizon is None else self.encoding.layout.formula.inputs
+
+    def with_options(self, options: PredictOptions) -> Self:
+        super().with_options(replace(options, horizon=None))
+        return replace(self, horizon=checked_horizon(options.horizon, self.end))
+
+    def strata_of(self, data: Columns) -> Ints:
+        formula = self.encoding.layout.formula
+        if not formula.strata:
+            return np.zeros(len(data), np.int64)
+        labels = groups_of(formula.strata, data)
+        codes = recoded(labels, self.strata)
+        if (unknown := codes == MISSING).any():
+            name = labels.levels[labels.codes[unknown][0]]
+            raise ShortlistError(
+                f'The stratum "{name}", in {data.first(unknown)}, is new to the model, which has '
+                f"no baseline hazard for it and so no risk. {suggestion(name, self.strata)}"
+            )
+        return codes
+
+    def means(self, data: Columns, solutions: Floats) -> Floats:
+        if self.horizon is None:
+            return super().means(data, solutions)
+        (x, offset), strata = self.centred(data), self.strata_of(data)
+        logs = solutions @ x.T + offset + self.log_hazard.at(strata, self.horizon, -np.inf).T
+        if self.drift is not None and (solutions != self.fitted).any():
+            logs -= (solutions - self.fitted) @ self.drift.at(strata, self.horizon).T
+        return risk(logs)
+
+
+def checked_horizon(horizon: object, end: float) -> float | None:
+    if horizon is None:
+        return None
+    if (time := number("horizon", horizon, 0, np.inf)) > end:
+        raise ShortlistError(
+            f"The horizon {time:g} lies beyond the longest follow-up, {end:g}, so the data say "
+            "nothing of the risk by then. Give an earlier one, in the units of the time column."
+        )
+    return time
+
+
+@dataclass(frozen=True, eq=False)
+class AveragedCox(Predictor):
+    """Submodels' predictions, averaged. Each has its own baseline hazard."""
+
+    whole: CoxPredictor
+    weights: Floats
+    solutions: Floats
+    shifts: Steps  # by submodel: its log baseline less the whole's, which changes slowly
+
+    @property
+    def inputs(self) -> tuple[Node, ...]:
+        return self.whole.inputs
+
+    def with_options(self, options: PredictOptions) -> Self:
+        return replace(self, whole=self.whole.with_options(options))
+
+    def predict(self, data: Columns) -> Floats:
+        step = max(BLOCK_CELLS // len(self.weights), 1)
+        blocks = (np.arange(at, min(at + step, len(data))) for at in range(0, len(data) or 1, step))
+        return np.concatenate([self._each(data.take(rows)) @ self.weights for rows in blocks])
+
+    def _each(self, data: Columns) -> Floats:
+        checkpoint()
+        whole, horizon = self.whole, self.whole.horizon
+        x, offset = whole.centred(data)
+        logs = x @ self.solutions.T + offset[:, None]
+        if horizon is None:
+            return ratio(logs)
+        strata = whole.strata_of(data)
+        baseline = whole.log_hazard.at(strata, horizon, -np.inf) + self.shifts.at(strata, horizon)
+        return risk(logs + baseline)

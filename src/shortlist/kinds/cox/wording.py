@@ -1,0 +1,134 @@
+"""How these models are spoken of: sentences, tables, captions and equations."""
+
+from collections.abc import Callable
+from typing import cast
+
+import numpy as np
+import pandas as pd
+
+from shortlist.arrays import Flags
+from shortlist.core.uncertainty import critical_value
+from shortlist.design.design import Design
+from shortlist.design.functions import survival_arguments
+from shortlist.errors import counted
+from shortlist.kinds.cox.curves import at_risk, round_times
+from shortlist.kinds.cox.diagnosis import proportionality
+from shortlist.kinds.cox.fit import PartialFit, event_count
+from shortlist.kinds.cox.predicting import times_of
+from shortlist.kinds.cox.predictor import CoxPredictor
+from shortlist.kinds.cox.proportional import proportional_hazards
+from shortlist.tables.document import Kind, Table
+
+MOST_STRATA = 12  # whose baselines an equation spells out
+
+SURVIVAL = (
+    "The rows are split into thirds by their predicted hazard. Solid lines are Kaplan–Meier "
+    "curves, and dotted ones what the model predicts for the same rows. These rows also trained "
+    "it, so new ones will be set apart less well."
+)
+KAPLAN_MEIER = (
+    "The share still without the event, by each predictor alone. Nothing is adjusted for."
+)
+CURVES = (
+    "The mean predicted curve, with every row set to each value in turn and its other predictors "
+    "left as they are. A measurement is shown at its 10th, 50th and 90th percentile."
+)
+OVER_TIME = (
+    "Each point is one event's scaled Schoenfeld residual. Where hazards are proportional, the "
+    "solid trend follows the dashed estimate."
+)
+
+
+def time_name(design: Design) -> str:
+    return survival_arguments(design.formula.response)[1].label
+
+
+def achievement(fit: PartialFit, event: str, success: str) -> str:
+    if np.isnan(fit.concordance) or not fit.rank:
+        return f"rests on {counted(round(event_count(fit.design)), event)}"
+    return (
+        f"rests on {counted(round(event_count(fit.design)), event)}, and in {fit.concordance:.1%} "
+        f"of pairs {success} (concordance)"
+    )
+
+
+def changing_ratios(fit: PartialFit, model: str) -> list[str]:
+    check = proportionality(fit)
+    if not (check and check.findings):
+        return []
+    return [
+        " ".join(
+            [
+                f"Hazards are not proportional in {model}.",
+                *(f.message for f in check.findings),
+                "See diagnose().",
+            ]
+        )
+    ]
+
+
+def life_table(design: Design, level: float) -> pd.DataFrame:
+    """Greenwood's interval holds only for independent rows, so others get none."""
+    table = times_of(design).life_table()
+    bounds = np.array(table.interval(float(critical_value(level))))
+    bounds[:, :] = np.nan if design.sampling.is_complex else bounds
+    columns = {
+        "time": table.times,
+        "at_risk": table.at_risk,
+        "events": table.events,
+        "survival": table.survival,
+        "conf_low": bounds[0],
+        "conf_high": bounds[1],
+    }
+    return pd.DataFrame(columns)[table.events > 0].reset_index(drop=True)
+
+
+def tables(fit: PartialFit, level: float) -> list[Table]:
+    found = [_survival_table(fit.design, level)]
+    if fit.rank:
+        caption = "A small p says that the term's hazard ratio changes over time."
+        found.insert(
+            0, Table("proportional", "Proportional hazards", proportional_hazards(fit), caption)
+        )
+    return found
+
+
+def _survival_table(design: Design, level: float) -> Table:
+    times, whole = times_of(design), life_table(design, level)
+    when = round_times(float(times.stop.max()))[1:]
+    reached = np.searchsorted(whole.time, when, "right") - 1
+    table = whole.assign(events=whole.events.cumsum()).reindex(reached).reset_index(drop=True)
+    table = table.assign(time=when, at_risk=at_risk(times, when)).fillna(
+        {"events": 0, "survival": 1}
+    )
+    half = whole.time[whole.survival <= 0.5 + 1e-12]
+    median = (
+        f"Half have had it by {half.iloc[0]:g}." if len(half) else "Fewer than half ever have it."
+    )
+    caption = f"The share of all rows without the event, by Kaplan and Meier's method. {median}"
+    kinds: dict[str, Kind] = dict.fromkeys(("time", "at_risk", "events"), "count")
+    kinds |= dict.fromkeys(("survival", "conf_low", "conf_high"), "share")
+    return Table("survival", "Survival", table.dropna(axis=1, how="all"), caption, kinds)
+
+
+def equation(fit: PartialFit, linear: Callable[[Flags], str], relative: str) -> list[str]:
+    average = fit.predictor.centre @ fit.solution + fit.predictor.level
+    terms, sign = linear(np.ones(len(fit.solution), bool)), "+" if average < 0 else "−"
+    return [
+        f"η = {terms}\n    {sign} {abs(average):.10g}",
+        f"{relative}, relative to the average row = exp(η)",
+    ]
+
+
+def baseline_lines(fit: PartialFit) -> list[str]:
+    predictor = cast(CoxPredictor, fit.predictor)
+    if len(predictor.strata) > MOST_STRATA:
+        return []
+    when, places = round_times(predictor.end)[1:], np.arange(len(predictor.strata) or 1)
+    lines = ["risk by time t = 1 − exp(−H(t) × exp(η))"]
+    for place, name in zip(places, predictor.strata or [""], strict=True):
+        logs = (predictor.log_hazard.at(np.array([place]), time, -np.inf).item() for time in when)
+        with np.errstate(over="ignore"):
+            values = (f"H({t:g}) = {np.exp(log):.5g}" for t, log in zip(when, logs, strict=True))
+            lines.append("\n".join([f"in stratum {name}:"] * bool(name) + list(values)))
+    return lines

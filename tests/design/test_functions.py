@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
 import shortlist as sl
@@ -13,6 +14,7 @@ from shortlist.design.evaluation import Evaluator
 from shortlist.design.inputs import read_columns
 from shortlist.design.reading import read_formulas
 from shortlist.design.rows import Columns
+from shortlist.reports.sections.data import _summary
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "functions.json").read_text())
 TREES = pd.DataFrame(R["data"])
@@ -140,6 +142,38 @@ def test_a_formula_can_keep_or_recode_them(right, rows):
 
 
 def test_codes_outside_the_chosen_rows_do_no_harm():
-    source = as_source(CODED)
-    nodes = read_formulas(["y ~ pain"], source)[0].nodes
-    assert len(read_columns(nodes, source, CODED.pain.to_numpy() < 90)["pain"]) == 30
+    assert sl.fit("y ~ pain", CODED, subset="pain < 90").glance().n[0] == 24
+
+
+def test_a_labelled_spss_rating_gives_its_codes(tmp_path):
+    codes = np.array([1.0, 2, 5] * 10)
+    labels = {"rested": {1: "never", 2: "at times", 5: "always"}}
+    path = tmp_path / "sleep.sav"
+    pyreadstat.write_sav(TREES[["y"]].assign(rested=codes), path, variable_value_labels=labels)
+    model = sl.fit("y ~ as.numeric(rested)", path)
+    line = np.polyfit(codes, TREES.y, 1)
+    np.testing.assert_allclose(model.tidy().estimate, line[::-1])
+    for new in (["always"], [5]):
+        predicted = model.predict(pd.DataFrame({"rested": new})).estimate[0]
+        assert predicted == pytest.approx(np.polyval(line, 5))
+
+
+def test_plots_and_the_report_skip_the_missing_cells_that_a_design_keeps():
+    right = "is.na(dose) + ifelse(is.na(dose), 0, dose) * is.na(rating) + age + is.na(blank)"
+    models = sl.search(
+        f"y ~ {right}", TREES.assign(blank=np.nan), keep="ifelse(is.na(dose), 0, dose)"
+    )
+    for kind in ("data", "predictions"):
+        lines = [line for axes in models.plot(kind).axes for line in axes.lines]
+        assert lines and all(np.isfinite(line.get_xydata()).all() for line in lines)
+    mean, _, values = _summary(models.design.data["dose"])
+    assert mean == pytest.approx(TREES.dose.mean())
+    assert [float(end) for end in values.split(" to ")] == [TREES.dose.min(), TREES.dose.max()]
+
+
+def test_a_plot_of_predictions_leaves_a_gap_where_a_term_has_no_value():
+    table = TREES.assign(x=np.where(TREES.flag, np.exp(TREES.x), TREES.x))
+    figure = sl.fit("y ~ ifelse(flag, log(x), 0)", table).plot("predictions")
+    curves = [line.get_xydata() for axes in figure.axes for line in axes.lines]
+    (broken,) = (points for points in curves if len(points) > 9 and np.isnan(points).any())
+    np.testing.assert_array_equal(np.isnan(broken[:, 1]), broken[:, 0] <= 0)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from shortlist.arrays import Flags
 from shortlist.data.columns import Column
 from shortlist.data.source import Source
 from shortlist.design import weighting
@@ -46,9 +47,10 @@ class SharedRows:
 
     @classmethod
     def of(cls, formulas: Sequence[Formula], source: Source, options: ModelOptions) -> "SharedRows":
-        columns = read_columns([node for formula in formulas for node in formula.nodes], source)
-        roles = weighting.roles_of(options, source)
-        return cls.complete(formulas, columns, source, roles, options.subset)
+        chosen, *notes = (None,) if options.subset is None else chosen_rows(options.subset, source)
+        nodes = [node for formula in formulas for node in formula.nodes]
+        columns, roles = read_columns(nodes, source, chosen), weighting.roles_of(options, source)
+        return cls.complete(formulas, columns, source, roles, chosen, notes)
 
     @classmethod
     def complete(
@@ -57,16 +59,16 @@ class SharedRows:
         columns: dict[str, Column],
         source: Source,
         roles: weighting.Roles,
-        subset: object = None,
+        chosen: Flags | None = None,
+        notes: Sequence[str] = (),
     ) -> "SharedRows":
         columns = columns | weighting.role_columns(roles, source)
-        chosen, *notes = (None,) if subset is None else chosen_rows(subset, source)
         offered = source.rows if chosen is None else int(chosen.sum())
         nodes = [node for formula in formulas for node in formula.nodes]
         data, gaps = complete_rows(columns, source.rows, nodes, among=chosen)
         shown = {weighting.key(role): name for role, name in roles.items()}
         gaps = {shown.get(name, name): count for name, count in gaps.items()}
-        notes += note_lost_rows(len(data), offered, gaps)
+        notes = [*notes, *note_lost_rows(len(data), offered, gaps)]
         return cls(data, Origin(offered, gaps, roles), (*source.notes, *notes))
 
     def weighted(

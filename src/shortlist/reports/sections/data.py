@@ -19,6 +19,7 @@ from shortlist.results.figures.data import (
     is_two_valued,
     numeric_predictors,
     predictors_of,
+    present,
 )
 from shortlist.results.wording import rows_used
 from shortlist.tables.cells import format_value
@@ -78,6 +79,8 @@ def how_drawn(design: Design) -> str:
 
 
 def _summary(column: Column) -> tuple[float, float, str]:
+    if not len(column := present(column)):
+        return np.nan, np.nan, ""
     if isinstance(column, Labels) or is_two_valued(column):
         column = as_labels(column)
         counts = zip(column.levels, np.bincount(column.codes), strict=False)

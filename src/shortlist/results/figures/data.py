@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from shortlist.arrays import Floats, Ints
 from shortlist.core.kind import described, kind_of
-from shortlist.data.columns import Column, Labels, as_labels
+from shortlist.data.columns import Column, Labels, as_labels, is_missing
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
 from shortlist.plots import clouds
@@ -22,10 +23,16 @@ MOST_CORRELATED = 16
 def predictors_of(design: Design) -> list[str]:
     """The columns that the terms read, which leaves out those of an offset."""
     nodes = design.formula.variables.values()
-    names = list(dict.fromkeys(name for node in nodes for name in node.names()))
+    read = dict.fromkeys(name for node in nodes for name in node.names())
+    names = [name for name in read if not is_missing(design.data[name]).all()]
     if not names:
         raise ShortlistError("The model has no terms, so there is no predictor to plot.")
     return names
+
+
+def present(column: Column) -> Column:
+    """Without the missing cells that `is.na` or `ifelse` let a design keep."""
+    return column[~is_missing(column)]
 
 
 def part_shown(shown: int, count: int, noun: str) -> str:
@@ -64,6 +71,8 @@ def _choose(names: Sequence[str], first: Sequence[str], most: int) -> list[str]:
 
 
 def _against(name: str, column: Column, y: Floats, weights: Floats) -> Scatter:
+    known = ~is_missing(column)
+    column, y, weights = column[known], y[known], weights[known]
     if not isinstance(column, Labels) and not is_two_valued(column):
         return Scatter(name, column, y, binned_trend(column, y, weights))
     labels = as_labels(column)
@@ -89,8 +98,7 @@ def correlations_figure(design: Design, first: Sequence[str] = ()) -> Figure:
             'A plot of correlations needs two or more numeric predictors. Try the kind "data".'
         )
     shown = _choose(names, first, MOST_CORRELATED)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        matrix = np.corrcoef(np.array([design.data[name] for name in shown]))
+    matrix = pd.DataFrame({name: design.data[name] for name in shown}).corr().to_numpy(copy=True)
     return correlation_plot(shown, matrix, part_shown(len(shown), len(names), "predictors"))
 
 

@@ -3,12 +3,13 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from shortlist.arrays import Floats
+from shortlist.arrays import Floats, Ints
 from shortlist.core.kind import described
 from shortlist.core.predictor import Predictor
 from shortlist.core.uncertainty import Uncertainty
-from shortlist.data.columns import Column, Labels
+from shortlist.data.columns import Column, Labels, is_missing
 from shortlist.design.design import Design
+from shortlist.design.evaluation import Evaluator
 from shortlist.design.rows import Columns
 from shortlist.plots.dots import Series
 from shortlist.plots.profiles import Profile, profile_plot
@@ -18,6 +19,7 @@ from shortlist.results.figures.data import (
     is_two_valued,
     part_shown,
     predictors_of,
+    present,
 )
 from shortlist.tables.cells import format_value
 
@@ -28,14 +30,16 @@ RUG_MARKS = 100
 
 def typical(column: Column) -> Column:
     """Its commonest level or its lower median: any transform is defined at an observed value."""
-    if isinstance(column, Labels):
-        return Labels(np.array([np.bincount(column.codes).argmax()]), column.levels)
-    return np.quantile(column, [0.5], method="lower")
+    if not len(known := present(column)):
+        return column[np.zeros(1, np.int64)]
+    if isinstance(known, Labels):
+        return Labels(np.array([np.bincount(known.codes).argmax()]), known.levels)
+    return np.quantile(known, [0.5], method="lower")
 
 
 def spelled(values: Column) -> list[str]:
     if isinstance(values, Labels):
-        return [values.levels[code] for code in values.codes]
+        return [(*values.levels, "NA")[code] for code in values.codes]
     return [format_value(value, "count") for value in values]
 
 
@@ -56,16 +60,18 @@ def predictions_figure(
         first = np.zeros(len(along), np.int64)
         columns = {other: value[first] for other, value in (held | fixed).items()}
         grid = Columns(columns | {name: along}, first)
-        estimates = predictor.predict(grid)
+        defined = _defined(whole, grid)
+        grid, (estimates, low, high) = grid.take(defined), np.full((3, len(along)), np.nan)
+        estimates[defined] = predictor.predict(grid)
         if uncertainty is None:
             return Series(label, estimates)
-        low, high = uncertainty.bands.bounds(grid, "confidence", level)
+        low[defined], high[defined] = uncertainty.bands.bounds(grid, "confidence", level)
         return Series(label, estimates, np.minimum(low, estimates), np.maximum(high, estimates))
 
     def profile(name: str) -> Profile:
-        column, partner = data[name], _partner(model, name)
+        column, partner = present(data[name]), _partner(model, name)
         axis, along = _along(name, column, name in stepped)
-        values = _for_lines(data[partner]) if partner else np.empty(0)
+        values = _for_lines(present(data[partner])) if partner else np.empty(0)
         lines = [
             series(label, name, along, {partner: values[np.array([k])]})
             for k, label in enumerate(spelled(values))
@@ -84,11 +90,25 @@ def predictions_figure(
     )
 
 
+def _defined(design: Design, grid: Columns) -> Ints:
+    """The points that have a value. With two columns, as in log(a - b), not every pair has."""
+    quiet = Evaluator(grid, design.encoding.transforms, whole=False).only(False)
+    undefined = np.zeros(len(grid), bool)
+    for node in (*design.formula.variables.values(), *design.formula.offsets):
+        if isinstance(value := quiet.value(node), Labels):
+            undefined |= is_missing(value)
+        else:
+            undefined |= ~np.isfinite(value.reshape(len(grid), -1)).all(axis=1)
+    return np.flatnonzero(~undefined)
+
+
 def _partner(model: Design, name: str) -> str:
     """The first column that this one interacts with, if any."""
     for term in model.formula.terms:
         names = [own for node in term.variables for own in node.names()]
-        if name in names and (others := [own for own in names if own != name]):
+        if name in names and (
+            others := [own for own in names if own != name and len(present(model.data[own]))]
+        ):
             return others[0]
     return ""
 

@@ -31,6 +31,8 @@ DATA = table(0).assign(c=1.0, count=lambda d: d.w * 2, split=lambda d: d.x0 > 0)
         ("y ~ 0 + I(c - 1)", {}, "no term to penalise"),
         ("y ~ c + x0", {"keep": "x0", "alpha": 0}, "no term to penalise"),
         ("count ~ x0", {"family": "quasipoisson", "criterion": "aicc"}, "no likelihood"),
+        ("y ~ x0", {"cluster": "f", "criterion": "aicc"}, "not independent"),
+        ("y ~ x0", {"sampling_weights": "t", "criterion": "bic"}, "survey"),
         ("count ~ 0 + x0", {"family": "gamma"}, "impossible means"),
         ("split ~ x0 + x1", {"keep": "x0"}, "Separation: x0"),
         ("split ~ x0 + x1", {"penalty": 0}, "separate"),

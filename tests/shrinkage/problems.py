@@ -59,11 +59,12 @@ def random_problem(seed):
 def missed_optimality(result, penalty, estimates):
     """The most by which any term misses its KKT condition."""
     design, alpha = result.tuning.design, result.procedure.alpha
-    x, link, beta = design.x, design.family.link, np.array(estimates)
+    family = design.reader.family
+    x, link, beta = design.x, family.link, np.array(estimates)
     root = np.sqrt(design.weights / design.weights.sum())
     eta = x @ beta + design.offset
     mu = link.mean(eta)
-    scores = root * (design.y - mu) * link.slope(eta) / design.family.variance(mu)
+    scores = root * (design.y - mu) * link.slope(eta) / family.variance(mu)
     x = x * root[:, None]
     missed = [abs(scores @ root) * design.formula.intercept]
     for term in reversed(range(len(design.terms))):

@@ -170,3 +170,28 @@ def test_a_fold_that_cannot_be_fitted_is_left_out_with_a_note():
     result = sl.shrink("y ~ poly(dose, 2) + x0", data)
     assert "x0" in result.terms
     assert any(note.startswith("Left out 1 fold that had no fit: poly") for note in result.notes)
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "negbin"])
+@pytest.mark.parametrize("criterion", ["cv", "aicc"])
+def test_counted_rows_are_shrunk_as_their_individuals_would_be(family, criterion):
+    data, options = table(4, 50, 3, family), {"criterion": criterion, "n_penalties": 12}
+    formula, individuals = "y ~ x0 + x1 + x2 + f", data.loc[data.index.repeat(data.w)]
+    counted = sl.shrink(formula, data, family, counts="w", **options)
+    repeated = sl.shrink(formula, individuals, family, **options)
+    assert_allclose(*(each.path().select_dtypes(float) for each in (counted, repeated)), 1e-5, 1e-8)
+    assert_allclose(*(each.glance().select_dtypes("number") for each in (counted, repeated)), 1e-5)
+
+
+def test_survey_weights_weigh_the_fit_and_its_errors_whatever_their_scale():
+    data = table(5, 90, 3, "binomial").assign(large=lambda d: 1000.5 * d.t, site=np.arange(90) // 9)
+    formula, options = "y ~ x0 + x1 + x2", {"cluster": "site", "n_penalties": 8}
+    small, large = (sl.shrink(formula, data, sampling_weights=w, **options) for w in ("t", "large"))
+    assert_allclose(small.path().cv_error, large.path().cv_error, 1e-6)
+    total = 0.0
+    for site in range(10):
+        out = data[data.site == site]
+        fit = sl.shrink(formula, data.drop(out.index), penalty=small.penalty, sampling_weights="t")
+        chance = fit.predict(out).estimate
+        total -= 2 * out.t @ np.log(np.where(out.y, chance, 1 - chance))
+    assert small.glance().cv_error[0] == pytest.approx(total / data.t.sum(), 1e-4)

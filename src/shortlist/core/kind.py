@@ -12,6 +12,7 @@ from shortlist.core.description import Description, Observed, Picture
 from shortlist.core.diagnosis import Diagnosis
 from shortlist.core.fit import Fit
 from shortlist.core.losses import LossScale
+from shortlist.core.objective import Objective
 from shortlist.core.parameters import Parameters
 from shortlist.core.predictor import LinearPredictor, Predictor, SubmodelMixture
 from shortlist.core.uncertainty import Test, Uncertainty
@@ -108,6 +109,20 @@ class Kind(ResponseReader, Generic[OwnFit]):
     def stand_ins(self, response: Response) -> Floats:
         """Rows by columns: what speaks for the response where predictors are imputed."""
         return response.y[:, None]
+
+    # Shrinking
+
+    def objective(self, design: Design) -> Objective | None:
+        """The loss to be penalised. Without one, shrinkage is refused with `no_objective`."""
+        return None
+
+    @property
+    def no_objective(self) -> str:
+        return f"Shrinkage cannot fit {self.name} models. Use search."
+
+    def at_shape_of(self, fit: OwnFit) -> "Kind[OwnFit]":
+        """The same, with the fit's θ where its objective holds one fixed."""
+        return self
 
     # What one fit has to say
 
@@ -213,6 +228,13 @@ def require_firth(design: Design) -> None:
             "Firth's penalty is for models of events, such as the binomial and poisson families, "
             f"not {design.reader.name}."
         )
+
+
+def objective_of(design: Design) -> Objective:
+    kind = kind_of(design)
+    if (objective := kind.objective(design)) is None:
+        raise ShortlistError(kind.no_objective)
+    return objective
 
 
 def parameters_of(design: Design) -> Parameters:

@@ -96,6 +96,13 @@ class Family(ABC):
         """Means to begin fitting from."""
         return y
 
+    def level(self, y: Floats, weights: Floats, offset: Floats) -> float:
+        """A fair intercept for a model with nothing else."""
+        total = weights.sum()
+        eta = self.link.of_mean(weights @ self.start(y, weights) / total)
+        usual = offset.min() if self.row_likelihood.positive else weights @ offset / total
+        return float(eta - usual)
+
     def edge(self, y: Floats) -> Floats:
         """-1 or 1 where only an infinite linear predictor of that sign fits y exactly, else 0."""
         return np.zeros_like(y)

@@ -5,6 +5,7 @@ compiled once, and a user waits only for the likelihood in use.
 """
 
 from collections.abc import Callable
+from ctypes import CFUNCTYPE, c_double, c_int64, c_void_p
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -29,6 +30,7 @@ LEVEL, VALUES, TALLY = LINES, LINES + 1, LINES + 2  # only to estimate θ: see `
 _POINTER = types.CPointer(types.float64)
 # The table at the first row to work on, its whole length, the number of rows, and θ.
 _PASS = types.float64(_POINTER, types.int64, types.int64, _POINTER)
+_FROM_PYTHON = CFUNCTYPE(c_double, c_void_p, c_int64, c_int64, c_void_p)
 
 
 class Loss(NamedTuple):
@@ -36,9 +38,40 @@ class Loss(NamedTuple):
 
     address: int
     table: Floats
-    theta: Floats  # one number
+    theta: Floats  # one number; for `compile_pass`, any array that starts with its own length
     by_rows: bool = False  # it is a sum over rows, so a pass may take some rows at a time
     quadratic: bool = False
+    bend: int = 0  # unless by rows: a pass that multiplies EXCESS by the Hessian in η
+
+    def evaluate(self, eta: Floats) -> float:
+        """The misfit. It also sets the scores and curvatures."""
+        self.table[ETA] = eta
+        return call_pass(self.address, self.table, self.theta)
+
+    @property
+    def scores(self) -> Floats:
+        return self.table[SCORE]
+
+    @property
+    def curvatures(self) -> Floats:
+        return self.table[CURVATURE]
+
+    def bent(self, changes: Floats) -> Floats:
+        """Some changes of η, one a row, times the Hessian where the loss was last evaluated."""
+        if not self.bend:
+            return changes * self.curvatures
+        products = np.empty(changes.shape)
+        for product, change in zip(products, changes, strict=True):
+            self.table[EXCESS] = change
+            call_pass(self.bend, self.table, self.theta)
+            product[:] = self.table[EXCESS]
+        return products
+
+
+def call_pass(address: int, table: Floats, theta: Floats) -> float:
+    """On all the rows, from Python."""
+    rows = table.shape[1]
+    return _FROM_PYTHON(address)(table.ctypes.data, rows, rows, theta.ctypes.data)
 
 
 @cache
@@ -97,7 +130,8 @@ def compile_pass(function: Callable[[Floats, int, Floats], float], extra_lines: 
     lines = LINES + extra_lines
 
     def over_rows(table_start: Any, length: int, count: int, theta_start: Any) -> float:
-        return function(carray(table_start, (lines, length)), count, carray(theta_start, 1))
+        theta = carray(theta_start, int(theta_start[0]))
+        return function(carray(table_start, (lines, length)), count, theta)
 
     register_jitable(**SUMS)(function)
     over_rows.__qualname__ = f"{function.__name__}_pass"

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shortlist.core.kind import kind_of
+from shortlist.core.kind import kind_of, parameters_of
 from shortlist.data.source import Source
 from shortlist.inference.remarks import design_notes
 from shortlist.resampling.procedure import Outcome
 from shortlist.resampling.tuning import Curve
 from shortlist.results.result import Trained
 from shortlist.results.shrinkage_summary import shrinkage_notes, summarise_shrinkage
+from shortlist.shrinkage.checks import without_likelihood
 from shortlist.shrinkage.procedure import Shrink
 from shortlist.shrinkage.tuning import Tuning
 from shortlist.tables.document import Document
@@ -47,14 +48,14 @@ class Shrinkage(Trained):
 
     def tidy(self) -> pd.DataFrame:
         """The coefficients in the data's own units, zeros included."""
-        return pd.DataFrame({"term": self.design.columns, "estimate": self.fit.coefficients + 0.0})
+        return parameters_of(self.design).labels().assign(estimate=self.fit.coefficients + 0.0)
 
     def glance(self) -> pd.DataFrame:
         """One row: the penalty, the size of the fit, and how closely it follows these rows."""
         tuning, fit = self.tuning, self.fit
         deviance = fit.path.deviance(fit.gamma)[0]
         row: dict[str, Any] = {
-            "n": self.design.n,
+            "n": self.design.observations,
             "alpha": self.procedure.alpha,
             "penalty": fit.penalty,
         }
@@ -63,7 +64,7 @@ class Shrinkage(Trained):
         row |= {"n_terms": int(fit.included.sum()), "df": fit.path.df(fit.gamma)[0]}
         null = kind_of(tuning.design).null_deviance(tuning.design)
         row |= {"deviance": deviance, "explained": 1 - deviance / null}
-        if not self.design.family.quasi:
+        if not without_likelihood(self.design):
             row |= {name: tuning.scores(fit.path, fit.gamma, name)[0] for name in ("aicc", "bic")}
         if fit.place is not None and self.procedure.criterion == "cv":
             error, std_error = self._curve
@@ -96,14 +97,15 @@ class Shrinkage(Trained):
 
     def coefficients(self) -> pd.DataFrame:
         """A row for each penalty and coefficient. `standardised` is per standard deviation."""
-        design, path = self.design, self.tuning.path
-        estimates = path.coefficients(self._path_gamma) + 0.0
+        parameters, path = parameters_of(self.design), self.tuning.path
+        estimates = path.coefficients(self._path_gamma)[:, parameters.column] + 0.0
+        spreads = self.tuning.rows.basis.spreads[parameters.column]
         return pd.DataFrame(
             {
-                "penalty": np.repeat(path.penalties, len(design.columns)),
-                "term": np.tile(np.array(design.columns, object), len(estimates)),
+                "penalty": np.repeat(path.penalties, len(parameters)),
+                "term": np.tile(np.array(parameters.names, object), len(estimates)),
                 "estimate": estimates.ravel(),
-                "standardised": (estimates * self.tuning.rows.basis.spreads).ravel() + 0.0,
+                "standardised": (estimates * spreads).ravel() + 0.0,
             }
         )
 

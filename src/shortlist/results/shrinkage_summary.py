@@ -8,7 +8,6 @@ import pandas as pd
 from shortlist.core.kind import kind_of
 from shortlist.criteria import CRITERIA
 from shortlist.errors import counted, listing
-from shortlist.families.negbin import NegativeBinomial
 from shortlist.resampling.folds import described
 from shortlist.results.wording import rows_used
 from shortlist.shrinkage.theta import has_rows_for_theta
@@ -66,7 +65,7 @@ def _outcome(result: "Shrinkage", glance: pd.DataFrame) -> str:
         left = f"It leaves in {len(terms):,} of {every} ({listing(terms)})"
     else:
         return f"It leaves in none of the {every}."
-    what = "variation" if design.family.least_squares else "deviance"
+    what = "variation" if result.tuning.rows.objective.least_squares else "deviance"
     relaxed = (
         f" The estimates are {1 - row.gamma:.0%} of the way to an unpenalised fit of those terms."
         if result.procedure.relax
@@ -95,7 +94,7 @@ def _coefficients(table: pd.DataFrame) -> Table:
 def _path(tuning: Tuning, path: pd.DataFrame, whole: bool) -> Table:
     caption = "A smaller penalty lets the fit follow these rows more closely."
     if "cv_error" in path:
-        loss = "squared error" if tuning.design.family.least_squares else "deviance"
+        loss = "squared error" if tuning.rows.objective.least_squares else "deviance"
         caption += (
             f" CV error is the mean {loss} in held-out rows. Its least value flatters the fit that "
             "it chose; cross_validate gives a fair one."
@@ -118,9 +117,9 @@ def shrinkage_notes(tuning: Tuning) -> list[str]:
         notes.append(f"Set to zero, as constant or as adding nothing to its own term: {names}.")
     if rows.terms.kept.any():
         notes.append(f"Not penalised: {listing(np.array(design.terms)[rows.terms.kept])}.")
-    if isinstance(design.family, NegativeBinomial):
+    if theta := rows.objective.theta:
         model = "every term" if has_rows_for_theta(design) else "no penalised term, as rows are few"
-        notes.append(f"θ was held at {design.family.theta:.4g}, from a plain fit with {model}.")
+        notes.append(f"θ was held at {theta:.4g}, from a plain fit with {model}.")
     if not design.formula.intercept:
         notes.append("There is no intercept, so the columns were scaled but not centred.")
     if not fit.converged:
@@ -131,12 +130,9 @@ def shrinkage_notes(tuning: Tuning) -> list[str]:
 
 
 def _tuning_notes(tuning: Tuning) -> list[str]:
-    design, options, notes = tuning.design, tuning.options, []
+    options, notes = tuning.options, []
     if missed := int((~tuning.path.converged).sum()):
         notes.append(f"The path did not converge at {counted(missed, 'penalty', 'penalties')}.")
-    if options.criterion != "cv" and design.clusters is not None:
-        title = CRITERIA[options.criterion].title
-        notes.append(f'{title} treats the rows as independent. criterion="cv" respects clusters.')
     if options.criterion == "cv" and (folds := tuning.validation.unconverged):
         notes.append(
             f"Some fits did not converge in {counted(folds, 'fold')}, so the errors are rough."

@@ -1,17 +1,20 @@
 """Rows of a kind that a term never met in training, such as an empty cell of an interaction."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
+from shortlist.design.encoding import Encoding
+from shortlist.design.rows import Columns
 from shortlist.models.least_squares import Solution
 
 MISMATCH = 1e-9  # as a share of a column's size
 
 
-class Gap(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Gap:
     """A term whose columns, with those of its margins, are not of full rank."""
 
     sources: Ints  # those columns
@@ -29,6 +32,20 @@ class Gap(NamedTuple):
         from_margins = root[:, :margins] @ shares[:margins, own]
         sizes = np.linalg.norm(r[:, spare], axis=0)
         return cls(sources, own, solution.entangled, relations, sizes, from_margins)
+
+
+@dataclass(frozen=True, eq=False)
+class FilledEncoding(Encoding):
+    """It gives the columns as `filled` leaves them, and so serves any kind's predictor."""
+
+    gaps: list[Gap] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, encoding: Encoding, gaps: list[Gap]) -> "FilledEncoding":
+        return cls(**{f.name: getattr(encoding, f.name) for f in fields(Encoding)}, gaps=gaps)
+
+    def encode(self, data: Columns) -> Floats:
+        return filled(super().encode(data), self.gaps)
 
 
 def filled(x: Floats, gaps: Iterable[Gap]) -> Floats:

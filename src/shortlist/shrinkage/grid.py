@@ -13,9 +13,8 @@ RIDGE_MARGIN = 0.01  # degrees of freedom from either end
 def penalty_grid(whole: Standardised, alpha: float, count: int) -> Floats:
     """Evenly spaced on the log scale, from the largest down."""
     rows = whole.compact
-    information = rows.information(rows.null_predictor)
     if alpha == 0:
-        values = spectrum(beyond_unpenalised(rows, rows.z[:, rows.penalised], information))
+        values = spectrum(beyond_unpenalised(rows, rows.z[:, rows.penalised], rows.null_predictor))
         values = values if len(values) else np.ones(1)
         return np.geomspace(values.sum() / RIDGE_MARGIN, RIDGE_MARGIN / (1 / values).sum(), count)
 
@@ -23,8 +22,8 @@ def penalty_grid(whole: Standardised, alpha: float, count: int) -> Floats:
     lengths, penalised = np.sqrt(np.add.reduceat(slopes**2, rows.edges[:-1])), rows.strengths > 0
     # If no term has any slope, every penalty gives the same fit.
     first = (lengths[penalised] / rows.strengths[penalised]).max(initial=0) / alpha or 1.0
-    ratio = TALL_RANGE if len(whole.z) > whole.z.shape[1] else WIDE_RANGE
+    ratio = TALL_RANGE if whole.observations > whole.z.shape[1] else WIDE_RANGE
     last = first * ratio
     if alpha < 1:  # the ridge part does not scale with the response, and must fade too
-        last = min(last, 10 * ratio * information.sum() / (1 - alpha))
+        last = min(last, 10 * ratio * rows.information(rows.null_predictor).sum() / (1 - alpha))
     return np.geomspace(first, last, count)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from shortlist.arrays import Flags, Floats
+from shortlist.core.kind import objective_of
+from shortlist.core.objective import Objective
 from shortlist.design.design import Design
-from shortlist.families.family import Family
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.progress import Advance, checkpoint
 from shortlist.shrinkage.freedom import degrees_of_freedom
@@ -65,10 +66,8 @@ class Path:
     def deviance(self, gamma: float = 1.0) -> Floats:
         design, rows = self.design, self.rows.compact
         if gamma == 1:
-            mean = deviances(
-                rows.family, rows.z, rows.y, rows.weights, rows.offset, self.standardised
-            )
-            return mean * design.weights.sum()
+            weights = rows.weights * design.weights.sum()
+            return deviances(rows.objective, rows.z, weights, rows.offset, self.standardised)
         return deviances_in(design, self.coefficients(gamma))
 
     @lazy
@@ -85,18 +84,17 @@ class Path:
 
 
 def deviances_in(design: Design, coefficients: Floats) -> Floats:
-    return deviances(design.family, design.x, design.y, design.weights, design.offset, coefficients)
+    return deviances(objective_of(design), design.x, design.weights, design.offset, coefficients)
 
 
 def deviances(
-    family: Family, x: Floats, y: Floats, weights: Floats, offset: Floats, coefficients: Floats
+    objective: Objective, x: Floats, weights: Floats, offset: Floats, coefficients: Floats
 ) -> Floats:
-    """Each fit's deviance in some rows."""
-    total, rows = np.zeros(len(coefficients)), 1 + CELLS_AT_ONCE // len(coefficients)
-    for start in range(0, len(y), rows):
+    """Each fit's deviance in some rows. NaN where there is no fit."""
+    totals, step = np.full(len(coefficients), np.nan), 1 + CELLS_AT_ONCE // len(x)
+    known = np.flatnonzero(~np.isnan(coefficients).any(axis=1))
+    for start in range(0, len(known), step):
         checkpoint()
-        part = slice(start, start + rows)
-        with np.errstate(all="ignore"):
-            means = family.link.mean(coefficients @ x[part].T + offset[part])
-            total += family.unit_deviance(y[part], means) @ weights[part]
-    return np.maximum(total, 0.0)
+        fits = known[start : start + step]
+        totals[fits] = objective.deviances(coefficients[fits] @ x.T + offset, weights)
+    return np.maximum(totals, 0.0) if objective.by_rows else totals

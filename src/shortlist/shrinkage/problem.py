@@ -7,12 +7,15 @@ import numpy as np
 from scipy.linalg import lapack
 
 from shortlist.arrays import Flags, Floats, Ints
+from shortlist.core.family_objective import FamilyObjective
+from shortlist.core.kind import objective_of
+from shortlist.core.objective import Objective
 from shortlist.design.design import Design
-from shortlist.errors import ShortlistError
-from shortlist.families.family import Family
+from shortlist.design.response import Response
+from shortlist.families.registry import family_named
 from shortlist.kernels.penalised.path import Schedule, solve_path
 from shortlist.kernels.penalised.state import PenalisedLoss
-from shortlist.kernels.rows import Loss, new_table, row_pass
+from shortlist.kernels.rows import Loss
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.progress import Advance, checkpoint
 from shortlist.shrinkage.basis import Basis, standardise
@@ -27,31 +30,43 @@ CELLS_AT_ONCE = 4_000_000
 
 @dataclass(frozen=True, eq=False)
 class Standardised:
-    family: Family
+    objective: Objective
     terms: Terms
     basis: Basis
     z: Floats  # in Fortran order
     y: Floats
     weights: Floats  # they sum to 1
     offset: Floats
+    observations: int  # the rows that these stand for
     level: float = 0.0  # taken out of a Gaussian response, and so due to the intercept
     folds: Sequence[Ints] = ()  # a partition of the rows, whose cross-products add up to `gram`
 
     @classmethod
     def of(cls, design: Design, terms: Terms) -> "Standardised":
-        y, offset, level = design.y, design.offset, 0.0
+        objective, y, offset, level = objective_of(design), design.y, design.offset, 0.0
         weights = design.weights / design.weights.sum()
-        if design.family.least_squares:
+        if objective.least_squares:
             y, offset = y - offset, np.zeros(len(y))
             level = float(weights @ y) * terms.intercept
+            objective = _squared_error(y := y - level)
         basis, z = standardise(design.x, design.owner, weights, terms)
-        return cls(design.family, terms, basis, z, y - level, weights, offset, level)
+        return cls(objective, terms, basis, z, y, weights, offset, design.observations, level)
 
-    def on_rows(self, z: Floats, y: Floats, weights: Floats, offset: Floats) -> "Standardised":
-        """Other rows of these columns, standardised afresh."""
+    def take(self, rows: Ints) -> "Standardised":
+        """Some of these rows, standardised afresh."""
+        return self._afresh(self.objective.take(rows), *self.part(rows))
+
+    def with_gram(self, gram: Floats) -> "Standardised":
+        """Of least squares: rows with these cross-products, standardised afresh."""
+        z, y, weights, offset = rows_with_gram(gram)
+        return self._afresh(_squared_error(y), z, y, weights, offset)
+
+    def _afresh(
+        self, objective: Objective, z: Floats, y: Floats, weights: Floats, offset: Floats
+    ) -> "Standardised":
         weights = weights / weights.sum()
         basis, z = standardise(z, self.basis.owner, weights, self.terms)
-        return Standardised(self.family, self.terms, basis, z, y, weights, offset)
+        return Standardised(objective, self.terms, basis, z, y, weights, offset, len(z))
 
     def original(self, coefficients: Floats) -> Floats:
         original = self.basis.original(coefficients)
@@ -68,6 +83,11 @@ class Standardised:
         """By column."""
         return ~np.append(self.terms.kept, True)[self.basis.owner]
 
+    @property
+    def idle(self) -> int:
+        """The leading columns that stay at 0: an intercept, where the loss takes no notice."""
+        return int(self.terms.intercept and not self.objective.has_level)
+
     @lazy
     def strengths(self) -> Floats:
         """By group: √df, or 0 if it is not penalised."""
@@ -76,7 +96,7 @@ class Standardised:
     @property
     def reducible(self) -> bool:
         """Whether far fewer rows can stand for these."""
-        return self.family.least_squares and len(self.z) > 4 * (self.z.shape[1] + 20)
+        return self.objective.least_squares and len(self.z) > 4 * (self.z.shape[1] + 20)
 
     def in_folds(self, tests: Sequence[Ints]) -> "Standardised":
         """Where they partition the rows, one pass gives their cross-products and the whole's."""
@@ -112,15 +132,28 @@ class Standardised:
         if not self.reducible:
             return self
         z, y, weights, offset = rows_with_gram(self.gram)
-        return replace(self, z=z, y=y, weights=weights, offset=offset)
+        return replace(self, objective=_squared_error(y), z=z, y=y, weights=weights, offset=offset)
 
     def information(self, eta: Floats) -> Floats:
         """Each row's working weight."""
-        return self.weights * self.family.derivatives(self.y, eta)[3]
+        return self.objective.derivatives(eta, self.weights)[1]
 
     def scores(self, eta: Floats) -> Floats:
         """Each row's slope of the loss, downhill."""
-        return self.weights * self.family.derivatives(self.y, eta)[1]
+        return self.objective.derivatives(eta, self.weights)[0]
+
+    def informed(self, columns: Floats, eta: Floats | None) -> Floats:
+        """Columns whose cross-products are the information in these ones, at this predictor."""
+        if eta is None or self.objective.by_rows:
+            weights = self.weights if eta is None else self.information(eta)
+            return columns * np.sqrt(weights[:, None])
+        loss, (span, triangle) = self.loss(), np.linalg.qr(columns)
+        loss.evaluate(eta)
+        values, vectors = np.linalg.eigh(loss.bent(span.T) @ span)
+        return (vectors * np.sqrt(np.maximum(values, 0.0))).T @ triangle
+
+    def loss(self) -> Loss:
+        return self.objective.loss(self.weights, self.offset)
 
     @lazy
     def null_predictor(self) -> Floats:
@@ -141,50 +174,41 @@ class Standardised:
         penalties = np.minimum(penalties, BEYOND_ALL)
         tolerance = accuracy * np.minimum(spread, 1e4 * penalties * (alpha or spread)) + rounding
         schedule = Schedule(penalties * alpha, penalties * (1 - alpha), tolerance)
+        idle, z, penalised = self.idle, self.z[:, self.idle :], self.penalised[self.idle :]
         if alpha > 0:
-            problem = self._problem(self.z, self.edges, self.strengths)
-            return solve_path(problem, schedule, start, advance)
-
-        # Ridge is the same in any rotation, and principal axes are few and uncorrelated.
-        axes, free = principal_axes(self.z[:, self.penalised], self.weights), ~self.penalised
-        z = np.hstack([self.z[:, free], self.z[:, self.penalised] @ axes])
-        strengths = np.repeat([0.0, 1.0], [len(start), axes.shape[1]])
-        problem = self._problem(z, np.arange(len(strengths) + 1), strengths)
-        rotated, converged = solve_path(problem, schedule, start, advance)
-        coefficients = np.empty((len(penalties), len(free)))
-        coefficients[:, free] = rotated[:, : len(start)]
-        coefficients[:, ~free] = rotated[:, len(start) :] @ axes.T
-        return coefficients, converged
+            problem = self._problem(z, self.edges[idle:] - idle, self.strengths[idle:])
+            solved, converged = solve_path(problem, schedule, start, advance)
+        else:  # ridge is the same in any rotation, and principal axes are few and uncorrelated
+            axes, free = principal_axes(z[:, penalised], self.weights), len(start)
+            z = np.hstack([z[:, ~penalised], z[:, penalised] @ axes])
+            strengths = np.repeat([0.0, 1.0], [free, axes.shape[1]])
+            problem = self._problem(z, np.arange(len(strengths) + 1), strengths)
+            rotated, converged = solve_path(problem, schedule, start, advance)
+            solved = np.empty((len(penalties), len(penalised)))
+            solved[:, ~penalised] = rotated[:, :free]
+            solved[:, penalised] = rotated[:, free:] @ axes.T
+        return np.insert(solved, 0, 0.0, axis=1) if idle else solved, converged
 
     def _problem(self, z: Floats, edges: Ints, strengths: Floats) -> PenalisedLoss:
         # Read-only or strided arrays would be compiled for anew.
-        return PenalisedLoss(np.require(z.T, float, ["C", "W"]), edges, strengths, self._loss())
-
-    def _loss(self) -> Loss:
-        family, table = self.family, new_table(self.y, self.weights, self.offset, 0.0)
-        address = row_pass(family.row_likelihood.row, None).address
-        return Loss(address, table, np.array([family.theta]), True, family.least_squares)
+        return PenalisedLoss(np.require(z.T, float, ["C", "W"]), edges, strengths, self.loss())
 
     @lazy
     def _start(self) -> tuple[Floats, float, float]:
         """The unpenalised columns' first values; the scores' spread there, and their rounding."""
-        start, eta = np.zeros((~self.penalised).sum()), self.offset
-        if self.family.least_squares:
+        start = np.zeros((~self.penalised).sum() - self.idle)
+        if self.objective.least_squares:
             spread = float(np.sqrt(self.weights @ self.y**2))
             return start, spread, ROUNDING * spread
-        inverse = self.family.link.name == "inverse"
-        if self.terms.intercept:
-            mean = self.weights @ self.family.start(self.y, self.weights * len(eta))
-            usual = eta.min() if inverse else self.weights @ eta
-            start[0] = self.family.link.of_mean(mean) - usual
-            eta = eta + start[0]
-        if inverse and eta.min() <= 0:
-            raise ShortlistError(
-                "With the inverse link this model gives impossible means. Add an intercept, or "
-                'use link="log".'
-            )
-        spread = float(np.sqrt((self.scores(eta) ** 2 / self.weights).sum()))
-        return start, spread, ROUNDING * (spread + float(self.information(eta) @ np.abs(eta)))
+        free = self.terms.intercept and not self.idle
+        start[: int(free)] = level = self.objective.level(self.weights, self.offset, free)
+        scores, information = self.objective.derivatives(eta := self.offset + level, self.weights)
+        spread = float(np.sqrt((scores**2 / self.weights).sum()))
+        return start, spread, ROUNDING * (spread + float(information @ np.abs(eta)))
+
+
+def _squared_error(y: Floats) -> Objective:
+    return FamilyObjective(family_named("gaussian"), Response(y, *np.ones((2, len(y)))))
 
 
 def weighted_gram(z: Floats, weights: Floats) -> Floats:

@@ -1,15 +1,13 @@
 """The fit at one penalty."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from shortlist.arrays import Flags, Floats
-from shortlist.core.predictor import LinearPredictor
-from shortlist.design.rows import Columns
-from shortlist.families.links import Link
+from shortlist.core.kind import kind_of, parameters_of
 from shortlist.resampling.procedure import Outcome
-from shortlist.shrinkage.gaps import Gap, filled
+from shortlist.shrinkage.gaps import FilledEncoding
 from shortlist.shrinkage.path import Path
 
 
@@ -29,7 +27,8 @@ class Shrunk:
 
     @property
     def coefficients(self) -> Floats:
-        return self.path.coefficients(self.gamma)[0]
+        """By parameter."""
+        return self.path.coefficients(self.gamma)[0, parameters_of(self.path.design).column]
 
     @property
     def included(self) -> Flags:
@@ -38,19 +37,11 @@ class Shrunk:
     @property
     def outcome(self) -> Outcome:
         design, basis, estimates = self.path.design, self.path.rows.basis, self.coefficients
-        predictor = ShrunkPredictor(design.encoding, estimates, basis.gaps, design.family.link)
-        entangled = np.zeros(len(estimates), bool)
+        predictor = kind_of(design).predictor(design, estimates)
+        if basis.gaps:
+            predictor = replace(predictor, encoding=FilledEncoding.of(design.encoding, basis.gaps))
+        entangled = np.zeros(len(design.owner), bool)
         for gap in basis.gaps:  # a term that is left out is zero, whatever levels it lacks
             if self.included[design.owner[gap.sources[gap.own][0]]]:
                 entangled[gap.sources] |= gap.entangled
-        return Outcome(estimates, self.included, predictor, entangled)
-
-
-@dataclass(frozen=True, eq=False)
-class ShrunkPredictor(LinearPredictor):
-    gaps: list[Gap]
-    link: Link
-
-    def means(self, data: Columns, solutions: Floats) -> Floats:
-        x = filled(self.encoding.encode(data), self.gaps)
-        return self.link.mean(solutions @ x.T + self.encoding.offset(data))
+        return Outcome(estimates, self.included, predictor, entangled[parameters_of(design).column])

@@ -1,11 +1,11 @@
 """Choosing the penalty, and the fit that results."""
 
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from shortlist.arrays import Floats
+from shortlist.core.kind import kind_of, objective_of
 from shortlist.criteria import CRITERIA
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
@@ -76,19 +76,15 @@ class Tuning:
 
     def scores(self, path: Path, gamma: float, criterion: str) -> Floats:
         """An information criterion, with effective degrees of freedom for parameters."""
-        design = self.design
-        k: Any = path.df(gamma) + design.formula.intercept + design.family.extra_parameters
-        return CRITERIA[criterion].score(self.loglik(path, gamma), k, design.n)
-
-    def loglik(self, path: Path, gamma: float) -> Floats:
-        family, response = self.design.family, self.design.response
-        of = partial(family.loglik, response.y, weights=response.weights, trials=response.trials)
-        return np.array([of(deviance) for deviance in path.deviance(gamma)])
+        scale, objective = kind_of(self.design).loss_scale(self.design), objective_of(self.design)
+        logliks = np.array([objective.loglik(deviance) for deviance in path.deviance(gamma)])
+        k: Any = path.df(gamma) + scale.base + scale.extra
+        return CRITERIA[criterion].score(logliks, k, scale.n)
 
     @property
     def _has_closed_form(self) -> bool:
         options, design = self.options, self.design
-        linear = options.alpha == 0 and design.family.least_squares and not design.learns
+        linear = options.alpha == 0 and self.rows.objective.least_squares and not design.learns
         return linear and isinstance(options.folds, LeaveOneOut)
 
     def _along(self, penalties: Floats) -> Path:

@@ -1,12 +1,12 @@
 """The cross-validated error along a path, with everything learned afresh in each fold."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from shortlist.arrays import Floats
+from shortlist.arrays import Floats, Ints
 from shortlist.errors import ShortlistError
 from shortlist.resampling.tuning import Curve
 from shortlist.runtime.progress import Advance, checkpoint
@@ -18,7 +18,6 @@ from shortlist.shrinkage.problem import (
     EXACT,
     Standardised,
     principal_axes,
-    rows_with_gram,
 )
 from shortlist.splits.scheme import Split
 
@@ -83,14 +82,15 @@ class Folds:
     def from_design(self, split: Split) -> FoldErrors:
         whole, design = self.path, self.path.design
         training = design.take(split.train(design.n))
-        rows, test = (
-            Standardised.of(training, whole.rows.terms),
-            training.held_out(design, split.test),
-        )
+        rows = Standardised.of(training, whole.rows.terms)
         path = Path.along(training, rows, whole.alpha, whole.penalties, self._accuracy)
-        test = replace(test, x=filled(test.x, rows.basis.gaps))
-        errors = np.array([deviances_in(test, path.coefficients(gamma)) for gamma in self.gammas])
-        return FoldErrors(errors / test.weights.sum(), bool(path.converged.all()))
+
+        def deviances_of(places: Ints) -> Floats:
+            some = training.held_out(design, places)
+            some = replace(some, x=filled(some.x, rows.basis.gaps))
+            return np.array([deviances_in(some, path.coefficients(g)) for g in self.gammas])
+
+        return FoldErrors(self._held_out(deviances_of, split), bool(path.converged.all()))
 
     def from_standardised(self, split: Split) -> FoldErrors | None:
         """The same, without building the columns again. None if the fold lacks part of a term."""
@@ -100,25 +100,42 @@ class Folds:
             training = whole.gram - held_out
             if training[-1, -1] * MOST_STRETCH**2 < whole.gram[-1, -1]:
                 return None
-            rows = whole.on_rows(*rows_with_gram(training / (1 - whole.weights[test].sum())))
+            rows = whole.with_gram(training / (1 - whole.weights[test].sum()))
         else:
-            rows = whole.on_rows(*whole.part(split.train(len(whole.z))))
+            rows = whole.take(split.train(len(whole.z)))
         if rows.basis.stretch > MOST_STRETCH:
             return None
         solved, converged = rows.solve(self.path.penalties, self.path.alpha, self._accuracy)
-        beta, weights = rows.original(solved), whole.weights[test]
+        used = np.flatnonzero((beta := rows.original(solved)).any(axis=0))
+
+        def deviances_of(places: Ints) -> Floats:
+            z, weights = whole.z[np.ix_(places, used)], self.path.design.weights[places]
+            objective = whole.objective.take(places)
+            return deviances(objective, z, weights, whole.offset[places], beta[:, used])
+
         if by_subtraction:
             residual = np.column_stack([beta, np.full(len(beta), -1.0)])
-            errors = np.maximum(np.vecdot(residual @ held_out, residual), 0.0)
+            errors = np.vecdot(residual @ held_out, residual).clip(0) / whole.weights[test].sum()
         else:
-            used = np.flatnonzero(beta.any(axis=0))
-            z, y, offset = whole.z[np.ix_(test, used)], whole.y[test], whole.offset[test]
-            errors = deviances(whole.family, z, y, weights, offset, beta[:, used])
-        return FoldErrors(errors[None] / weights.sum(), bool(converged.all()))
+            errors = self._held_out(deviances_of, split)
+        return FoldErrors(errors[None], bool(converged.all()))
+
+    def _held_out(self, deviances_of: Callable[[Ints], Floats], split: Split) -> Floats:
+        """The mean deviance of the held-out rows.
+
+        Where the loss is no sum over rows, that is what they add to the training rows' deviance
+        (Verweij and van Houwelingen). Their own would rest on far too few comparisons.
+        """
+        design = self.path.design
+        if self.path.rows.objective.by_rows:
+            return deviances_of(split.test) / design.weights[split.test].sum()
+        train = split.train(design.n)
+        added = deviances_of(np.union1d(train, split.test)) - deviances_of(train)
+        return added / design.weights[split.test].sum()
 
     @property
     def _accuracy(self) -> float:
-        return EXACT if self.path.design.family.least_squares else IN_FOLDS
+        return EXACT if self.path.rows.objective.least_squares else IN_FOLDS
 
 
 def ridge_leave_one_out(path: Path) -> Validation | None:
@@ -128,12 +145,12 @@ def ridge_leave_one_out(path: Path) -> Validation | None:
     """
     rows = path.rows
     weights, root = rows.weights, np.sqrt(rows.weights)
-    spare = 1 - (unpenalised_span(rows, weights) ** 2).sum(axis=1)
+    spare = 1 - (unpenalised_span(rows) ** 2).sum(axis=1)
     if spare.min() < 1e-8:
         return None
-    columns = beyond_unpenalised(rows, rows.z[:, rows.penalised], weights)
+    columns = beyond_unpenalised(rows, rows.z[:, rows.penalised])
     columns = columns @ principal_axes(columns, np.ones(len(columns)))
-    y = beyond_unpenalised(rows, rows.y[:, None], weights)[:, 0]
+    y = beyond_unpenalised(rows, rows.y[:, None])[:, 0]
     squares, products = columns**2, y @ columns
     values, curves = squares.sum(axis=0), []
     for penalty in path.penalties:

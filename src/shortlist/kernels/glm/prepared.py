@@ -1,6 +1,5 @@
 """A problem made ready for fitting. Nothing here changes afterwards, so tasks can share it."""
 
-from ctypes import c_double
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from shortlist.kernels.glm.losses import Losses
 from shortlist.kernels.glm.newton import WELL_CONDITIONED
 from shortlist.kernels.glm.solver import Solver, new_scratch
 from shortlist.kernels.glm.sparse import Entries
-from shortlist.kernels.rows import ETA, row_pass
+from shortlist.kernels.rows import ETA, call_pass, row_pass
 from shortlist.runtime.lazy import lazy
 
 ANCESTOR_CELLS = 2**20  # the memory for the Hessians that warm starts come from
@@ -37,7 +36,7 @@ class Prepared:
         # What may be only rounding error is blanked, which leaves it to the careful path.
         self.x[self.reach < FAINT_SPREAD * abs(self.centre)] = 0.0
         self.eta_unit = 1 / problem.y.max() if self.likelihood.positive else 1.0
-        self.level = self._level()
+        self.level = self.family.level(problem.y, problem.weights, problem.offset)
 
     @property
     def columns(self) -> Floats:
@@ -72,8 +71,7 @@ class Prepared:
 
     def evaluate(self, table: Floats) -> float:
         """Run the likelihood's pass at the table's η, and return the misfit."""
-        start, theta = c_double.from_buffer(table.data), c_double(1.0)
-        return self._pass.ctypes(start, self.rows, self.rows, theta)
+        return call_pass(self._pass.address, table, np.ones(1))
 
     def rank(self, held: Flags) -> int:
         if np.count_nonzero(held) < self.rows and _clearly_independent(self.x, held):
@@ -100,13 +98,6 @@ class Prepared:
         limit = row_pass(self.family.limit.row_likelihood.row, None).address
         barrier = 1 / float(self.problem.weights.min()) if self.likelihood.positive else 0.0
         return self._pass.address, self.likelihood.canonical, barrier, self.profiled, limit
-
-    def _level(self) -> float:
-        """A fair intercept for a model with nothing else."""
-        weights, offset = self.problem.weights, self.problem.offset
-        total = weights.sum()
-        eta = self.family.link.of_mean(weights @ self.family.start(self.problem.y, weights) / total)
-        return float(eta - (offset.min() if self.likelihood.positive else weights @ offset / total))
 
 
 def _clearly_independent(x: Floats, held: Flags) -> bool:

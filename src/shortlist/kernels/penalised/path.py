@@ -27,7 +27,6 @@ from shortlist.kernels.penalised.state import (
     Quadratic,
     new_quadratic,
 )
-from shortlist.kernels.rows import CURVATURE
 from shortlist.runtime.progress import Advance, checkpoint
 
 BUDGET = 200_000_000  # multiplications between returns to Python, which Ctrl-C needs
@@ -90,9 +89,6 @@ def _continue_path(
         now.loss = evaluate(problem, q, rows, now)
     while now.step < len(missed) and now.work < now.budget and not now.full:
         if now.known < now.size:
-            if now.known == 0:
-                for i in range(len(rows.frozen)):
-                    rows.frozen[i] = problem.loss.table[CURVATURE, i]
             extend_hessian(problem, q, rows, now)
             continue
         now.lasso, now.ridge = schedule.lasso[now.step], schedule.ridge[now.step]

@@ -11,8 +11,8 @@ from shortlist.kernels.compiling import subroutine
 from shortlist.kernels.penalised.algebra import add_each, dot_each
 from shortlist.kernels.penalised.hints import ZERO, compile_small
 from shortlist.kernels.penalised.state import BLOCK, PenalisedLoss, Quadratic
-from shortlist.kernels.rows import ETA, OFFSET, SCORE, run_pass
-from shortlist.kernels.vectors import copy, dot
+from shortlist.kernels.rows import CURVATURE, ETA, EXCESS, OFFSET, SCORE, run_pass
+from shortlist.kernels.vectors import copy, dot, fill, multiply
 
 HESSIAN_COLUMNS = 16  # added in one pass
 
@@ -21,6 +21,8 @@ class Pass(NamedTuple):
     members: Ints  # the working set's columns, and then the others
     seen: Ints  # the groups that the last survey looked at
     frozen: Floats  # the curvatures that the Hessian was made from
+    frozen_table: Floats  # this and the next: for a loss with a `bend`, its whole state then
+    frozen_theta: Floats
     block: Floats
     spare: Floats  # by member: its coefficient before a step, or an outsider's slope
     sizes: Floats  # by group: the length of its columns, over its strength
@@ -33,7 +35,9 @@ def new_pass(problem: PenalisedLoss) -> Pass:
     squares = np.add.reduceat(np.vecdot(problem.columns, problem.columns), problem.edges[:-1])
     sizes = np.sqrt(squares) / np.where(problem.strengths > 0, problem.strengths, 1.0)
     places = np.zeros(width, np.int64), np.zeros(groups, np.int64)
-    scratch = np.zeros(n), np.zeros(BLOCK), np.zeros(width)
+    loss = problem.loss
+    frozen = np.empty(loss.table.shape if loss.bend else (0, 0)), np.empty(len(loss.theta))
+    scratch = np.zeros(n), *frozen, np.zeros(BLOCK), np.zeros(width)
     return Pass(*places, *scratch, sizes, np.zeros(groups), np.zeros(n))
 
 
@@ -59,16 +63,25 @@ def evaluate(problem: PenalisedLoss, q: Quadratic, rows: Pass, now: Any) -> floa
 @subroutine
 def extend_hessian(problem: PenalisedLoss, q: Quadratic, rows: Pass, now: Any) -> None:
     compile_small()
-    first, n, hessian, block = now.known, len(rows.frozen), q.hessian, rows.block
+    first, n, hessian, loss = now.known, len(rows.frozen), q.hessian, problem.loss
     now.known = first + HESSIAN_COLUMNS if first + HESSIAN_COLUMNS < now.size else now.size
+    if first == 0:
+        copy(rows.frozen, loss.table[CURVATURE], n)
+        copy(rows.frozen_theta, loss.theta, len(loss.theta))
+        for line in range(len(rows.frozen_table)):
+            copy(rows.frozen_table[line], loss.table[line], n)
     for j in range(first, now.known):
-        for k in range(j + 1):
-            hessian[j, k] = 0.0
-    for start in range(0, n, BLOCK):
-        count = BLOCK if start + BLOCK < n else n - start
+        fill(hessian[j], 0.0, j + 1)
+    block, step = (rows.frozen_table[EXCESS], n) if loss.bend else (rows.block, BLOCK)
+    for start in range(0, n, step):
+        count = step if start + step < n else n - start
         for j in range(first, now.known):
-            for i in range(count):
-                block[i] = rows.frozen[start + i] * problem.columns[rows.members[j], start + i]
+            column = problem.columns[rows.members[j], start:]
+            if loss.bend:
+                copy(block, column, n)
+                run_pass(loss.bend, rows.frozen_table, 0, n, rows.frozen_theta)
+            else:
+                multiply(block, column, rows.frozen[start:], count)
             dot_each(hessian[j], problem.columns, rows.members, j + 1, block, start, count)
     for j in range(first, now.known):
         for k in range(j):

@@ -1,7 +1,7 @@
 """What the shared layers ask of a linear or generalised linear model."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, cast
 
@@ -13,6 +13,7 @@ from shortlist.core.description import Description, Observed, Picture
 from shortlist.core.diagnosis import Diagnosis
 from shortlist.core.kind import Kind, Searcher
 from shortlist.core.losses import LossScale, SumOfSquares
+from shortlist.core.objective import Objective
 from shortlist.core.uncertainty import Test, Uncertainty
 from shortlist.design.design import Design
 from shortlist.errors import confidence_level
@@ -74,6 +75,14 @@ class Glm(FamilyReader, Kind[GlmFit]):
         if family.quasi or not (family.discrete or design.unequal_weights is None):
             return self.name  # weights enter each density in a way of its own
         return "proportions" if family.proportions else "counts" if family.discrete else "density"
+
+    def objective(self, design: Design) -> Objective:
+        from shortlist.core.family_objective import FamilyObjective
+
+        return FamilyObjective(self.family, design.response)
+
+    def at_shape_of(self, fit: GlmFit) -> "Glm":
+        return replace(self, family=fit.family)
 
     def glance(self, fit: GlmFit) -> dict[str, float]:
         return goodness.glance(fit)

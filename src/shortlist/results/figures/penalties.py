@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from shortlist.core.kind import parameters_of
 from shortlist.criteria import CRITERIA
 from shortlist.plots.curves import path_plot, tuning_plot
 from shortlist.plots.dots import Series
@@ -10,11 +11,11 @@ from shortlist.results.shrinkage import Shrinkage
 
 
 def path_figure(result: Shrinkage) -> Figure:
-    design, table = result.design, result.coefficients()
-    width, effects = len(design.columns), design.owner >= 0
+    parameters, table = parameters_of(result.design), result.coefficients()
+    width, effects = len(parameters), parameters.effects
     penalties = table.penalty.to_numpy()[::width]
     paths = table.standardised.to_numpy().reshape(-1, width).T[effects]
-    names = np.array(design.columns, object)[effects]
+    names = np.array(parameters.names, object)[effects]
     sizes = np.abs(np.nan_to_num(paths))
     at_choice = sizes[:, np.abs(penalties - result.penalty).argmin()]
     order = np.lexsort((-sizes.sum(axis=1), -at_choice))
@@ -26,7 +27,7 @@ def tuning_figure(result: Shrinkage) -> Figure:
     path, criterion = result.path(), result.procedure.criterion
     if criterion == "cv":
         error, margin = path.cv_error.to_numpy(), path.cv_std_error.to_numpy()
-        loss = "MSE" if result.design.family.least_squares else "deviance"
+        loss = "MSE" if result.tuning.rows.objective.least_squares else "deviance"
         series = Series(f"Cross-validated {loss}", error, error - margin, error + margin)
     else:
         series = Series(CRITERIA[criterion].title, path[criterion].to_numpy())

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 import shortlist as sl
 from shortlist.kinds.glm.kind import Glm
+from shortlist.selection.plain_fits import PlainFitter
 from tests.simulate import admissible, aicc, least_squares, logistic, mixed_table
 
 TERMS = ["a", "b", "d", "f", "g", "a:f", "b:g", "a:b"]
@@ -88,7 +89,7 @@ def test_the_compiled_search_equals_the_plain_path(family, link, seed, monkeypat
     few = sl.search(formula, table, family, top=1, **options)
     monkeypatch.setattr(Glm, "searcher", lambda *_: None)
     plain = sl.search(formula, table, family, **options)
-    assert type(plain.candidates.engine) is not type(compiled.candidates.engine)
+    assert isinstance(plain.candidates.engine.fitter, PlainFitter)
 
     for column in (plain.criterion, "deviance", "weight", "k"):
         expected = by_terms(plain.table(), column)

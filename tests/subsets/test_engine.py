@@ -64,7 +64,7 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr(branching, "FEW_FITS", 2)
     monkeypatch.setattr(branching, "MORE_FITS", 0)
     monkeypatch.setattr(seeding, "LEAST_TERMS", 4)
-    monkeypatch.setattr(search, "MOST_FITS_PER_TASK", 4)
+    monkeypatch.setattr(search, "TASK_WORK", 1e7)
     monkeypatch.setattr(enumeration, "MOST_MODELS_PER_TASK", 10)
     monkeypatch.setattr(engine, "FEW_MODELS", 0)
 

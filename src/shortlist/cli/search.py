@@ -32,6 +32,7 @@ from shortlist.options import (
     RankingOptions,
     SearchOptions,
 )
+from shortlist.runtime.deadline import accepting_best_so_far
 
 if TYPE_CHECKING:
     from shortlist.results.model_set import ModelSet
@@ -74,9 +75,10 @@ def search(
     options |= {"folds": folds_option(folds), "seed": seed}
     if top is not None:
         options["top"] = top
-    with parallel.options() as workers:
-        models = sl.search(formula, data, **options, **workers)
-    document = models.summary(top, by_size or output.table == "by_size")
+    with accepting_best_so_far():
+        with parallel.options() as workers:
+            models = sl.search(formula, data, **options, **workers)
+        document = models.summary(top, by_size or output.table == "by_size")
     show(_with_predictions(document, models, predict, predicting, reading, output), output)
     picture.save(models)
 

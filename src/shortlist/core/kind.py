@@ -71,7 +71,7 @@ class Kind(ResponseReader, Generic[OwnFit]):
     # Searching
 
     def searcher(self, design: Design, space: Space, c_hat: float) -> Searcher | None:
-        """A compiled engine, whose variances are widened by `c_hat`. Else each model is fitted."""
+        """A compiled engine, whose variances are widened by `c_hat`. Else PlainFitter serves."""
         return None
 
     def averaged(self, design: Design, moments: Moments) -> Predictor:

@@ -17,6 +17,7 @@ from shortlist.runtime.lazy import lazy
 
 ROW_WORK = 100  # a row's likelihood, in multiplications
 USUAL_ITERATIONS = 4
+WORK_PER_SECOND = 1e10
 CALL_WORK = 3e8  # between returns to Python: a few hundredths of a second
 
 

@@ -88,6 +88,17 @@ class Moments(NamedTuple):
     coefficients: Floats | None = None
 
 
+@dataclass
+class Meter:
+    """Counts work as the seconds that it should take. Unlike a clock, it repeats."""
+
+    limit: float = math.inf
+    spent: float = 0.0
+
+    def add(self, seconds: float) -> None:
+        self.spent += seconds
+
+
 @dataclass(frozen=True)
 class Control:
     deadline: float = math.inf  # by time.monotonic()
@@ -95,9 +106,10 @@ class Control:
     # A long search calls this now and then, with a function that gives its answer so far.
     watch: Callable[[Callable[[], Found]], None] = lambda _so_far: None
     rough: bool = False  # a sample need only be good enough to predict with
+    meter: Meter = field(default_factory=Meter)  # of the search for the best models
 
     def expired(self) -> bool:
-        return Deadline.of(self.deadline).passed()
+        return self.meter.spent > self.meter.limit or Deadline.of(self.deadline).passed()
 
 
 class Engine(Protocol):

@@ -42,6 +42,11 @@ def is_outermost() -> bool:
     return not _inside_job.get() and abandoned.get() is None
 
 
+def hushed_until() -> float:
+    """Shortly after the last wait that was no job's own, by time.monotonic()."""
+    return _Display.hushed_until
+
+
 def hush() -> None:
     """Start the quiet period again."""
     _Display.hushed_until = time.monotonic() + QUIET_SECONDS

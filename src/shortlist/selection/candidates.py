@@ -21,7 +21,7 @@ from shortlist.runtime.lazy import lazy
 from shortlist.runtime.workers import Workers
 from shortlist.selection.counting import Count
 from shortlist.selection.global_model import GlobalModel
-from shortlist.selection.plain import as_models
+from shortlist.selection.plain_fits import as_models
 from shortlist.selection.scoring import Scoring
 from shortlist.splits.kfold import KFold
 from shortlist.splits.scheme import Scheme

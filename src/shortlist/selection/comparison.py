@@ -18,6 +18,7 @@ from shortlist.design.response import ResponseReader
 from shortlist.design.rows import Columns
 from shortlist.design.terms import Term
 from shortlist.inference.translation import translate
+from shortlist.kernels.listing import best_of_each_size, rows_of
 from shortlist.kernels.subsets import NOT_CONVERGED, Found, Models, Moments
 from shortlist.resampling.tuning import Curve, tuning_curve
 from shortlist.runtime.lazy import lazy
@@ -25,9 +26,8 @@ from shortlist.runtime.workers import Workers
 from shortlist.selection.candidates import Candidates, Plan, in_order, scored
 from shortlist.selection.counting import Count
 from shortlist.selection.global_model import GlobalModel
-from shortlist.selection.listing import best_of_each_size, rows_of
 from shortlist.selection.noise import noise_among_hypotheses
-from shortlist.selection.plain import as_models, moments_of
+from shortlist.selection.plain_fits import as_models, moments_of
 from shortlist.selection.scoring import Scoring
 
 

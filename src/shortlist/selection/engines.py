@@ -4,11 +4,12 @@ import numpy as np
 
 from shortlist.core.kind import Searcher, kind_of
 from shortlist.design.design import Design
-from shortlist.errors import ShortlistError
 from shortlist.inference.wald import WaldDistances
 from shortlist.kernels.subsets import BASE, Space
-from shortlist.selection import plain
 from shortlist.selection.constraints import Constraints
+from shortlist.selection.plain_fits import PlainFitter
+
+MOST_PLAIN = 2**13  # sampling would fit about as many
 
 
 def engine_for(design: Design, constraints: Constraints, c_hat: float) -> Searcher:
@@ -16,14 +17,9 @@ def engine_for(design: Design, constraints: Constraints, c_hat: float) -> Search
     leaning = leaning_terms(design, space)
     if not leaning and (compiled := kind_of(design).searcher(design, space, c_hat)):
         return compiled
-    if constraints.count.models <= plain.MOST_MODELS:
-        return Searcher(plain.PlainEngine(design, space, c_hat), plain.MOST_MODELS)
-    term, other = next(iter(leaning.items()))
-    cause = (
-        f"The columns of {design.terms[term]} depend on whether {design.terms[other]} is in "
-        "the model. Add the intercept or the margin that they share, or keep the latter."
-    )
-    raise ShortlistError(f"Only {plain.MOST_MODELS:,} such models can be searched. {cause}")
+    from shortlist.subsets.engine import SubsetEngine
+
+    return Searcher(SubsetEngine(PlainFitter(design, nested=not leaning), space, c_hat), MOST_PLAIN)
 
 
 def leaning_terms(design: Design, space: Space) -> dict[int, int]:

@@ -93,9 +93,7 @@ def _search_notes(search: Search) -> list[str]:
         if best is not None and (lead := search.scores[0] - best) > 1e-6:
             notes[0] += f" Here the exact search finds one that is better by {lead:.3g} in {title}."
     elif not search.found.proven:
-        notes.append(
-            f"The time limit stopped the search, so the ranking is not proven exact.{_gap(search)}"
-        )
+        notes.append(f"{_why_unproven(search)} {search.describe_gap(search.found)}".strip())
     if search.constraints.space.clashes.any() and search.global_fits:
         notes.append("Each effect is estimated without the terms that exclusive keeps from it.")
     if not search.count.exact:
@@ -121,13 +119,16 @@ def _search_notes(search: Search) -> list[str]:
     return notes
 
 
-def _gap(search: Search) -> str:
-    gap = search.gap
-    if not np.isfinite(gap):
-        return ""
-    if gap == 0:
-        return " The first model is proven to be the best; better runners-up may exist."
-    return f" No model can beat the first by more than {gap:.3g} in {search.criterion.title}."
+def _why_unproven(search: Search) -> str:
+    if search.allowance.interrupted:
+        cause = "Ctrl-C stopped the search"
+    elif search.allowance.left <= 0:
+        cause = "The time limit stopped the search"
+    elif search.meter.spent > search.meter.limit:
+        cause = "The search was stopped after a fixed amount of work"
+    else:
+        cause = "The search set models aside by fits whose optima may be only local"
+    return f"{cause}, so the ranking is not proven exact."
 
 
 def _comparison_notes(comparison: Comparison) -> list[str]:

@@ -88,15 +88,6 @@ class Scoring:
         return (self.ranks(size) >= self.losses.n) & bool(self.losses.extra)
 
 
-def ranked(ranking: Ranking, models: Models) -> Floats:
-    """The engines' scores: the least is best, and a barred size is infinite."""
-    scale = ranking.scale[models.size]
-    allowed = np.isfinite(scale) & ~np.isnan(models.loss)
-    return np.where(
-        allowed, np.where(allowed, scale, 1) * models.loss + ranking.shift[models.size], np.inf
-    )
-
-
 def check_suits(criterion: Criterion, losses: LossScale, family: str) -> None:
     if criterion in (CP, ADJ_R2) and not losses.squares:
         raise ShortlistError(

@@ -1,7 +1,6 @@
 """The submodels of one formula."""
 
 import math
-import time
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -15,7 +14,8 @@ from shortlist.design.design import Design
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 from shortlist.kernels.admissible import droppable
-from shortlist.kernels.subsets import Control, Engine, Found, Models, Moments, Ranking
+from shortlist.kernels.listing import distinct, joined, rows_of
+from shortlist.kernels.subsets import Control, Engine, Found, Meter, Models, Moments, Ranking
 from shortlist.resampling.tuning import Curve, tuning_curve
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.workers import Workers
@@ -23,15 +23,16 @@ from shortlist.selection.candidates import Candidates, Plan, in_order
 from shortlist.selection.constraints import Constraints
 from shortlist.selection.counting import Count
 from shortlist.selection.engines import engine_for, leaning_terms, wald_engine
-from shortlist.selection.listing import distinct, joined, rows_of
 from shortlist.selection.noise import noise_among_subsets
-from shortlist.selection.scoring import Scoring, ranked
+from shortlist.selection.scoring import Scoring
 from shortlist.selection.stepwise import Walk
+from shortlist.selection.waiting import Allowance, unwieldy_term
 
 METHODS = ("exact", "forward", "backward", "both")
 ENUMERATE_WITHIN = 16  # times `top`: so few models are quicker visited once than bounded first
 LEADING_ROWS = 500
 WIDE_EFFORT = 256  # times what can be enumerated: without a global fit, bounds prune little
+FOLD_SHARE = 0.1  # of a time limit, for each fold of the criterion cv
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,6 +40,8 @@ class SearchPlan(Plan):
     constraints: Constraints
     method: str = "exact"
     time_limit: float | None = None
+    work_limit: float = math.inf  # for the ranking, on a `Meter`
+    rough: bool = False  # sampled averages need only be good enough to predict with
 
     def apply(self, design: Design, seed: int, workers: Workers, top: int = 1) -> "Search":
         return Search(self, design, seed, workers, top)
@@ -52,6 +55,8 @@ class Search(Candidates):
     ) -> None:
         super().__init__(plan, design, seed, workers)
         self.top, self.constraints = top, plan.constraints
+        self.allowance = Allowance(plan.time_limit, Control(workers=workers, rough=plan.rough))
+        self.meter = Meter(plan.work_limit)
 
     @property
     def count(self) -> Count:
@@ -105,11 +110,10 @@ class Search(Candidates):
     def ranking(self) -> Ranking:
         return self.scoring.ranking(len(self.whole.parameters), self.size_cap)
 
-    def control(self) -> Control:
-        limit = self.plan.time_limit
-        return Control(math.inf if limit is None else time.monotonic() + limit, self.workers)
-
     def start(self) -> None:
+        if self.plan.time_limit is not None:
+            with self.allowance.preparing(self.design):
+                _ = self.ranking
         plain = self.plan.method == "exact" and self.global_fits and self.criterion is not CV
         local = self.plan.time_limit is None and self.workers.executor is None
         # A caller who lists one model often wants only by_size() or resamples, which search anew.
@@ -123,39 +127,44 @@ class Search(Candidates):
         self._check_within_reach()
         if self.criterion is CV:
             return self._cross_validated()
-        found = self._best()
+        found = self._best_found
         if not len(found.models.size):
             raise self.undefined()
         return found, self.scoring.scores(found.models), None
 
-    def _best(self) -> Found:
-        if self.plan.method != "exact":
-            return self._walk[1]
+    @lazy
+    def _best_found(self) -> Found:
         few = self.count.models <= min(ENUMERATE_WITHIN * self.top, self._chosen.enumerable)
-        if self.criterion.penalty and self.top > 1 and few:
+        if self.plan.method == "exact" and self.criterion.penalty and self.top > 1 and few:
             return self._census[0]
-        return self.engine.best(self.ranking, self.top, self.control())
+        with self.allowance.part(self.describe_gap) as control:
+            control = replace(control, meter=self.meter)
+            if self.plan.method != "exact":
+                return self._walk.run(self.global_fits, control)
+            return self.engine.best(self.ranking, self.top, control)
 
     @lazy
-    def _walk(self) -> tuple[Walk, Found]:
-        walk = Walk(self.engine, self.constraints.space, self.ranking, self.top)
-        return walk, walk.run(self.plan.method, self.global_fits, self.control().deadline)
+    def _walk(self) -> Walk:
+        return Walk(self.engine, self.constraints.space, self.ranking, self.top, self.plan.method)
 
     @lazy
     def _by_size(self) -> Found:
         if self.plan.method != "exact":
-            walk, found = self._walk
-            return found._replace(models=walk.by_size)
+            _ = self._best_found
+            with self.allowance.part(anew=True) as control:
+                return self._walk.by_size(control)
         spare = self.design.n - self.whole.losses.base - self.whole.losses.extra
         largest = min(len(self.whole.parameters) - self.whole.losses.base, self.size_cap or spare)
-        return self.engine.best_by_size(largest, self.control())
+        with self.allowance.part(lambda _: unwieldy_term(self.design), anew=True) as control:
+            return self.engine.best_by_size(largest, control)
 
     def by_size(self) -> Found:
         return self._by_size
 
     @lazy
     def _census(self) -> tuple[Found, Moments | None]:
-        return self.engine.enumerate(self.ranking, self.top, self.control())
+        with self.allowance.part() as control:
+            return self.engine.enumerate(self.ranking, self.top, control)
 
     @property
     def enumerated(self) -> bool:
@@ -165,7 +174,8 @@ class Search(Candidates):
     def weigh(self) -> Moments:
         if not (self.enumerated and (moments := self._census[1])):
             start = self.found.models.inside[0]
-            moments = self.engine.sample(self.ranking, start, self.seed, self.control())
+            with self.allowance.part() as control:
+                moments = self.engine.sample(self.ranking, start, self.seed, control)
         distances = self.whole.distances if self.adjusted else None
         return distances.completed(moments) if distances else moments
 
@@ -183,10 +193,20 @@ class Search(Candidates):
     @property
     def gap(self) -> float:
         """By how much, in the criterion's units, an unlisted model may beat the first."""
-        if self.found.proven:
-            return 0.0
-        bound, best = self.found.bound, float(ranked(self.ranking, self.found.models)[0])
-        return math.inf if bound is None else self.scoring.gap(best, float(bound[0]))
+        return self._gap_of(self.found)
+
+    def _gap_of(self, found: Found) -> float:
+        if found.proven or found.bound is None or not len(found.models.size):
+            return 0.0 if found.proven else math.inf
+        best = self.ranking.scores(found.models.size, found.models.loss)[0]
+        return self.scoring.gap(float(best), float(found.bound[0]))
+
+    def describe_gap(self, found: Found) -> str:
+        """Of a search that has not ended."""
+        if (gap := self._gap_of(found)) == 0:
+            return "The first model is proven to be the best; better runners-up may exist."
+        words = f"No model can beat the first by more than {gap:.3g} in {self.criterion.title}."
+        return " ".join(filter(None, [words * math.isfinite(gap), unwieldy_term(self.design)]))
 
     @property
     def largest_size(self) -> int:
@@ -195,7 +215,7 @@ class Search(Candidates):
         return min(int(widths[: self.constraints.space.max_terms].sum()), self.design.n)
 
     def exact_and_longer(self, top: int) -> "Search":
-        plan = replace(self.plan, method="exact", time_limit=None)
+        plan = replace(self.plan, method="exact", time_limit=None, work_limit=math.inf)
         return plan.apply(self.design, self.seed, self.workers, top)
 
     def design_of(self, row: int, centred: bool = False) -> Design:
@@ -206,7 +226,8 @@ class Search(Candidates):
 
     def leading(self) -> Models:
         if self.enumerated and self.top < min(LEADING_ROWS, self.count.models):
-            return self.engine.enumerate(self.ranking, LEADING_ROWS, self.control())[0].models
+            with self.allowance.part() as control:
+                return self.engine.enumerate(self.ranking, LEADING_ROWS, control)[0].models
         return (self._census[0] if self.enumerated else self.found).models
 
     def noise(self, inflation: Floats) -> Floats:
@@ -239,7 +260,9 @@ class Search(Candidates):
         by_size = self.by_size()
         loss = by_size.models.loss
         models = rows_of(by_size.models, loss <= np.minimum.accumulate(loss))
-        predict = partial(_predict_each_size, self.plan, models.size)
+        limit = self.plan.time_limit
+        plan = replace(self.plan, time_limit=limit and FOLD_SHARE * limit)
+        predict = partial(_predict_each_size, plan, models.size)
         curve = tuning_curve(predict, self.design, self.plan.folds, self.seed, self.workers)
         order = in_order(curve, self.plan.rule)
         found = by_size._replace(models=rows_of(models, order), bound=None)

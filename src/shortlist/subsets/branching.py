@@ -24,6 +24,7 @@ from shortlist.subsets.sets import TermSets, members
 # are quick, and Python's share of the time is greater, some more are.
 FEW_FITS, MORE_FITS, SPLIT_WORK = 12, 50, 5e6
 USUAL_PARAMETERS = 10
+SPLIT_FITS = 3  # what a floor costs
 
 
 class Explorer:
@@ -45,6 +46,7 @@ class Explorer:
         self.offered = set(best.sets())
         self.failed: set[int] = set()
         self.ranks = {0: 0}
+        self.work = 0.0
 
     def expired(self) -> bool:
         return self.deadline.passed() and len(self.best.models.size) > 0
@@ -65,9 +67,9 @@ class Explorer:
         return nodes
 
     def explore(self, stack: list[Node], budget: float) -> None:
-        """Stops after `budget` fits or at the deadline, and leaves the open nodes on the stack."""
+        """Stops at the `budget` of work or the deadline, with the open nodes on the stack."""
         with suppress(OutOfTime), stopping(self.expired):
-            while stack and self.fitting.fitted < budget:
+            while stack and self.work < budget:
                 node = stack[-1]
                 stack[-1:] = self._expand(node) if self.promising(node) else []
 
@@ -104,6 +106,7 @@ class Explorer:
     def _expand(self, node: Node) -> list[Node]:
         """Settle as much of the node as is cheap to. Returns the nodes that are left open."""
         order = self._order(node)
+        self.work += SPLIT_WORK + SPLIT_FITS * self.fitter.work(self.terms.base + node.largest)
         if self.terms.max_terms - node.fixed.bit_count() <= 1 or 2 ** len(order) <= self.few:
             self._fit_all(self.terms.between(node.fixed, node.allowed, order), node)
             return []
@@ -196,6 +199,7 @@ class Explorer:
             models, starts, first = [parent.allowed, *models], parent.fit.coefficients, 1
         inside = self.terms.inside(models)
         fits = self.fitting.fit(inside, starts)
+        self.work += len(models) * self.fitter.work(self.terms.base + int(fits.size[-1]))
         wanted = first + self.best.could_take(fits.size, fits.loss)[first:].nonzero()[0]
         if len(wanted):
             wanted = wanted[are_admissible(self.terms.space, inside[wanted])]

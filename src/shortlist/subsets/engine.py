@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 
 from shortlist.arrays import Flags, Ints
-from shortlist.kernels.fitter import Fitter
+from shortlist.kernels.fitter import WORK_PER_SECOND, Fitter
 from shortlist.kernels.listing import rows_of
 from shortlist.kernels.subsets import Control, Found, Models, Moments, Ranking, Space
 from shortlist.runtime.progress import progress
@@ -20,7 +20,6 @@ from shortlist.subsets.weighing import Weighing
 
 # Where bounds prove nothing, every model is fitted if there are this few and they cost this little.
 FEW_MODELS, LITTLE_WORK = 2**16, 1e11
-WORK_PER_SECOND = 1e10
 
 
 class SubsetEngine:

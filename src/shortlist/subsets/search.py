@@ -5,19 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlist.kernels.fitter import Fitter
+from shortlist.kernels.fitter import WORK_PER_SECOND, Fitter
 from shortlist.kernels.subsets import Control, Found, Models
 from shortlist.runtime.deadline import Deadline
 from shortlist.runtime.progress import progress
 from shortlist.subsets.best import BestList
 from shortlist.subsets.branching import Explorer
-from shortlist.subsets.fitting import models_per_call
 from shortlist.subsets.nodes import Node
 from shortlist.subsets.sets import TermSets
 
-# The work is cut up by counting fits, never by the clock or the workers, so that it repeats.
+# The work is cut up by counting it, never by the clock or the workers, so that it repeats.
 TASKS_PER_ROUND = 16
-CALLS_PER_TASK, MOST_FITS_PER_TASK = 4, 1000
+TASK_WORK = 1e9
 
 
 class Task(NamedTuple):
@@ -26,28 +25,28 @@ class Task(NamedTuple):
     best: BestList
     deadline: Deadline
     stack: list[Node]
-    budget: int
 
 
 class Outcome(NamedTuple):
     models: Models
     open_nodes: list[Node]
     failed: set[int]
-    fitted: float
+    fitted: int
+    work: float
 
 
 def branch_and_bound(fitter: Fitter, terms: TermSets, best: BestList, control: Control) -> Found:
-    budget = min(CALLS_PER_TASK * models_per_call(fitter, len(fitter.owner)), MOST_FITS_PER_TASK)
     deadline = Deadline.of(control.deadline)
     with progress("Searching", unit="models") as advance:
         explorer = Explorer(fitter, terms, best, deadline, advance)
         stack = explorer.begin()
-        explorer.explore(stack, budget)
-        while stack and not explorer.expired():
+        explorer.explore(stack, TASK_WORK)
+        control.meter.add(explorer.work / WORK_PER_SECOND)
+        while stack and not (control.expired() and len(best.models.size)):
             control.watch(partial(_found, explorer, stack))
             # The lists of one round's tasks are copied now, before any of them reports.
             tasks = [
-                Task(fitter, terms, best.copy(), deadline, stack[k::TASKS_PER_ROUND], budget)
+                Task(fitter, terms, best.copy(), deadline, stack[k::TASKS_PER_ROUND])
                 for k in range(min(TASKS_PER_ROUND, len(stack)))
             ]
             stack = []
@@ -55,6 +54,7 @@ def branch_and_bound(fitter: Fitter, terms: TermSets, best: BestList, control: C
                 best.offer(outcome.models)
                 stack += outcome.open_nodes
                 explorer.failed |= outcome.failed
+                control.meter.add(outcome.work / WORK_PER_SECOND)
                 advance(outcome.fitted)
             stack = [node for node in stack if explorer.promising(node)]
             stack.sort(key=lambda node: -(node.allowed & ~node.fixed).bit_count())
@@ -63,8 +63,10 @@ def branch_and_bound(fitter: Fitter, terms: TermSets, best: BestList, control: C
 
 def _explore(task: Task) -> Outcome:
     explorer = Explorer(task.fitter, task.terms, task.best, task.deadline)
-    explorer.explore(task.stack, task.budget)
-    return Outcome(task.best.models, task.stack, explorer.failed, explorer.fitting.fitted)
+    explorer.explore(task.stack, TASK_WORK)
+    return Outcome(
+        task.best.models, task.stack, explorer.failed, explorer.fitting.fitted, explorer.work
+    )
 
 
 def _found(explorer: Explorer, open_nodes: list[Node]) -> Found:

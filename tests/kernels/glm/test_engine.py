@@ -34,7 +34,7 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr(branching, "MORE_FITS", 0)
     monkeypatch.setattr(fitter, "FIRST_BATCH", 1)
     monkeypatch.setattr(seeding, "LEAST_TERMS", 4)
-    monkeypatch.setattr(search, "MOST_FITS_PER_TASK", 4)
+    monkeypatch.setattr(search, "TASK_WORK", 1e7)
     monkeypatch.setattr(enumeration, "MOST_MODELS_PER_TASK", 10)
 
 
@@ -191,7 +191,7 @@ def test_a_search_cut_short_gives_a_model_and_a_valid_bound(checks, monkeypatch,
 
 
 def test_answers_are_identical_for_any_workers(monkeypatch):
-    monkeypatch.setattr(search, "MOST_FITS_PER_TASK", 4)
+    monkeypatch.setattr(search, "TASK_WORK", 1e7)
     monkeypatch.setattr(enumeration, "MOST_MODELS_PER_TASK", 100)
     monkeypatch.setattr(sampling, "FULL", sampling.FULL._replace(most_rounds=1))
     engine, ranking = engine_of(*numeric_case(LOGIT, 40, 9, signal=0.8)), aic(10)

@@ -15,10 +15,11 @@ from shortlist.kernels.gaussian.descent import descend
 from shortlist.kernels.gaussian.pool import NO_LIMIT, SLACK, Candidates, Pool
 from shortlist.kernels.gaussian.stepwise import suggest_good_models
 from shortlist.kernels.gaussian.walk import walk_through
-from shortlist.kernels.subsets import Control, Found
+from shortlist.kernels.subsets import Control, Found, Meter
 from shortlist.runtime.progress import checkpoint, progress
 
 # Work is counted in units of about a nanosecond, so that runs repeat whatever the clock does.
+UNIT_SECONDS = 1e-9
 FIRST_WORK = 20_000_000  # most searches end within this, and need no stepwise start
 LONG_LIST = 200  # a list this long always gains from a stepwise start
 LEAST_SLICE_WORK, MOST_SLICE_WORK = 100_000_000, 1_000_000_000
@@ -41,11 +42,15 @@ def branch_and_bound(pool: Pool, control: Control, answer: Answer) -> list[Branc
     left = [Branch(whole_space(pool.problem.space), -np.inf, 0, max(pool.largest, 0))]
     if pool.top is not None:
         if pool.top < LONG_LIST or pool.limit.max() < NO_LIMIT:
-            left = _search(Slice(pool, left, FIRST_WORK, control.deadline - time.monotonic()))
+            left = _search(
+                Slice(pool, left, FIRST_WORK, control.deadline - time.monotonic()), control.meter
+            )
         if left:
             suggest_good_models(pool, control.deadline)
     # Workers are called only once the search has proved long.
-    left = _search(Slice(pool, left, LEAST_SLICE_WORK, control.deadline - time.monotonic()))
+    left = _search(
+        Slice(pool, left, LEAST_SLICE_WORK, control.deadline - time.monotonic()), control.meter
+    )
     if left:
         left = _long_search(pool, _Frontier(pool, left), control, answer)
     if left and pool.top is None:  # some sizes may not have been reached
@@ -64,8 +69,9 @@ def _long_search(
             hands = frontier.deal(workers.count)
             work = [Slice(pool.fork(), hand, budget, seconds) for hand in hands]
             busy = 0
-            for found, idle, left in workers.map(_search_apart, work):
+            for found, idle, left, spent in workers.map(_search_apart, work):
                 pool.add(found)
+                control.meter.add(spent)
                 pool.idle |= idle
                 frontier.extend(left)
                 advance(len(left))
@@ -75,12 +81,12 @@ def _long_search(
     return frontier.branches()
 
 
-def _search_apart(work: Slice) -> tuple[Candidates, Flags, list[Branch]]:
-    left = _search(work)
-    return work.pool.contenders(), work.pool.idle, left
+def _search_apart(work: Slice) -> tuple[Candidates, Flags, list[Branch], float]:
+    left = _search(work, meter := Meter())
+    return work.pool.contenders(), work.pool.idle, left, meter.spent
 
 
-def _search(work: Slice) -> list[Branch]:
+def _search(work: Slice, meter: Meter) -> list[Branch]:
     """Search branches until the budget or the time is spent. Returns what is left of them."""
     pool, branches, budget, seconds = work
     deadline = time.monotonic() + seconds
@@ -96,6 +102,7 @@ def _search(work: Slice) -> list[Branch]:
         branches += left
         if time.monotonic() >= deadline:
             break
+    meter.add((work.budget - budget) * UNIT_SECONDS)
     return branches
 
 

@@ -125,3 +125,12 @@ def test_a_search_ranks_separated_models_and_flags_their_average(table):
     assert list(np.isinf(models.average().tidy().estimate)) == [False, False, True, False]
     assert any("No finite average" in note and "g[v]" in note for note in models.notes)
     assert models.average().predict(table).estimate.between(0, 1).all()
+
+
+def test_a_search_refuses_a_factor_that_all_but_names_the_rows():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=150), "name": [f"p{k % 140}" for k in range(150)]})
+    table["y"] = rng.integers(2, size=150)
+    with pytest.raises(sl.ShortlistError, match="name has 140 levels in 150 rows"):
+        sl.search("y ~ x + name", table, time_limit=1)
+    assert len(sl.search("x ~ y + name", table).table()) == 4

@@ -113,3 +113,19 @@ def test_separation_leaves_every_penalised_fit_finite():
 def test_of_two_identical_columns_one_enters():
     data = table(6).assign(twin=lambda d: d.x0)
     assert sl.shrink("y ~ x0 + twin", data, penalty=0.05).terms == ["x0"]
+
+
+@pytest.mark.parametrize(
+    ("family", "link"), [("gaussian", None), ("binomial", "cloglog"), ("gamma", "inverse")]
+)
+def test_an_elastic_net_with_far_more_terms_than_rows_is_optimal(monkeypatch, family, link):
+    found, follow = [], kernel.dual_path
+    monkeypatch.setattr(kernel, "BUDGET", 10**5)
+    monkeypatch.setattr(kernel, "dual_path", lambda *a: found.extend(follow(*a)) or found)
+    data = table(1, 30, 300, family).eval("twin = 2 * x3")
+    options = {"link": link, "weights": "w", "keep": ["x3", "twin"], "n_penalties": 30}
+    result = sl.shrink("y ~ . - w", data, family, alpha=0.01, criterion="aicc", **options)
+    assert len(found) > 15 and result.path().converged.all()
+    assert (found[-1] == result.tuning.path.standardised[-1]).all()  # the dual reached the end
+    for penalty, fit in list(result.coefficients().groupby("penalty"))[::5]:
+        assert missed_optimality(result, penalty, fit.estimate) < 1e-8

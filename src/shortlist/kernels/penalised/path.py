@@ -10,6 +10,7 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats
 from shortlist.kernels.compiling import kernel
+from shortlist.kernels.penalised.dual import dual_path
 from shortlist.kernels.penalised.hints import compile_small
 from shortlist.kernels.penalised.quadratic import (
     follow,
@@ -35,6 +36,7 @@ ROUNDS = 300  # moves within one of them
 CUT_SHORT = 0.02  # what an unfinished one counts for
 HALVINGS = 60
 FIRST_ROOM = 512
+CROWDED = 100  # columns beyond the number of rows, at which the dual is quicker
 
 
 class Schedule(NamedTuple):
@@ -60,13 +62,18 @@ def solve_path(
     coefficients, missed = np.zeros((fits, width)), np.zeros(fits)
     progress = np.zeros(1, PROGRESS)
     progress["budget"], progress["most_tries"], progress["seen"] = BUDGET, TRIES, len(free)
-    now, done = progress[0], 0
+    now, done, has_dual = progress[0], 0, bool(schedule.ridge.all())
     while done < fits:
         if now["full"]:
             q = new_quadratic(min(width, 2 * len(q.beta)), q)
         _continue_path(problem, schedule, q, rows, progress, coefficients, missed)
-        advance((now["step"] - done) / fits)
-        done = now["step"]
+        advance(max(now["step"] - done, 0) / fits)
+        done = max(now["step"], done)
+        if has_dual and done and now["size"] > len(rows.frozen) + CROWDED:
+            has_dual, rest = False, zip(*(part[done:] for part in schedule), strict=True)
+            for beta in dual_path(problem, rest, coefficients[done - 1]):
+                coefficients[done], done = beta, done + 1
+                advance(1 / fits)
     return coefficients, missed <= schedule.tolerance
 
 

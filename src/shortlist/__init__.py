@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from shortlist.api.fitting import anova as anova
     from shortlist.api.fitting import fit as fit
     from shortlist.api.reporting import report as report
+    from shortlist.api.sample_size import sample_size as sample_size
     from shortlist.api.searching import compare as compare
     from shortlist.api.searching import search as search
     from shortlist.api.shrinking import shrink as shrink
@@ -54,6 +55,7 @@ _EXPORTS = {
     ),
     "api.fitting": ("anova", "fit"),
     "api.reporting": ("report",),
+    "api.sample_size": ("sample_size",),
     "api.shrinking": ("shrink",),
     "api.searching": ("compare", "search"),
     "api.validating": ("bootstrap", "cross_validate", "roc"),

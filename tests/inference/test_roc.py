@@ -32,7 +32,7 @@ def test_grouped_trials_equal_their_rows(table):
     rows = table.loc[table.index.repeat(table.trials)]
     rows["y"] = rows.groupby(level=0).cumcount() < rows.hits
     grouped, single = sl.fit("cbind(hits, trials - hits) ~ x + f", table), sl.fit("y ~ x + f", rows)
-    assert_allclose(sl.roc(grouped).glance(), sl.roc(single).glance(), rtol=1e-6)
+    assert_allclose(*(sl.roc(m, apparent=True).glance() for m in (grouped, single)), rtol=1e-6)
 
 
 def test_a_search_is_judged_out_of_fold():
@@ -46,10 +46,13 @@ def test_a_search_is_judged_out_of_fold():
     )
 
     logits, ones, binomial = logit(held.estimate), np.ones(150), sm.families.Binomial()
-    level = sm.GLM(held.observed, ones, binomial, offset=logits).fit()
-    line = sm.GLM(held.observed, np.column_stack([ones, logits]), binomial).fit()
+    level = sm.GLM(held.observed, ones, binomial, offset=logits).fit(cov_type="HC0")
+    line = sm.GLM(held.observed, np.column_stack([ones, logits]), binomial).fit(cov_type="HC0")
     expected = [[each.params.iloc[-1], each.bse.iloc[-1]] for each in (level, line)]
-    assert_allclose(curve.calibration()[["estimate", "std_error"]], expected, rtol=1e-4)
+    fixed = sl.roc(held.observed, held.estimate).calibration()
+    assert_allclose(fixed[["estimate", "std_error"]][:2], expected, rtol=5e-3)  # of n / (n − 1)
+    assert_allclose(curve.calibration().estimate, fixed.estimate)
+    assert (curve.calibration().std_error > fixed.std_error).all()
     bins = held.groupby(pd.qcut(held.estimate, 5), observed=True)[["estimate", "observed"]].mean()
     assert_allclose(curve.calibration_curve(5)[["predicted", "observed"]], bins)
 

@@ -68,12 +68,16 @@ def test_the_effects_in_prose_are_those_of_the_table(report):
 
 def test_performance_and_stability_in_prose_are_those_of_the_tables(report):
     interval = rf"\(\d+% interval {NUMBER} to {NUMBER}\)"
-    pattern = rf"has an? (?:mean )?(\w+) of {NUMBER} {interval}, against {NUMBER}"
+    pattern = rf"the (\w+) of the best subset is {NUMBER} {interval}, against {NUMBER}"
     rows = {(r["Metric"].lower(), r["Procedure"]): r for r in shown(report, "performance")}
     for section in (1, 8):
         metric, *said = re.search(pattern, prose(report, section)).groups()
         row = rows[metric.lower(), "best subset"]
         assert said == [row[key] for key in ("Estimate", "Lower", "Upper", "Null")]
+        gain = rf"gain (?:in [\w ]+ is )?{NUMBER}(?: \(|; ){NUMBER} to {NUMBER}"
+        gains = re.findall(gain, prose(report, section))
+        paired = [(r["Estimate"], r["Lower"], r["Upper"]) for r in shown(report, "differences")]
+        assert sorted(gains) == sorted(paired)
     chosen = next(row for row in shown(report, "bootstrap_models") if row["Chosen"] == "yes")
     assert f"with a frequency of {chosen['Frequency']}." in prose(report, 7)
     named = re.search(r"stands above noise for (.*?)(, but not|\. )", prose(report, 1))[1]
@@ -135,7 +139,7 @@ def test_an_unforeseen_failure_costs_only_its_own_part(monkeypatch):
     def fail(*_):
         raise MemoryError("no room")
 
-    monkeypatch.setattr(analysis, "draw_and_redo", fail)
+    monkeypatch.setattr(analysis, "Bootstrap", fail)
     report = quick("y ~ a + b", mixed_table(0))
     assert "The bootstrap could not be computed. MemoryError: no room" in prose(report, 7)
     assert "noise_95" in report.tables["importance"] and "bootstrap" not in prose(report, 10)

@@ -74,6 +74,7 @@ def test_the_fast_path_equals_plain_refitting(folds, monkeypatch):
     monkeypatch.setattr(Refit, "predict_held_out", Procedure.predict_held_out)
     plain = sl.cross_validate(model, folds)
     assert_allclose(quick.predictions(), plain.predictions(), rtol=1e-7)
+    assert_allclose(quick.tidy().iloc[:, 1:], plain.tidy().iloc[:, 1:], rtol=1e-6)
     assert quick.notes == plain.notes
 
 
@@ -122,7 +123,6 @@ def test_metrics_equal_scikit_learns():
         ("null", null),
     ):
         assert_allclose(found[column], [function(table.y, predictions) for function in functions])
-    assert found.std_error["mse"] == pytest.approx(((p - table.y) ** 2).sem())
 
 
 def test_pure_noise_shows_apparent_skill_and_no_validated_skill():
@@ -156,9 +156,24 @@ def test_procedures_are_compared_on_the_same_folds():
         .loc["average", "mse"]
     )
     difference = errors["average"] - errors["global model"]
-    assert (paired.estimate, paired.std_error) == pytest.approx(
-        (difference.mean(), difference.sem())
+    assert paired.estimate == pytest.approx(difference.mean())
+    assert "compare ways of making a model" in str(together)
+
+
+def test_a_standard_error_adds_the_jackknife_of_the_folds_models():
+    table = mixed_table(0)
+    makers = {"a": lambda d: sl.search("y ~ a + b + c", d), "b": lambda d: sl.fit("y ~ f", d)}
+    validated = sl.cross_validate({name: make(table) for name, make in makers.items()}, FOLDS)
+    a, b = (
+        np.array(
+            [(make(table[k != FOLDS]).predict(table).estimate - table.y) ** 2 for k in range(4)]
+        )
+        for make in makers.values()
     )
+    for losses, found in ((a, validated.tidy()), (a - b, validated.differences("b"))):
+        testing = losses[FOLDS, np.arange(60)].var(ddof=1) / 60
+        training = 4 * (losses - losses.mean(axis=1, keepdims=True)).var(axis=0).mean() / 60
+        assert found.std_error[0] == pytest.approx(np.sqrt(testing + training))
 
 
 def test_an_outside_table_is_scored_with_the_models_own_event():
@@ -169,8 +184,23 @@ def test_an_outside_table_is_scored_with_the_models_own_event():
     assert found["auc"] == pytest.approx(
         metrics.roc_auc_score(other.y == "case", models.predict(other).estimate)
     )
-    with pytest.raises(sl.ShortlistError, match='no column "b"'):
-        sl.cross_validate(models, test=other.drop(columns="b"))
+    with pytest.raises(sl.ShortlistError, match='no column "a"'):
+        sl.cross_validate(models, test=other.drop(columns="a"))
+
+
+def test_an_outside_table_needs_only_what_the_final_model_uses():
+    table, other = mixed_table(0, 200), mixed_table(1)
+    models = sl.search("y ~ a + c + f", table, criterion="bic", keep="f")
+    assert models.table().terms[0] == "a + f"
+    other.loc[0, "f"], other.loc[1, "c"] = "new", np.nan
+    average = np.mean([models.predict(other[:1].assign(f=f)).estimate[0] for f in table.f])
+    for test in (other, other.drop(columns="c")):
+        validated = sl.cross_validate(models, test=test)
+        expected = [average, *models.predict(other[1:]).estimate]
+        assert_allclose(validated.predictions().estimate, expected)
+        assert "lack the level f[new]" in validated.notes[-1]
+    with pytest.raises(sl.ShortlistError, match="unseen level"):
+        models.predict(other)
 
 
 def test_folds_that_fail_are_counted_and_left_out():
@@ -186,7 +216,7 @@ def test_a_frequency_table_is_resampled_as_its_individuals():
     counted, listed = sl.fit("y ~ f + g", cells, weights="size"), sl.fit("y ~ f + g", rows)
     for redo in (sl.cross_validate, lambda model: sl.bootstrap(model, 50)):
         ours, expected = (redo(model).tidy().iloc[:, 1:] for model in (counted, listed))
-        assert_allclose(ours, expected, rtol=1e-5)
+        assert_allclose(ours, expected, rtol=1e-5, atol=1e-9)
     shrunk = sl.shrink("y ~ f + g", cells, weights="size"), sl.shrink("y ~ f + g", rows)
     assert_allclose(*(each.path().cv_error for each in shrunk))
     given = sl.shrink("y ~ f + g", cells, weights="size", penalty=0.01)
@@ -201,5 +231,6 @@ def test_a_frequency_table_is_resampled_as_its_individuals():
 
 def test_folds_that_split_clusters_are_pointed_out():
     model = sl.fit("y ~ a", mixed_table(0), cluster="w")
-    assert "split clusters of w" in sl.cross_validate(model, FOLDS).notes[0]
-    assert not sl.cross_validate(model, repeats=2).notes
+    for options in ({"folds": FOLDS}, {"groups": "known"}):
+        assert "split clusters of w" in sl.cross_validate(model, **options).method.sentences
+    assert "prediction for new ones" in sl.cross_validate(model, repeats=2).method.sentences

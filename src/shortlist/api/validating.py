@@ -1,6 +1,7 @@
 """Validation that redoes whatever produced a result."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,22 +10,22 @@ import pandas as pd
 from shortlist.api.designs import build_design
 from shortlist.data.columns import LOGICAL_LEVELS, Labels
 from shortlist.data.source import as_source
-from shortlist.design.new_rows import design_for_testing
-from shortlist.errors import ShortlistError, confidence_level, number, whole_number
+from shortlist.errors import ShortlistError, choice, confidence_level, number, whole_number
+from shortlist.families.family import fractional
 from shortlist.inference.nested import check_comparable
 from shortlist.inference.remarks import design_notes
-from shortlist.inference.roc import Scored, tied_when_equal
-from shortlist.options import ModelOptions
-from shortlist.resampling.bootstrap import draw_and_redo
-from shortlist.resampling.folds import scheme_for
+from shortlist.inference.roc import Scored
+from shortlist.options import ModelOptions, PredictOptions
+from shortlist.resampling.contest import scorers_of
+from shortlist.resampling.folds import sample_of, scheme_for
 from shortlist.resampling.individuals import as_resampled
-from shortlist.resampling.metrics import counts_events
-from shortlist.resampling.validation import Entrant, on_folds, on_test_rows
+from shortlist.resampling.scoring import PREDICTED, USUAL_THRESHOLD, Scorer
 from shortlist.results.bootstrap import Bootstrap
 from shortlist.results.cross_validation import CrossValidation
 from shortlist.results.result import Trained
 from shortlist.results.rivals import rivals_of
 from shortlist.results.roc import Roc
+from shortlist.results.validating import Contest
 from shortlist.runtime.workers import Workers
 from shortlist.signatures import public
 
@@ -37,7 +38,10 @@ def cross_validate(
     repeats: int = 1,
     test: Any = None,
     against: str | Iterable[str] = (),
-    threshold: float = 0.5,
+    groups: str = "new",
+    by: Any = None,
+    threshold: float = USUAL_THRESHOLD,
+    options: PredictOptions,
     level: float = 0.95,
     seed: int = 0,
     jobs: int | None = None,
@@ -54,6 +58,9 @@ def cross_validate(
         test: An outside table to predict, in place of folds.
         against: Other procedures to compare on the same formula: global, best, stepwise, average,
             ridge or lasso.
+        groups: With clusters or random effects: "new" holds out whole groups, and "known" holds
+            out rows, to measure prediction within the groups at hand.
+        by: A column of sites, or a label for each row, to measure performance within each.
         threshold: The chance from which a binary model predicts the event.
         seed: The same seed gives the same result, for any `jobs` or `executor`.
     """
@@ -61,22 +68,21 @@ def cross_validate(
     workers = Workers.of(jobs, executor)
     threshold, named = number("threshold", threshold, 0, 1), _named(result)
     first = next(iter(named.values()))
-    entrants = [
-        Entrant(name, each.procedure, each.design, each.outcome) for name, each in named.items()
-    ]
+    whole_groups = choice("groups", groups, ("new", "known")) == "new"
+    if test is not None and (folds is not None or repeats != 1):
+        raise ShortlistError("A test table takes the place of folds. Give one or the other.")
+    scheme = None
+    if test is None:
+        scheme = scheme_for(folds, first.design, first.source, repeats, whole_groups)
+    entrants = [each.entrant._replace(name=name) for name, each in named.items()]
     rivals, notes = rivals_of(first, [against] if isinstance(against, str) else against, seed)
     entrants += [rival for rival in rivals if rival.name not in named]
-    if test is not None:
-        notes = [*design_notes(first.design), *notes]
-        if folds is not None or repeats != 1:
-            raise ShortlistError("A test table takes the place of folds. Give one or the other.")
-        table = as_source(test)
-        tests = [design_for_testing(entrant.design, table) for entrant in entrants]
-        notes += [f"In the test table: {note}" for note in tests[0].notes]
-        return CrossValidation(on_test_rows(entrants, tests, threshold), seed, level, notes)
-    scheme = scheme_for(folds, first.design, first.source, repeats)
-    validation = on_folds(entrants, scheme, seed, workers, threshold)
-    return CrossValidation(validation, seed, level, [*design_notes(validation.target), *notes])
+    design = first.design if scheme is None else as_resampled(first.design, scheme)
+    notes = [*design_notes(design), *notes]
+    contest = Contest(entrants, level, seed, notes, options, threshold, by)
+    if scheme is None:
+        return contest.on_table(as_source(test))
+    return contest.on_folds(scheme, first.source, workers, whole_groups)
 
 
 @public()
@@ -86,16 +92,15 @@ def bootstrap(
     seed: int = 0,
     jobs: int | None = None,
     *,
+    options: PredictOptions,
     level: float = 0.95,
     executor: Any = None,
 ) -> Bootstrap:
     """Redo a result on draws of its rows, or of its clusters, with any selection or tuning."""
     result, level, seed = _checked(result), confidence_level(level), whole_number("seed", seed)
-    count, procedure = whole_number("replicates", replicates, 2), result.procedure
-    design, workers = as_resampled(result.design), Workers.of(jobs, executor)
+    count, workers = whole_number("replicates", replicates, 2), Workers.of(jobs, executor)
     # A selection is slow enough that scoring each draw now beats redoing it later.
-    draws = draw_and_redo(procedure, design, count, seed, workers, procedure.selects)
-    return Bootstrap(result, design, draws, seed, level, Workers.of(jobs))
+    return Bootstrap(result.entrant, count, seed, level, workers, options, result.procedure.selects)
 
 
 @public()
@@ -105,16 +110,18 @@ def roc(
     *,
     event: Any = None,
     procedure: str | None = None,
+    apparent: bool = False,
+    options: PredictOptions,
     level: float = 0.95,
 ) -> Roc:
     """The ROC curve of a fit, of a cross-validation, or of outcomes and their scores.
 
-    The result of a search or of shrinkage is cross-validated first, since its own rows would
-    flatter it.
+    A model is cross-validated first, since its own rows would flatter it.
 
     Args:
         event: With scores: the label of `observed` that counts as the event.
         procedure: For a cross-validation of several: the one to use.
+        apparent: Judge a model on the rows that trained it.
     """
     level = confidence_level(level)
     if score is not None:
@@ -123,26 +130,36 @@ def roc(
         raise ShortlistError(
             "roc takes a fit or a cross-validation, or else outcomes and their scores."
         )
-    design = observed.design if isinstance(observed, Trained) else observed.validation.target
-    if not counts_events(design.response):
+    if isinstance(observed, Trained):
+        (scorer,) = scorers_of([observed.entrant], options)
+        scorer.tally(observed.design.response)  # refuses before the work
+        if apparent:
+            return _apparent_roc(observed, scorer, level)
+        try:
+            observed = cross_validate(observed, **options.given())
+        except ShortlistError as error:
+            raise ShortlistError(
+                f"A ROC curve is cross-validated first, and that failed. {error} Choose the folds "
+                "with roc(cross_validate(model, folds)), or skip them with apparent=True."
+            ) from error
+    elif apparent or options.given():
         raise ShortlistError(
-            f"A ROC curve needs a binary response, and this is a {design.family.name} model of "
-            f"{design.formula.response.label}."
+            "A cross-validation has made its predictions already. Give that option to "
+            "cross_validate, or give roc the model itself."
         )
-    if isinstance(observed, Trained) and not observed.procedure.selects:
-        chances, events = (
-            tied_when_equal(observed.outcome.predictor.predict(design.data)),
-            design.weights * design.y,
-        )
-        groups = None if design.clusters is None else design.clusters.codes
-        flattered = (
-            "These rows also trained the model. For new rows, use roc(cross_validate(model))."
-        )
-        scored = Scored(events, design.weights - events, chances, groups)
-        return Roc(scored, level, [*design_notes(design), flattered])
-    validated = cross_validate(observed) if isinstance(observed, Trained) else observed
-    scored = validated.validation.scores(validated.place(procedure))
-    return Roc(scored, level, [*validated.notes, validated.method_sentence()])
+    validation, name = observed.validation, observed.named(procedure)
+    notes = [*observed.notes, observed.method.sentences]
+    return Roc(validation.scores(name), level, notes, validation.estimates[name])
+
+
+def _apparent_roc(result: Trained, scorer: Scorer, level: float) -> Roc:
+    design = as_resampled(result.design)
+    chances = scorer.read(result.outcome, design, design)[PREDICTED]
+    sample, scored = sample_of(design), scorer.scored(design.response, chances)
+    if sample.clusters is not None or fractional(scored.trials).any():
+        scored = replace(scored, units=sample.units())
+    note = "These rows also trained the model, so they flatter it. Leave out apparent to validate."
+    return Roc(scored, level, [*design_notes(design), note])
 
 
 def _roc_of_scores(observed: Any, score: Any, event: Any, level: float) -> Roc:

@@ -17,17 +17,18 @@ Plot = Annotated[
 _KIND = Parameter(group="Output", help="Which plot; by default the first of these.")
 
 # Spelled out, so that the help lists them and a slip is refused before any work.
-_OfRows = Literal["predictions", "observed", "data", "correlations", "roc", "calibration"]
+_OfChances = Literal["roc", "calibration", "decision"]
+_OfRows = Literal["predictions", "observed", "data", "correlations", _OfChances]
 _OfFit = Literal["effects", "residuals", _OfRows]
 _OfSet = Literal["models", "size", "importance", _OfFit]
 FitPlot = Annotated[_OfFit | None, _KIND]
 SetPlot = Annotated[_OfSet | None, _KIND]
 ShrinkPlot = Annotated[Literal["path", "tuning", "effects", _OfRows] | None, _KIND]
 ValidatePlot = Annotated[
-    Literal["performance", "observed", "roc", "calibration", "inclusion", "effects"] | None, _KIND
+    Literal["performance", "observed", _OfChances, "sites", "inclusion", "effects"] | None, _KIND
 ]
 ReportPlot = Annotated[
-    Literal["effects", _OfSet, "inclusion", "performance", "path", "tuning"] | None, _KIND
+    Literal["effects", _OfSet, "inclusion", "performance", "sites", "path", "tuning"] | None, _KIND
 ]
 BOOTSTRAP_PLOTS = ("inclusion", "effects")
 

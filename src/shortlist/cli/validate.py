@@ -14,6 +14,7 @@ from shortlist.cli.options import (
     Modelling,
     Output,
     Parallel,
+    Predicting,
     Reading,
     Searching,
     Seed,
@@ -24,6 +25,7 @@ from shortlist.cli.plotting import BOOTSTRAP_PLOTS, Plot, PlotFile, ValidatePlot
 from shortlist.errors import ShortlistError, listing
 from shortlist.options import (
     ModelOptions,
+    PredictOptions,
     RankingOptions,
     SearchOptions,
 )
@@ -50,6 +52,10 @@ class Splitting:
     """The share of rows to hold out, once."""
     test: str | None = None
     """An outside table to predict."""
+    groups: Literal["new", "known"] = "new"
+    """With clusters or random effects: hold out whole groups, or rows within the known ones."""
+    by: str | None = None
+    """A column of sites, to measure performance within each."""
 
     def scheme(self) -> Any:
         folds = folds_option(self.folds)
@@ -86,6 +92,7 @@ def validate(
     choosing: Choosing = RankingOptions(),
     searching: Searching = SearchOptions(),
     modelling: Modelling = ModelOptions(),
+    predicting: Predicting = PredictOptions(),
     reading: Reading = Reading(),
     parallel: Parallel = Parallel(),
     output: Output = Output(),
@@ -100,8 +107,6 @@ def validate(
         interval: The kind of bootstrap interval.
         threshold: The chance from which a binary model predicts the event.
     """
-    from shortlist.resampling.metrics import counts_events
-
     picture = PlotFile(plot, plot_kind, file, splitting.test)
     if plot_kind in BOOTSTRAP_PLOTS and replicates is None:
         raise ShortlistError(f'The plot "{plot_kind}" shows a bootstrap. Add --replicates.')
@@ -116,15 +121,18 @@ def validate(
             repeats=splitting.repeats,
             test=test,
             against=[name for given in against or () for name in given.split(",")],
+            groups=splitting.groups,
+            by=splitting.by,
             threshold=threshold,
             level=level,
+            **predicting.given(),
             **shared,
         )
         documents = [validated.summary()]
-        if counts_events(result.design.response):
+        if validated.validation.scorer.of_chances:
             documents.append(sl.roc(validated, level=level).summary())
         if replicates is not None:
-            draws = sl.bootstrap(result, replicates, level=level, **shared)
+            draws = sl.bootstrap(result, replicates, level=level, **predicting.given(), **shared)
             documents.append(draws.summary(interval))
     show(_joined(documents), output)
     picture.save(draws if plot_kind in BOOTSTRAP_PLOTS else validated)

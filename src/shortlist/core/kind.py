@@ -7,11 +7,12 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 import numpy as np
 import pandas as pd
 
-from shortlist.arrays import Floats
+from shortlist.arrays import Floats, Ints
 from shortlist.core.description import Description, Observed, Picture
 from shortlist.core.diagnosis import Diagnosis
 from shortlist.core.fit import Fit
 from shortlist.core.losses import LossScale
+from shortlist.core.metrics import Metric, Tally
 from shortlist.core.objective import Objective
 from shortlist.core.parameters import Parameters
 from shortlist.core.predictor import LinearPredictor, Predictor, SubmodelMixture
@@ -23,7 +24,7 @@ from shortlist.design.rows import Columns, describe_gaps
 from shortlist.errors import ShortlistError
 from shortlist.families.family import Family
 from shortlist.kernels.subsets import Engine, Moments, Space
-from shortlist.options import ModelOptions
+from shortlist.options import ModelOptions, PredictOptions
 from shortlist.splits.scheme import Split
 from shortlist.tables.document import Table
 
@@ -192,13 +193,26 @@ class Kind(ResponseReader, Generic[OwnFit]):
         """
         return []
 
+    # Validation
+
+    def metrics(self, design: Design, options: PredictOptions) -> Sequence[Metric]:
+        """The first is a loss, by which procedures are ranked and tuned."""
+        raise ShortlistError(f"A {self.name} model has no measure of prediction to validate.")
+
+    def tally(self, response: Response, options: PredictOptions) -> Tally | None:
+        """Where predictions are chances of one event. It brings the AUC, calibration and more."""
+        return None
+
     # Fast paths for resampling one fixed model. None leaves a resample to a plain refit.
 
     def refit_draws(self, design: Design, counts: Floats) -> Sequence[Floats | None]:
         """The coefficients on each draw, given as the times that it holds each row."""
         return [None] * len(counts)
 
-    def predict_held_out(self, design: Design, splits: Sequence[Split]) -> Sequence[Floats | None]:
+    def predict_held_out(
+        self, design: Design, splits: Sequence[Split], probes: Sequence[Ints]
+    ) -> Sequence[Floats | None]:
+        """For each split's held-out rows, and then for the rows of its probe."""
         return [None] * len(splits)
 
 

@@ -52,6 +52,10 @@ class Predictor(ReadsRows):
     def outcomes(self) -> tuple[str, ...] | None:
         return None
 
+    def for_new_groups(self) -> Self:
+        """The same, but ignoring what it has learned of any particular group."""
+        return self
+
     def impossible(self, predictions: Floats) -> tuple[Flags, str]:
         """The rows whose prediction the model's own family rules out, and the way out."""
         return np.zeros(len(predictions), bool), ""
@@ -109,6 +113,9 @@ class Mixture(Predictor):
 
     def impossible(self, predictions: Floats) -> tuple[Flags, str]:
         return self.parts[0].impossible(predictions)
+
+    def for_new_groups(self) -> Self:
+        return replace(self, parts=tuple(part.for_new_groups() for part in self.parts))
 
     def with_options(self, options: PredictOptions) -> Self:
         return replace(self, parts=tuple(part.with_options(options) for part in self.parts))

@@ -1,6 +1,6 @@
 """From formulas and a table to designs on the same complete rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from shortlist.design.design import Design, Origin
 from shortlist.design.encoding import learn
 from shortlist.design.formula import Formula
 from shortlist.design.inputs import complete_rows, read_columns
+from shortlist.design.nodes import Node
 from shortlist.design.reading import read_formulas
 from shortlist.design.response import Response, ResponseReader
 from shortlist.design.rows import Columns, describe_gaps, note_lost_rows
@@ -50,22 +51,22 @@ class SharedRows:
         chosen, *notes = (None,) if options.subset is None else chosen_rows(options.subset, source)
         nodes = [node for formula in formulas for node in formula.nodes]
         columns, roles = read_columns(nodes, source, chosen), weighting.roles_of(options, source)
-        return cls.complete(formulas, columns, source, roles, chosen, notes)
+        return cls.complete(nodes, columns, source, roles, chosen, notes)
 
     @classmethod
     def complete(
         cls,
-        formulas: Sequence[Formula],
+        nodes: Sequence[Node],
         columns: dict[str, Column],
         source: Source,
         roles: weighting.Roles,
         chosen: Flags | None = None,
         notes: Sequence[str] = (),
+        optional: Container[str] = (),
     ) -> "SharedRows":
         columns = columns | weighting.role_columns(roles, source)
         offered = source.rows if chosen is None else int(chosen.sum())
-        nodes = [node for formula in formulas for node in formula.nodes]
-        data, gaps = complete_rows(columns, source.rows, nodes, among=chosen)
+        data, gaps = complete_rows(columns, source.rows, nodes, optional, chosen)
         shown = {weighting.key(role): name for role, name in roles.items()}
         gaps = {shown.get(name, name): count for name, count in gaps.items()}
         notes = [*notes, *note_lost_rows(len(data), offered, gaps)]

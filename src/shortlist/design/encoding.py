@@ -149,16 +149,20 @@ class _Builder:
             self.encoding.shares[node.label] = np.bincount(codes, minlength=count) / len(codes)
         shares = self.encoding.shares[node.label]
         block = (codes == np.arange(first, count)[:, None]).T.astype(float)
-        if not shares.all():
-            # A level that a training fold lacks is predicted as the average of those it has.
-            block[shares[codes] == 0] = shares[first:]
+        if not shares.all() or self.evaluator.data.unseen:
+            # A level that the training rows lack is predicted as the average of those they have.
+            block[np.append(shares, 0)[codes] == 0] = shares[first:]
         return block
 
     def _codes(self, node: Node) -> Ints:
         if node.label not in self.codes:
             labels, levels = as_labels(self._value(node)), self.layout.levels[node.label]
             codes = self.codes[node.label] = recoded(labels, levels)
-            if (unseen := codes == MISSING).any():
+            unseen, tolerated = codes == MISSING, self.evaluator.data.unseen
+            if tolerated is not None:
+                names = labels[unseen].without_unused().levels
+                tolerated.update(dict.fromkeys(f"{node.label}[{name}]" for name in names))
+            elif unseen.any():
                 raise ShortlistError(
                     f'{node.label} has the unseen level "{labels.levels[labels.codes[unseen][0]]}" '
                     f"in {self.evaluator.data.first(unseen)}. The model knows {listing(levels)}: "

@@ -1,33 +1,47 @@
 """Rows that a model was not trained on, read with the training rows' types and encoding."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from shortlist.data.columns import MISSING, Column, Labels
-from shortlist.data.source import Source, as_source
+from shortlist.data.source import Source
 from shortlist.design.building import SharedRows
 from shortlist.design.design import Design
+from shortlist.design.nodes import Node
 from shortlist.design.ranges import Ranges
 from shortlist.design.weighting import AMOUNTS
 from shortlist.errors import ShortlistError, suggestion
 
 
-def design_for_testing(design: Design, table: object) -> Design:
-    """A table's complete rows, response included, encoded with what `design` has learned."""
-    source, formula, encoding = as_source(table), design.formula, design.encoding
-    columns = new_columns(design.ranges, source, [*formula.response.names(), *formula.predictors])
+def designs_for_testing(
+    designs: Sequence[Design], source: Source, inputs: Sequence[Node], optional: Collection[str]
+) -> list[Design]:
+    """A table's rows that have the response and these inputs, as each design reads its response.
+
+    They hold no terms: predictors encode the rows for themselves.
+    """
+    first = designs[0]
+    nodes = [*(design.formula.response for design in designs), *first.formula.offsets, *inputs]
+    wanted = dict.fromkeys(name for node in nodes for name in node.names())
+    columns: dict[str, Column] = {}
+    for design in designs:
+        own = [name for name in wanted if name in design.data.whole and name not in columns]
+        needed = [name for name in own if name not in optional]
+        columns |= new_columns(design.ranges, source, needed, set(own) - set(needed))
     roles = {
         role: _found(source, name)
-        for role, name in design.origin.roles.items()
+        for role, name in first.origin.roles.items()
         if role == AMOUNTS[0] or source.find(name)  # new rows may be individuals, from anywhere
     }
-    shared = SharedRows.complete([formula], columns, source, roles)
-    data, sampling, response, _ = shared.weighted(design.reader, formula, roles)
-    x, offset = encoding.encode(data), encoding.offset(data)
-    return Design(
-        encoding, data, x, offset, design.reader, response, sampling, shared.origin, shared.notes
-    )
+    shared, tests = SharedRows.complete(nodes, columns, source, roles, optional=optional), []
+    shared = replace(shared, data=replace(shared.data, unseen={}))
+    for design in designs:
+        data, sampling, response, _ = shared.weighted(design.reader, design.formula, roles)
+        rows = replace(design, data=data, response=response, sampling=sampling).null()
+        tests.append(replace(rows, origin=shared.origin, notes=shared.notes))
+    return tests
 
 
 def new_columns(

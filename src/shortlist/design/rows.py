@@ -15,6 +15,8 @@ class Columns:
     whole: Mapping[str, Column]
     rows: Ints  # each row's place in the user's table, from 0
     picked: Ints | None = None  # each row's place in `whole`, unless they are all its rows
+    # Where it is given, levels that a model lacks are listed here and not refused.
+    unseen: dict[str, None] | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -28,7 +30,7 @@ class Columns:
 
     def take(self, places: Ints) -> "Columns":
         picked = places if self.picked is None else self.picked[places]
-        return Columns(self.whole, self.rows[places], picked)
+        return Columns(self.whole, self.rows[places], picked, self.unseen)
 
     def first(self, faulty: Flags) -> str:
         """The first faulty row, as a message names it. A file's title and header do not count."""

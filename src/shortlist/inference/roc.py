@@ -1,4 +1,4 @@
-"""How well scores tell events from non-events: the ROC curve and the area under it."""
+"""How well scores tell events from non-events: the ROC curve, its area, and net benefit."""
 
 from dataclasses import dataclass
 
@@ -6,31 +6,23 @@ import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Floats, Ints
+from shortlist.core.metrics import Measure
+from shortlist.core.uncertainty import critical_value
+from shortlist.inference.performance import SHARE, Estimate
 from shortlist.runtime.lazy import lazy
 
-
-def placements(events: Floats, others: Floats, score: Floats) -> tuple[Floats, Floats]:
-    """By row: the share of non-events that score lower, and of events that score higher.
-
-    Ties count half. The mean of the first over events, or of the second over others, is the AUC.
-    """
-    _, rank = np.unique(score, return_inverse=True)
-
-    def share_below(weights: Floats) -> Floats:
-        tied = np.bincount(rank, weights)
-        return (tied.cumsum() - tied / 2)[rank] / weights.sum()
-
-    return share_below(others), 1 - share_below(events)
+FEW_MISRANKED = 5  # rows of the rarer outcome; with fewer, the AUC is far from normal
+THRESHOLDS = np.arange(1, 100) / 100
 
 
-def tied_when_equal(chances: Floats) -> Floats:
+def ranks(score: Floats) -> Ints:
     """Rows with the same predictors must tie, but a matrix product can differ in its last digit."""
-    order = np.argsort(chances)
-    ascending = chances[order]
-    starts = np.r_[True, np.diff(ascending) > 1e-13 * np.abs(ascending[1:])]
-    tied = np.empty_like(chances)
-    tied[order] = ascending[starts][starts.cumsum() - 1]
-    return tied
+    order = np.argsort(score)
+    ascending, rank = score[order], np.empty(len(score), np.int64)
+    with np.errstate(invalid="ignore"):
+        rises = ascending[1:] * (1 - 1e-13 * np.sign(ascending[1:])) > ascending[:-1]
+    rank[order] = np.r_[0, rises.cumsum()]
+    return rank
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,38 +32,88 @@ class Scored:
     events: Floats
     others: Floats
     score: Floats
-    groups: Ints | None = None  # of rows that are not independent
+    units: Ints | None = None  # the independent ones, unless the weights count individuals
+
+    @lazy
+    def trials(self) -> Floats:
+        return self.events + self.others
+
+    @lazy
+    def rank(self) -> Ints:
+        return ranks(self.score)
+
+    @property
+    def are_chances(self) -> bool:
+        return bool(((self.score >= 0) & (self.score <= 1)).all())
 
     @lazy
     def _placements(self) -> tuple[Floats, Floats]:
-        return placements(self.events, self.others, self.score)
+        """By row: the share of non-events that score lower, and of events that score higher."""
+
+        def share_below(weights: Floats) -> Floats:
+            tied = np.bincount(self.rank, weights)
+            return (tied.cumsum() - tied / 2)[self.rank] / weights.sum()
+
+        return share_below(self.others), 1 - share_below(self.events)
 
     @lazy
+    def area(self) -> Measure:
+        of_events, of_others = map(Measure.share, self._placements, (self.events, self.others))
+        influence = of_events.influence + of_others.influence
+        return Measure(of_events.estimate, influence, min(of_events.count, of_others.count))
+
+    @property
     def auc(self) -> float:
-        return float(self.events @ self._placements[0] / self.events.sum())
+        return self.area.estimate
 
     def auc_error(self, less: "Scored | None" = None) -> float:
         """DeLong's standard error: of the AUC, or of its difference from a paired one."""
+        if min(self.events.sum(), self.others.sum()) <= 1 and self.units is None:
+            return np.nan
+        if self.units is not None:
+            own = Estimate.of(self.area, self.units)
+            return (own if less is None else own - Estimate.of(less.area, self.units)).std_error
         parts = [placement - self.auc for placement in self._placements]
         if less is not None:
             parts = [
                 own - (other - less.auc) for own, other in zip(parts, less._placements, strict=True)
             ]
-        sides = list(zip((self.events, self.others), parts, strict=True))
-        if min(self.events.sum(), self.others.sum()) <= 1:
-            return np.nan
-        if self.groups is None:
-            return float(np.sqrt(sum(w @ part**2 / (w.sum() * (w.sum() - 1)) for w, part in sides)))
-        influence = np.sum([w * part / w.sum() for w, part in sides], axis=0)
-        return grouped_error(influence, self.groups)
+        sides = zip((self.events, self.others), parts, strict=True)
+        return float(np.sqrt(sum(w @ part**2 / (w.sum() * (w.sum() - 1)) for w, part in sides)))
+
+    def auc_row(self, level: float) -> dict[str, float]:
+        """With DeLong's interval, unless the rows are clustered or it would be near 0 or 1."""
+        auc, error = self.auc, self.auc_error()
+        rarer = min(self.events.sum(), self.others.sum())
+        if self.units is not None or rarer * min(auc, 1 - auc) < FEW_MISRANKED:
+            return Estimate.of(self.area, self.units).row(level, SHARE) | {"std_error": error}
+        margin = float(critical_value(level)) * error
+        low, high = max(auc - margin, 0.0), min(auc + margin, 1.0)
+        return {"estimate": auc, "std_error": error, "conf_low": low, "conf_high": high}
+
+    @lazy
+    def _confusions(self) -> dict[float, Floats]:
+        return {}
+
+    def confusion(self, threshold: float) -> Floats:
+        """Each row's true positives, false negatives, false positives and true negatives."""
+        if threshold not in self._confusions:
+            called = self.score >= threshold
+            sides = [w * side for w in (self.events, self.others) for side in (called, ~called)]
+            self._confusions[threshold] = np.array(sides)
+        return self._confusions[threshold]
 
     def curve(self) -> pd.DataFrame:
         """A row for each threshold at or above which the event is predicted, from the top."""
-        thresholds, rank = np.unique(-self.score, return_inverse=True)
-        hits, alarms = (np.r_[0, np.bincount(rank, w).cumsum()] for w in (self.events, self.others))
+        place = self.rank.max() - self.rank
+        thresholds = np.empty(place.max() + 1)
+        thresholds[place] = self.score
+        hits, alarms = (
+            np.r_[0, np.bincount(place, w).cumsum()] for w in (self.events, self.others)
+        )
         return pd.DataFrame(
             {
-                "threshold": np.r_[np.inf, -thresholds],
+                "threshold": np.r_[np.inf, thresholds],
                 "sensitivity": hits / hits[-1],
                 "specificity": 1 - alarms / alarms[-1],
             }
@@ -81,14 +123,31 @@ class Scored:
         """The threshold that maximises sensitivity + specificity, midway between two scores."""
         curve = self.curve()
         best = int((curve.sensitivity + curve.specificity).argmax())
+        sensitivity, specificity = curve.sensitivity[best], curve.specificity[best]
+        hits, misses = self.events.sum() * np.array([sensitivity, 1 - sensitivity])
+        passes, alarms = self.others.sum() * np.array([specificity, 1 - specificity])
         return {
             "threshold": float(curve.threshold[best : best + 2].mean()),
-            "sensitivity": float(curve.sensitivity[best]),
-            "specificity": float(curve.specificity[best]),
+            "sensitivity": float(sensitivity),
+            "specificity": float(specificity),
+            "ppv": float(hits / (hits + alarms or np.nan)),
+            "npv": float(passes / (passes + misses or np.nan)),
         }
 
-
-def grouped_error(influence: Floats, groups: Ints) -> float:
-    """The standard error of a sum of influences, where the rows of one group count together."""
-    sums = np.bincount(groups, influence)[np.bincount(groups) > 0]
-    return float(np.sqrt(sums @ sums * len(sums) / (len(sums) - 1))) if len(sums) > 1 else np.nan
+    def net_benefit(self, thresholds: Floats = THRESHOLDS) -> pd.DataFrame:
+        """True positives for each row, less false ones weighed by the odds of the threshold."""
+        thresholds = np.sort(thresholds)
+        passed, total = np.searchsorted(thresholds, self.score, "right"), self.trials.sum()
+        hits, alarms = (
+            np.bincount(passed, w, len(thresholds) + 1)[::-1].cumsum()[::-1] / total
+            for w in (self.events, self.others)
+        )
+        odds = thresholds / (1 - thresholds)
+        return pd.DataFrame(
+            {
+                "threshold": thresholds,
+                "net_benefit": hits[1:] - odds * alarms[1:],
+                "treat_all": hits[0] - odds * alarms[0],
+                "treated": hits[1:] + alarms[1:],
+            }
+        )

@@ -1,6 +1,6 @@
-"""Plots along a size, a penalty or a threshold."""
+"""Plots along a size or a penalty."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,9 +23,8 @@ from shortlist.plots.canvas import (
     log_ticks,
 )
 from shortlist.plots.dots import Series
-from shortlist.plots.labels import shortened, told_apart
+from shortlist.plots.labels import told_apart
 
-MOST_CORNERS = 1000  # of a ROC curve
 NAMED_PATHS = 10
 
 Entries = list[tuple[object, str]]  # of a legend
@@ -104,37 +103,3 @@ def _penalty_axis(axes: Axes, chosen: float) -> Entries:
     axes.set(xscale="log", xlabel="Penalty (simpler fits to the right)")
     log_ticks(axes.xaxis)
     return [(axes.axvline(chosen, color=GREY, lw=1), "Chosen penalty")] if chosen > 0 else []
-
-
-def roc_plot(curves: Mapping[str, tuple[Floats, Floats, float]], title: str) -> Figure:
-    """By name: the false positive rate, the sensitivity and the AUC."""
-    with drawing(4.2, 4.6) as figure:
-        axes, entries = _unit_square(figure, title), []
-        for k, (name, (false, true, auc)) in enumerate(curves.items()):
-            along = np.round((false + true) * MOST_CORNERS / 2)
-            kept = np.r_[True, np.diff(along) != 0] | (len(along) <= MOST_CORNERS)
-            look = {"color": COLOURS[k % 5], "ls": DASHES[k % 5], "lw": 1.3}
-            (line,) = axes.plot(false[kept], true[kept], **look)
-            entries.append((line, f"{shortened(name, 24)}{name and ', '}AUC {auc:.3f}"))
-        axes.set(xlabel="False positive rate (1 − specificity)", ylabel="Sensitivity")
-        add_legend(axes, entries, loc="lower right", fontsize=8, handlelength=3)
-    return figure
-
-
-def calibration_plot(predicted: Floats, observed: Series, title: str) -> Figure:
-    with drawing(4.2, 4.6) as figure:
-        axes = _unit_square(figure, title)
-        assert observed.low is not None and observed.high is not None
-        axes.vlines(predicted, observed.low, observed.high, color=BLUE, lw=1.2)
-        axes.plot(predicted, observed.values, "o", color=BLUE)
-        reach = min(1.0, 1.1 * max(observed.high.max(), predicted.max()))  # for rare events
-        limits = -0.02 * reach, 1.02 * reach
-        axes.set(xlabel="Predicted chance", ylabel=observed.name, xlim=limits, ylim=limits)
-    return figure
-
-
-def _unit_square(figure: Figure, title: str) -> Axes:
-    axes = figure.subplots()
-    axes.plot([0, 1], [0, 1], color=GREY, lw=0.8)
-    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), title=title)
-    return axes

@@ -8,13 +8,12 @@ import pandas as pd
 
 from shortlist.errors import ShortlistError
 from shortlist.inference.effects.standardised import standardised_coefficients
+from shortlist.options import PredictOptions
 from shortlist.reports.call import Call
 from shortlist.reports.effort import Effort
-from shortlist.resampling.bootstrap import draw_and_redo
 from shortlist.resampling.folds import scheme_for
-from shortlist.resampling.individuals import as_resampled
 from shortlist.resampling.loop import generator
-from shortlist.resampling.validation import Entrant, on_folds
+from shortlist.resampling.scoring import Scorer
 from shortlist.results.bootstrap import Bootstrap
 from shortlist.results.cross_validation import CrossValidation
 from shortlist.results.diagnostics import Diagnostics
@@ -22,6 +21,7 @@ from shortlist.results.model_set import ModelSet
 from shortlist.results.result import Trained
 from shortlist.results.rivals import rivals_of
 from shortlist.results.shrinkage import Shrinkage
+from shortlist.results.validating import Contest
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.workers import Workers
 from shortlist.selection.remarks import set_notes
@@ -32,6 +32,7 @@ from shortlist.splits.scheme import Scheme
 
 Value = TypeVar("Value")
 
+MOST_CORRECTED = 50_000  # rows; with more, held-out rows measure calibration closely enough
 UNWEIGHED = (
     "Weighing so many models would take too long, so by a fixed rule there is no importance, noise "
     "baseline or model average."
@@ -104,15 +105,15 @@ class Analysis:
     @lazy
     def bootstrap(self) -> Attempt[Bootstrap]:
         models, count = self.models, self.replicates or self.effort.draws
+        # Scoring each draw costs a pass over the rows, so it is done only to correct calibration.
+        scored = self.corrects_calibration
+        settings = count, self.seed, models.level, self.workers, PredictOptions(), scored
+        return Attempt(lambda: Bootstrap(models.entrant, *settings))
 
-        def redone() -> Bootstrap:
-            design = as_resampled(models.design)
-            draws = draw_and_redo(models.procedure, design, count, self.seed, self.workers)
-            return Bootstrap(
-                models, design, draws, self.seed, models.level, Workers(self.workers.count)
-            )
-
-        return Attempt(redone)
+    @property
+    def corrects_calibration(self) -> bool:
+        design = self.models.design
+        return design.n <= MOST_CORRECTED and bool(Scorer.of(design).of_chances)
 
     @lazy
     def lasso(self) -> Attempt[Shrinkage]:
@@ -131,12 +132,12 @@ class Analysis:
         """As `cross_validate` with `against`, but from the fits that the report already has."""
         models, design = self.models, self.models.design
         scheme = self.folds or scheme_for(self.effort.folds, design, models.source)
-        entrants = [_entrant(models)]
+        entrants = [models.entrant]
         notes: list[str] = []
         if not self.effort.averages:
             notes.append(UNWEIGHED)
         elif self.weighed:
-            entrants.append(_entrant(models.average()))
+            entrants.append(models.average().entrant)
         else:
             rivals, notes = rivals_of(models, ["average"], self.seed)
             entrants += rivals
@@ -150,12 +151,8 @@ class Analysis:
             notes.append("The global model cannot be fitted, so it is left out of the comparison.")
         for name, fitted in others.items():
             try:
-                entrants.append(_entrant(fitted()))
+                entrants.append(fitted().entrant)
             except ShortlistError as error:
                 notes.append(f"The {name} is left out of the comparison. {error}")
-        validation = on_folds(entrants, scheme, self.seed, self.workers, threshold=0.5)
-        return CrossValidation(validation, self.seed, models.level, notes)
-
-
-def _entrant(result: Trained) -> Entrant:
-    return Entrant(result.procedure.label, result.procedure, result.design, result.outcome)
+        contest = Contest(entrants, models.level, self.seed, notes)
+        return contest.on_folds(scheme, models.source, self.workers)

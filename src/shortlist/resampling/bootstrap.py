@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -13,8 +13,9 @@ from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
 from shortlist.resampling.folds import sample_of
 from shortlist.resampling.loop import DRAW, DRAWING, SPLITTING, generator, over_resamples, redo
-from shortlist.resampling.metrics import measures
 from shortlist.resampling.procedure import Outcome, Procedure
+from shortlist.resampling.refit import steadied
+from shortlist.resampling.scoring import Scorer, taken
 from shortlist.runtime.workers import Workers
 
 COUNTS_IN_A_TASK = 2**18  # rows times draws, where a fast path takes many draws at once
@@ -64,10 +65,10 @@ def draw_and_redo(
     replicates: int,
     seed: int,
     workers: Workers,
-    scored: bool = False,
+    scorer: Scorer | None = None,
 ) -> Draws:
-    """With `scored`, each draw's optimism is measured too. The draws are the same either way."""
-    work = partial(_redo_draws, procedure, design, seed, scored)
+    """With a `scorer`, each draw's optimism is measured too. The draws are the same either way."""
+    work = partial(_redo_draws, procedure, design, seed, scorer)
     size = None if procedure.selects else int(np.clip(COUNTS_IN_A_TASK // design.n, 1, 250))
     return _collected(over_resamples("Bootstrapping", work, range(replicates), workers, size))
 
@@ -89,29 +90,54 @@ def _collected(answers: Sequence[Draw | str]) -> Draws:
 
 
 def _redo_draws(
-    procedure: Procedure, design: Design, seed: int, scored: bool, draws: Sequence[int]
+    procedure: Procedure, design: Design, seed: int, scorer: Scorer | None, draws: Sequence[int]
 ) -> list[Draw | str]:
     units = sample_of(design).units()
-    count = int(units.max()) + 1
-    picks = generator(seed, DRAWING, draws[0]).integers(count, size=(len(draws), count))
+    count, rng = int(units.max()) + 1, generator(seed, DRAWING, draws[0])
+    if design.sampling.strata is None:
+        picks, scales = rng.integers(count, size=(len(draws), count)), None
+    else:
+        picks, scales = _within_strata(design.sampling.strata.labels.codes, units, len(draws), rng)
     picks += count * np.arange(len(draws))[:, None]
-    counts = np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape)
-    by_row = counts if design.clusters is None else counts[:, units]
-    return list(_redo_counts(procedure, design, seed, scored, draws, by_row))
+    counts = np.bincount(picks.ravel(), minlength=count * len(draws)).reshape(len(draws), count)
+    by_row = counts if (units == np.arange(design.n)).all() else counts[:, units]
+    if scales is not None:
+        design = _reweighted(design, scales)
+    return list(_redo_counts(procedure, design, seed, scorer, draws, by_row))
+
+
+def _within_strata(
+    strata: Ints, units: Ints, draws: int, rng: np.random.Generator
+) -> tuple[Ints, Floats]:
+    """Rao and Wu's draws, of one unit fewer than each stratum has, and each row's added weight."""
+    stratum = np.empty(units.max() + 1, np.int64)
+    stratum[units] = strata
+    sizes = np.bincount(stratum)
+    drawn = np.maximum(sizes - 1, np.minimum(sizes, 1))
+    starts, among = np.repeat(sizes.cumsum() - sizes, drawn), np.repeat(sizes, drawn)
+    picks = starts + rng.integers(among, size=(draws, len(among)))
+    return np.argsort(stratum, kind="stable")[picks], sizes[strata] / drawn[strata]
+
+
+def _reweighted(design: Design, scales: Floats) -> Design:
+    assert design.sampling.factor is not None
+    sampling = replace(design.sampling, factor=design.sampling.factor * scales)
+    response = replace(design.response, weights=design.weights * scales)
+    return replace(design, sampling=sampling, response=response)
 
 
 def _redo_without(
     procedure: Procedure, design: Design, seed: int, groups: Ints, left_out: Sequence[int]
 ) -> list[Draw | str]:
     counts = (groups != np.array(left_out)[:, None]).astype(np.int64)
-    return list(_redo_counts(procedure, design, seed, False, left_out, counts))
+    return list(_redo_counts(procedure, design, seed, None, left_out, counts))
 
 
 def _redo_counts(
     procedure: Procedure,
     design: Design,
     seed: int,
-    scored: bool,
+    scorer: Scorer | None,
     numbers: Sequence[int],
     counts: Ints,
 ) -> Iterator[Draw | str]:
@@ -122,7 +148,7 @@ def _redo_counts(
                 outcome = redo(
                     procedure, design.take(_repeated(times)), generator(seed, DRAW, number)
                 )
-            optimism = _optimism(design, outcome, times) if scored else None
+            optimism = _optimism(scorer, design, outcome, times) if scorer else None
         except ShortlistError as error:
             yield str(error)
         else:
@@ -135,12 +161,11 @@ def _repeated(times: Ints) -> Ints:
     return np.repeat(np.arange(len(times)), times)
 
 
-def _optimism(design: Design, outcome: Outcome, times: Ints) -> Floats:
-    mu, drawn = outcome.predictor.predict(design.data), _repeated(times)
-    own, original = (
-        measures(design.family, design.response.take(drawn), mu[drawn]),
-        measures(design.family, design.response, mu),
-    )
-    return np.array(
-        [own[n].estimate - original[n].estimate if n in own else np.nan for n in original]
-    )
+def _optimism(scorer: Scorer, design: Design, outcome: Outcome, times: Ints) -> Floats:
+    drawn = _repeated(times)
+    needs_draw = not scorer.needs_only_predictions or np.isinf(outcome.estimates).any()
+    train = design.take(drawn) if needs_draw else design
+    readings = scorer.read(steadied(outcome, train), train, design)
+    own = scorer.measures(design.response.take(drawn), taken(readings, drawn))
+    original = scorer.measures(design.response, readings)
+    return np.array([own[name].estimate - original[name].estimate for name in scorer.metrics])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sized
 from dataclasses import replace
+from functools import partial
 from numbers import Number
 
 import numpy as np
@@ -20,36 +21,52 @@ from shortlist.splits.listed import ListedSplits, lists_splits
 from shortlist.splits.scheme import Sample, Scheme
 
 
-def sample_of(design: Design) -> Sample:
-    events = design.y == 1 if design.response.classes else None
-    clusters = None if design.clusters is None else design.clusters.codes
-    return Sample(design.rows, events, clusters, design.individuals)
+def groups_of(design: Design) -> Labels | None:
+    """What resamples take whole. The copies of one that is drawn twice keep one name here."""
+    clusters = design.sampling.clusters
+    groups = design.response.groups if clusters is None else clusters
+    return None if groups is None else groups.without_unused()
 
 
-def described(scheme: Scheme, design: Design) -> str:
+def grouping_of(design: Design) -> str:
+    """Those groups, in words."""
+    return f"clusters of {design.origin.cluster}" if design.origin.cluster else "groups"
+
+
+def sample_of(design: Design, whole_groups: bool = True) -> Sample:
+    groups = groups_of(design) if whole_groups else None
+    codes = None
+    if groups is not None:  # a test table may not say which group a row is in
+        codes = np.where(groups.codes < 0, len(groups.levels) + np.arange(design.n), groups.codes)
+    return Sample(design.rows, design.response.events, codes, design.individuals)
+
+
+def described(scheme: Scheme, design: Design, whole_groups: bool = True) -> str:
     """The scheme in words, with the folds that it makes of this design."""
-    return scheme.describe(sample_of(as_resampled(design, scheme)))
+    return scheme.describe(sample_of(as_resampled(design, scheme), whole_groups))
 
 
-def scheme_for(folds: object, design: Design, source: Source, repeats: int = 1) -> Scheme:
-    """`folds` is None, a count, "loo", a column's name, a label by row, splits, or a scheme."""
-
-    def lookup(given: object, role: str) -> Labels:
-        table, name = (
-            (source, given) if isinstance(given, str) else (_one_column(given, role), role)
+def labels_by_row(source: Source, given: object, role: str) -> Labels:
+    """From a column's name, or from a value for each row of the table."""
+    table, name = (source, given) if isinstance(given, str) else (_one_column(given, role), role)
+    if table.rows != source.rows:
+        raise ShortlistError(
+            f"There are {table.rows:,} {role} labels, and the data have {source.rows:,} rows. "
+            "The lengths must match: give a label for each row, incomplete ones too."
         )
-        if table.rows != source.rows:
-            raise ShortlistError(
-                f"There are {table.rows:,} {role} labels, and the data have {source.rows:,} rows. "
-                "The lengths must match: give a label for each row, incomplete ones too."
-            )
-        column = find_column(table, name)
-        if role != "time":
-            return table.labels(column)
-        if isinstance(times := table.column(column), Labels):
-            raise ShortlistError(f"The time must be numbers or dates, and {name} holds labels.")
-        return as_labels(times)
+    column = find_column(table, name)
+    if role != "time":
+        return table.labels(column)
+    if isinstance(times := table.column(column), Labels):
+        raise ShortlistError(f"The time must be numbers or dates, and {name} holds labels.")
+    return as_labels(times)
 
+
+def scheme_for(
+    folds: object, design: Design, source: Source, repeats: int = 1, whole_groups: bool = True
+) -> Scheme:
+    """`folds` is None, a count, "loo", a column's name, a label by row, splits, or a scheme."""
+    lookup = partial(labels_by_row, source)
     scheme: Scheme
     if isinstance(folds, Scheme):
         scheme = folds.bound(lookup)
@@ -70,7 +87,7 @@ def scheme_for(folds: object, design: Design, source: Source, repeats: int = 1) 
         if not isinstance(scheme, KFold):
             raise ShortlistError("Only a count of random folds can be repeated. Leave out repeats.")
         scheme = replace(scheme, repeats=repeats)
-    scheme.check(sample_of(as_resampled(design, scheme)))
+    scheme.check(sample_of(as_resampled(design, scheme), whole_groups))
     return scheme
 
 

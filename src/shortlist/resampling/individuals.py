@@ -27,6 +27,7 @@ def by_individual(design: Design) -> Design:
 def needs_individuals(design: Design, scheme: Scheme | None) -> bool:
     counts = design.sampling.counts
     counted = counts is not None and design.clusters is None and bool((counts != 1).any())
+    counted = counted and design.response.groups is None
     return counted and (scheme is None or scheme.splits_rows)
 
 

@@ -20,7 +20,7 @@ FEW_TASKS = 10  # too few to spare one for a trial of their speed
 WORTH_A_THREAD = 0.01  # seconds; a quicker resample is mostly Python, which threads only slow
 
 # Streams of random numbers. Each resample has its own, so the order of work does not matter.
-SPLITTING, FOLD, DRAWING, DRAW = range(4)
+SPLITTING, FOLD, DRAWING, DRAW, PROBING = range(5)
 
 
 def generator(seed: int, *stream: int) -> np.random.Generator:

@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from shortlist.arrays import Flags, Floats
+from shortlist.arrays import Flags, Floats, Ints
 from shortlist.core.predictor import Predictor
 from shortlist.design.design import Design
 from shortlist.splits.scheme import Split
@@ -45,6 +45,17 @@ class Procedure(ABC):
         """A fast path for draws given as counts of each row. None leaves a draw to `run`."""
         return [None] * len(counts)
 
-    def predict_held_out(self, design: Design, splits: Sequence[Split]) -> Sequence[Floats | None]:
-        """A fast path to each split's predictions. None leaves a split to `run`."""
+    def predict_held_out(
+        self, design: Design, splits: Sequence[Split], probes: Sequence[Ints]
+    ) -> Sequence[Floats | None]:
+        """A fast path to each split's rows and then its probe. None leaves a split to `run`."""
         return [None] * len(splits)
+
+
+class Entrant(NamedTuple):
+    """A procedure that is to be validated."""
+
+    name: str
+    procedure: Procedure
+    design: Design
+    outcome: Outcome  # on all the rows

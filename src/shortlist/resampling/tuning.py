@@ -1,19 +1,24 @@
 """Choosing among candidates of rising complexity by their cross-validated error."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from shortlist.arrays import Floats
+from shortlist.core.kind import kind_of
+from shortlist.core.metrics import Metric, Trial
+from shortlist.core.predictor import Predictor
 from shortlist.design.design import Design
-from shortlist.design.rows import Columns
+from shortlist.options import PredictOptions
 from shortlist.resampling.folds import sample_of
 from shortlist.resampling.individuals import as_resampled
 from shortlist.resampling.loop import SPLITTING, generator, over_resamples
 from shortlist.runtime.workers import Workers
 from shortlist.splits.scheme import Scheme, Split
+
+Train = Callable[[Design], Iterable[Predictor | None]]  # each candidate, if it can be fitted
 
 RULES = ("min", "1se")
 
@@ -25,12 +30,15 @@ class Curve(NamedTuple):
     std_error: Floats
 
     @classmethod
-    def of(cls, errors: Floats, weights: Floats) -> "Curve":
-        """From each fold's mean errors (folds by candidates), and each fold's total weight."""
-        shares = weights / weights.sum()
+    def of(cls, errors: Floats, weights: Floats, repeats: int = 1) -> "Curve":
+        """From each fold's mean errors (folds by candidates), and each fold's total weight.
+
+        Repeats reuse the same rows, so they do not narrow the standard error.
+        """
+        shares, spare = weights / weights.sum(), max(len(weights) / repeats - 1, 1)
         with np.errstate(invalid="ignore"):
             mean = shares @ errors
-            return cls(mean, np.sqrt(shares @ (errors - mean) ** 2 / max(len(shares) - 1, 1)))
+            return cls(mean, np.sqrt(shares @ (errors - mean) ** 2 / spare))
 
     def chosen(self, rule: str) -> int:
         """The least error, or the simplest candidate within one standard error of it."""
@@ -41,30 +49,28 @@ class Curve(NamedTuple):
 
 
 def tuning_curve(
-    predict: Callable[[Design, Columns], Floats],
-    design: Design,
-    scheme: Scheme,
-    seed: int,
-    workers: Workers,
+    train: Train, design: Design, scheme: Scheme, seed: int, workers: Workers
 ) -> Curve:
-    """`predict` trains on a design, and gives each candidate's predictions for other rows."""
     design = as_resampled(design, scheme)
     splits = scheme.splits(sample_of(design), generator(seed, SPLITTING))
-    work = partial(_fold_errors, predict, design)
+    loss = kind_of(design).metrics(design, PredictOptions())[0]
+    work = partial(_fold_errors, train, loss, design)
     errors = np.array(over_resamples("Cross-validating", work, splits, workers))
-    curve = Curve.of(errors, np.array([design.weights[split.test].sum() for split in splits]))
-    repeats = splits[-1].repeat + 1  # the same rows again are no new evidence
-    return curve._replace(std_error=curve.std_error * np.sqrt(repeats))
+    weights = np.array([design.weights[split.test].sum() for split in splits])
+    return Curve.of(errors, weights, splits[-1].repeat + 1)
 
 
 def _fold_errors(
-    predict: Callable[[Design, Columns], Floats], design: Design, splits: Sequence[Split]
-) -> list[Floats]:
+    train: Train, loss: Metric, design: Design, splits: Sequence[Split]
+) -> list[list[float]]:
+    def error(trial: Trial) -> float:
+        values = loss.reads(trial) if loss.reads else trial.predictor.predict(trial.data)
+        with np.errstate(all="ignore"):
+            return loss.measure(trial.response, values).estimate
+
     errors = []
     for split in splits:
-        means = predict(design.take(split.train(design.n)), design.data.take(split.test))
-        weights = design.weights[split.test]
-        errors.append(
-            design.family.unit_deviance(design.y[split.test], means) @ weights / weights.sum()
-        )
+        rows = design.take(split.train(design.n))
+        held = design.data.take(split.test), design.response.take(split.test)
+        errors.append([error(Trial(each, *held, rows)) if each else np.nan for each in train(rows)])
     return errors

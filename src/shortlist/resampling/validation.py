@@ -1,209 +1,182 @@
-"""Several procedures on the same held-out rows, beside the null model."""
+"""What several procedures say of the same held-out rows, beside the null model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Flags, Floats, Ints
-from shortlist.core.uncertainty import critical_value, two_sided_p
+from shortlist.core.metrics import Measure, Metric
+from shortlist.data.columns import Labels
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
-from shortlist.inference.roc import Scored, grouped_error, tied_when_equal
-from shortlist.resampling.folds import sample_of
-from shortlist.resampling.held_out import Fold, HeldOut, Rows, predict_held_out
-from shortlist.resampling.individuals import by_individual, needs_individuals
-from shortlist.resampling.loop import SPLITTING, generator
-from shortlist.resampling.metrics import HIGHER_IS_BETTER, Measure, bounded, measures
-from shortlist.resampling.procedure import Outcome, Procedure
-from shortlist.resampling.refit import NullModel
+from shortlist.inference.performance import Estimate
+from shortlist.inference.roc import Scored
+from shortlist.resampling.held_out import HeldOut, Rows
+from shortlist.resampling.scoring import PREDICTED, Readings, Scorer, taken
 from shortlist.runtime.lazy import lazy
-from shortlist.runtime.workers import Workers
-from shortlist.splits.scheme import Scheme, Split
+
+NULL = "null model"
 
 
-class Entrant(NamedTuple):
+class Record(NamedTuple):
+    """How one procedure fared."""
+
     name: str
-    procedure: Procedure
-    design: Design
-    outcome: Outcome  # on all the rows
+    held: HeldOut
+    apparent: Mapping[str, float]  # by metric, on the rows that trained it
+    training: Mapping[str, Floats]  # by metric, as `Estimate` has it
 
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    entrants: Sequence[Entrant]
-    held: Sequence[HeldOut]  # by entrant
-    null: HeldOut
-    target: Design  # whose rows are predicted: the entrants' own, or a test table's
+    records: Sequence[Record]
+    null: Record
+    scorer: Scorer
+    target: Design  # whose rows are predicted: the procedures' own, or a test table's
     rows: Rows
     units: Ints  # by row of the target: the rows that are not independent share one
-    method: str
-    threshold: float
+    shortfall: float = 0.0  # the part of the optimism that comes from training on fewer rows
 
     @lazy
-    def ran(self) -> list[int]:
-        """The entrants that succeeded in any fold."""
-        ran = [k for k, held in enumerate(self.held) if not np.isnan(held.predictions).all()]
+    def ran(self) -> dict[str, Record]:
+        """Those that succeeded in any fold."""
+        ran = {record.name: record for record in self.records if record.held.made.any()}
         if not ran:
-            cause = self.held[0].failures.most_common(1)[0][0]
+            causes = "".join(
+                f" {cause}" for cause, _ in self.records[0].held.failures.most_common(1)
+            )
             raise ShortlistError(
-                f"Every fold failed. {cause} Try more folds, which train on more rows."
+                f"Every fold failed.{causes} Try more folds, which train on more rows."
             )
         return ran
 
-    @lazy
-    def scored(self) -> Flags:
-        """The predictions that every entrant made, so that all are judged on the same rows."""
-        made = [~np.isnan(self.held[k].predictions) for k in self.ran]
-        return np.logical_and.reduce(made)
+    @property
+    def first(self) -> str:
+        return next(iter(self.ran))
 
     @property
-    def splits_clusters(self) -> bool:
-        clusters, first = self.target.clusters, self.rows.repeats == 0
-        if clusters is None:
-            return False
-        pairs = np.column_stack([clusters.codes[self.rows.places], self.rows.folds])[first]
-        return len(np.unique(pairs, axis=0)) > len(np.unique(pairs[:, 0]))
+    def refits(self) -> bool:
+        """Whether each fold made its own models. A test table judges the final ones."""
+        return self.shortfall > 0
 
     @lazy
-    def _measures(self) -> dict[int, dict[str, Measure]]:
-        return {k: self._pooled(self.held[k].predictions) for k in self.ran}
-
-    @lazy
-    def _null_measures(self) -> dict[str, Measure]:
-        null = self._pooled(self.null.predictions)
-        if "auc" in null and not self.target.formula.offsets:
-            # Pooling a constant that differs by fold would put it below a half.
-            null["auc"] = Measure(0.5, 0 * null["auc"].influence)
-        return null
-
-    def _pooled(self, predictions: Floats) -> dict[str, Measure]:
-        """Over all held-out rows of a repeat, and then the mean of the repeats."""
-        repeats = np.unique(self.rows.repeats[self.scored])
-        if not len(repeats):
+    def scored(self) -> Flags:
+        """The predictions that every procedure made, so that all are judged on the same rows."""
+        scored = np.logical_and.reduce([record.held.made for record in self.ran.values()])
+        if not scored.any():
             raise ShortlistError("There is no fold in which every procedure could be fitted.")
+        return scored
+
+    @lazy
+    def metrics(self) -> dict[str, Metric]:
+        return self.scorer.metrics
+
+    @property
+    def main(self) -> Metric:
+        return next(iter(self.metrics.values()))
+
+    @lazy
+    def estimates(self) -> dict[str, dict[str, Estimate]]:
+        """By procedure and metric."""
+        return {name: self._estimated(record) for name, record in self.ran.items()}
+
+    @lazy
+    def null_estimates(self) -> dict[str, Estimate]:
+        found, formula = self._estimated(self.null), self.target.formula
+        if formula.offsets or formula.strata or (formula.random and not self.scorer.new_groups):
+            return found
+        # One constant ranks nothing and has no slope, but pooling one for each fold would seem to.
+        for name, metric in self.metrics.items():
+            if metric.chance is not None:
+                found[name] = Estimate(metric.chance, np.zeros(len(found[name].testing)))
+        return found
+
+    def _pooled(self, readings: Readings, among: Flags) -> dict[str, Measure]:
+        """Over all held-out rows of a repeat, and then the mean of the repeats."""
         parts = []
-        for repeat in repeats:
-            own = self.scored & (self.rows.repeats == repeat)
+        for repeat in np.flatnonzero(np.bincount(self.rows.repeats[among])):
+            own = among & (self.rows.repeats == repeat)
             response = self.target.response.take(self.rows.places[own])
-            parts.append(measures(self.target.family, response, predictions[own], self.threshold))
+            parts.append(self.scorer.measures(response, taken(readings, own)))
         return {
             name: Measure(
-                float(np.mean([part[name].estimate for part in parts])),
+                sum(part[name].estimate for part in parts) / len(parts),
                 np.concatenate([part[name].influence for part in parts]) / len(parts),
+                parts[0][name].count,
             )
             for name in parts[0]
         }
 
-    @lazy
-    def _groups(self) -> Ints:
-        return self.units[self.rows.places[self.scored]]
-
-    @lazy
-    def _df(self) -> float:
-        return len(np.unique(self._groups)) - 1.0
-
-    def _with_interval(self, measure: Measure, level: float) -> dict[str, float]:
-        with np.errstate(invalid="ignore", over="ignore"):
-            error = grouped_error(measure.influence, self._groups)
-            margin = float(critical_value(level, self._df)) * error
-        bounds = {"conf_low": measure.estimate - margin, "conf_high": measure.estimate + margin}
-        return {"estimate": measure.estimate, "std_error": error, **bounds}
+    def _estimated(self, record: Record) -> dict[str, Estimate]:
+        units, found = self.units[self.rows.places[self.scored]], {}
+        for name, measure in self._pooled(record.held.readings, self.scored).items():
+            bias = self.shortfall * (measure.estimate - record.apparent.get(name, np.nan))
+            found[name] = replace(
+                Estimate.of(measure, units),
+                training=record.training.get(name, np.zeros(0)),
+                bias=bias if np.isfinite(bias) else 0.0,
+            )
+        return found
 
     def table(self, level: float) -> pd.DataFrame:
-        rows = []
-        for k, found in self._measures.items():
-            name, _, design, outcome = self.entrants[k]
-            apparent = measures(
-                design.family,
-                design.response,
-                outcome.predictor.predict(design.data),
-                self.threshold,
-            )
-            for metric, measure in found.items():
-                own = {
-                    n: v if n == "std_error" else bounded(metric, v)
-                    for n, v in self._with_interval(measure, level).items()
-                }
-                seen = apparent[metric].estimate if metric in apparent else np.nan
-                rows.append(
-                    {
-                        "procedure": name,
-                        "metric": metric,
-                        **own,
-                        "apparent": seen,
-                        "null": self._null_measures[metric].estimate,
-                    }
-                )
-        return pd.DataFrame(rows)
-
-    def best(self, metric: str) -> int:
-        sign = -1 if metric in HIGHER_IS_BETTER else 1
-        return min(
-            self.ran,
-            key=lambda k: np.nan_to_num(sign * self._measures[k][metric].estimate, nan=np.inf),
+        return pd.DataFrame(
+            {
+                "procedure": procedure,
+                "metric": name,
+                **estimate.row(level, self.metrics[name].range),
+                "apparent": self.ran[procedure].apparent.get(name, np.nan),
+                "null": self.null_estimates[name].value,
+            }
+            for procedure, found in self.estimates.items()
+            for name, estimate in found.items()
         )
 
-    def differences(self, reference: int | None, level: float) -> pd.DataFrame:
-        """Each entrant less the reference, row by row. None stands for the null model."""
-        base = self._null_measures if reference is None else self._measures[reference]
-        against = "null model" if reference is None else self.entrants[reference].name
+    def best(self) -> str:
+        losses = {name: found[self.main.name].value for name, found in self.estimates.items()}
+        return min(losses, key=lambda name: np.nan_to_num(losses[name], nan=np.inf))
+
+    def difference(self, procedure: str, against: str, metric: str) -> Estimate:
+        """Row by row. Either may be the null model."""
+        own, base = (self.estimates.get(name, self.null_estimates) for name in (procedure, against))
+        return own[metric] - base[metric]
+
+    def differences(self, procedures: Iterable[str], against: str, level: float) -> pd.DataFrame:
         rows = []
-        for k in (k for k in self.ran if k != reference):
-            for metric, own in self._measures[k].items():
-                with np.errstate(invalid="ignore", divide="ignore"):
-                    other = base[metric]
-                    row = self._with_interval(
-                        Measure(own.estimate - other.estimate, own.influence - other.influence),
-                        level,
-                    )
-                    p = two_sided_p(np.divide(row["estimate"], row["std_error"]), self._df)
-                names = {"procedure": self.entrants[k].name, "against": against, "metric": metric}
-                rows.append({**names, **row, "p_value": float(p)})
+        for procedure in (name for name in procedures if name != against):
+            for metric in (name for name, each in self.metrics.items() if each.direction):
+                paired = self.difference(procedure, against, metric)
+                names = {"procedure": procedure, "against": against, "metric": metric}
+                rows.append({**names, **paired.row(level), "p_value": paired.p_value})
         return pd.DataFrame(rows)
 
-    def scores(self, entrant: int) -> Scored:
+    def by_site(self, procedure: str, sites: Labels, level: float) -> pd.DataFrame:
+        """`sites` runs over the target's rows."""
+        codes, rows = sites.codes[self.rows.places], []
+        for code in np.unique(codes[self.scored & (codes >= 0)]):
+            among = self.scored & (codes == code)
+            places = self.rows.places[among]
+            units = self.units[places] if np.ptp(self.units[places]) else places
+            site = {"site": sites.levels[code], "n": len(np.unique(places))}
+            for name, measure in self._pooled(self.ran[procedure].held.readings, among).items():
+                found = Estimate.of(measure, units).row(level, self.metrics[name].range)
+                rows.append({**site, "metric": name, **found})
+        return pd.DataFrame(rows)
+
+    def predictions(self, procedure: str) -> Floats:
+        return self.ran[procedure].held.readings[PREDICTED]
+
+    def scores(self, procedure: str) -> Scored:
         """The out-of-fold chances. Each repeat gives a row its share of the row's weight."""
-        places = self.rows.places[self.scored]
-        weights = self.target.weights[places] / np.bincount(places)[places]
-        y, chances = self.target.y[places], self.held[entrant].predictions[self.scored]
-        independent = len(np.unique(self._groups)) == len(places)
-        groups = None if independent else self._groups
-        return Scored(weights * y, weights * (1 - y), tied_when_equal(chances), groups)
+        order = np.flatnonzero(self.scored)[
+            np.argsort(self.rows.places[self.scored], kind="stable")
+        ]
+        places = self.rows.places[order]
+        response, times = self.target.response.take(places), np.bincount(places)[places]
+        found = self.scorer.scored(response, self.predictions(procedure)[order])
+        return Scored(found.events / times, found.others / times, found.score, self.units[places])
 
-
-def on_folds(
-    entrants: Sequence[Entrant], scheme: Scheme, seed: int, workers: Workers, threshold: float
-) -> Validation:
-    if needs_individuals(entrants[0].design, scheme):
-        entrants = [each._replace(design=by_individual(each.design)) for each in entrants]
-    design = entrants[0].design
-    sample = scheme.as_split(sample_of(design))
-    splits = scheme.splits(sample, generator(seed, SPLITTING))
-    held = [predict_held_out(e.procedure, e.design, splits, seed, workers) for e in entrants]
-    null = predict_held_out(NullModel(), design, splits, seed, workers)
-    method = scheme.describe(sample)
-    return Validation(
-        entrants, held, null, design, Rows.of(splits), sample.units(), method, threshold
-    )
-
-
-def on_test_rows(
-    entrants: Sequence[Entrant], tests: Sequence[Design], threshold: float
-) -> Validation:
-    """`tests` holds the test table as each entrant reads it."""
-    target = tests[0]
-    if any(not np.array_equal(test.rows, target.rows) for test in tests):
-        raise ShortlistError(
-            "The models can use different rows of the test table. Drop its incomplete rows first."
-        )
-    outcomes = [*(e.outcome for e in entrants), NullModel().run(entrants[0].design, generator(0))]
-    *held, null = (
-        HeldOut.of([Fold(outcome.predictor.predict(test.data))])
-        for outcome, test in zip(outcomes, [*tests, target], strict=True)
-    )
-    rows, units = Rows.of([Split(np.arange(target.n))]), sample_of(target).units()
-    method = f"an outside test table of {target.n:,} rows"
-    return Validation(entrants, held, null, target, rows, units, method, threshold)
+    def all_scores(self) -> dict[str, Scored]:
+        return {name: self.scores(name) for name in self.ran}

@@ -1,18 +1,24 @@
 """How a procedure's answers vary from one bootstrap draw to another."""
 
 from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Floats
-from shortlist.design.design import Design
+from shortlist.core.kind import parameters_of
 from shortlist.errors import choice, confidence_level, counted, listing
 from shortlist.inference.remarks import design_notes
-from shortlist.resampling.bootstrap import Draws, draw_and_redo, jackknife
+from shortlist.options import PredictOptions
+from shortlist.resampling.bootstrap import draw_and_redo, jackknife
+from shortlist.resampling.contest import scorers_of
+from shortlist.resampling.folds import grouping_of, groups_of
+from shortlist.resampling.individuals import as_resampled
 from shortlist.resampling.intervals import INTERVALS, bca_interval, percentile_interval
-from shortlist.resampling.metrics import measures
-from shortlist.results.result import Result, Trained
+from shortlist.resampling.procedure import Entrant
+from shortlist.results.result import Plots, Result
 from shortlist.results.wording import percent, rows_used, with_metric_titles
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.workers import Workers
@@ -29,17 +35,22 @@ class Bootstrap(Result):
 
     def __init__(
         self,
-        result: Trained,
-        design: Design,
-        draws: Draws,
+        entrant: Entrant,
+        replicates: int,
         seed: int,
         level: float,
         workers: Workers,
+        options: PredictOptions,
+        scored: bool,
     ) -> None:
-        self.design, self.procedure, self.original = design, result.procedure, result.outcome
-        self._draws, self.seed, self.level, self._workers = draws, seed, level, workers
-        self.failed = draws.failures.total()
-        self.replicates = len(draws.each) + self.failed
+        """With `scored` each draw is scored as it is made, and otherwise when that is asked for."""
+        self.design, self.procedure = as_resampled(entrant.design), entrant.procedure
+        self.original, self.replicates = entrant.outcome, replicates
+        self.seed, self.level, self._workers = seed, level, Workers(workers.count)
+        self.scorer = replace(scorers_of([entrant], options)[0], new_groups=True)
+        scorer = self.scorer if scored else None
+        self._draws = draw_and_redo(self.procedure, self.design, replicates, seed, workers, scorer)
+        self.failed = self._draws.failures.total()
 
     @lazy
     def _estimates(self) -> Floats:
@@ -47,7 +58,7 @@ class Bootstrap(Result):
 
     @property
     def notes(self) -> list[str]:
-        notes, names = design_notes(self.design), np.array(self.design.columns)
+        notes, names = design_notes(self.design), self._names
         for cause, count in self._draws.failures.most_common(3):
             notes.append(f"{count:,} of {self.replicates:,} draws failed and are left out. {cause}")
         for faulty, why in (
@@ -63,11 +74,11 @@ class Bootstrap(Result):
                 notes.append(
                     f"Left out for one coefficient are draws that {why}: {listing(parts)}."
                 )
-        clusters = self.design.clusters
+        clusters = groups_of(self.design)
         if clusters is not None and len(clusters.levels) < FEW_CLUSTERS:
             notes.append(
                 f"With only {len(clusters.levels)} clusters, bootstrap intervals are somewhat too "
-                "narrow. The CR2 intervals of the fit or the model set allow for that."
+                "narrow. The intervals of the fit or the model set allow for that."
             )
         return notes + self.procedure.caveats(self.design)
 
@@ -86,8 +97,11 @@ class Bootstrap(Result):
         table = pd.DataFrame(
             rows, columns=["estimate", "std_error", "conf_low", "conf_high", "left_out"]
         )
-        table.insert(0, "term", list(self.design.columns))
-        return table
+        return pd.concat([parameters_of(self.design).labels(), table], axis=1)
+
+    @property
+    def _names(self) -> list[str]:
+        return [": ".join(row) for row in parameters_of(self.design).labels().to_numpy()]
 
     @lazy
     def _jackknifed(self) -> Floats:
@@ -97,7 +111,7 @@ class Bootstrap(Result):
 
     def draws(self) -> pd.DataFrame:
         """The coefficients of each draw that succeeded."""
-        return pd.DataFrame(self._estimates.copy(), columns=list(self.design.columns))
+        return pd.DataFrame(self._estimates.copy(), columns=self._names)
 
     def inclusion(self) -> pd.DataFrame:
         """The share of draws that chose each term."""
@@ -119,11 +133,8 @@ class Bootstrap(Result):
     def performance(self) -> pd.DataFrame:
         """Each metric's apparent value, less the optimism that the draws show."""
         optimism = pd.DataFrame(self._optimism).replace([np.inf, -np.inf], np.nan)
-        apparent = measures(
-            self.design.family,
-            self.design.response,
-            self.original.predictor.predict(self.design.data),
-        )
+        design, scorer = self.design, self.scorer
+        apparent = scorer.measures(design.response, scorer.read(self.original, design, design))
         table = pd.DataFrame(
             {"metric": list(apparent), "apparent": [m.estimate for m in apparent.values()]}
         )
@@ -137,12 +148,12 @@ class Bootstrap(Result):
             return self._draws.optimism
         procedure, design = self.procedure, self.design
         return draw_and_redo(
-            procedure, design, self.replicates, self.seed, self._workers, True
+            procedure, design, self.replicates, self.seed, self._workers, self.scorer
         ).optimism
 
     def summary(self, interval: str = "percentile") -> Document:
         design, selects = self.design, self.procedure.selects
-        unit = "rows" if design.clusters is None else f"clusters of {design.origin.cluster}"
+        unit = "rows" if groups_of(design) is None else grouping_of(design)
         opening = (
             f"Redid the {self.procedure.label} on {counted(self.replicates, 'draw')} of "
             f"{unit} from "
@@ -171,22 +182,30 @@ class Bootstrap(Result):
                     shown_rows=SHOWN_MODELS,
                 ),
             ]
-        performance = self.performance()
+        blocks.append(self.performance_table())
+        return Document(f"Bootstrap of {design.formula.brief}", blocks, self.notes)
+
+    def performance_table(self, name: str = "performance", shown: Collection[str] = ()) -> Table:
+        """Showing these metrics, or all."""
+        table, title = self.performance(), "Performance, corrected for optimism"
         caption = (
             "Optimism is how much better a draw's model does on its own rows than on the "
             "original ones."
         )
-        titled = with_metric_titles(performance)
-        blocks.append(
-            Table(
-                "performance",
-                "Performance, corrected for optimism",
-                performance,
-                caption,
-                shown_frame=titled,
-            )
-        )
-        return Document(f"Bootstrap of {design.formula.brief}", blocks, self.notes)
+        part = table[table.metric.isin(shown)] if shown else table
+        titled = with_metric_titles(part, self.scorer.metrics)
+        return Table(name, title, table, caption, shown_frame=titled)
+
+    def _plots(self) -> Plots:
+        from shortlist.results.figures.effects import effects_figure
+        from shortlist.results.figures.validation import inclusion_figure
+
+        name = f"Estimate, with the middle {percent(self.level)} of the draws"
+        inclusion: Plots = {
+            "inclusion": lambda: inclusion_figure(self.inclusion(), len(self._draws.each))
+        }
+        effects: Plots = {"effects": lambda: effects_figure(self.design, self.tidy(), name)}
+        return inclusion | effects if self.procedure.selects else effects
 
     def stability_sentence(self) -> str:
         models = self.models()

@@ -1,68 +1,82 @@
 """How well procedures predict rows that they have not seen."""
 
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
+from shortlist.data.columns import Labels
 from shortlist.errors import ShortlistError, confidence_level, counted, listing, suggestion
-from shortlist.resampling.validation import Validation
-from shortlist.results.result import Result
-from shortlist.results.wording import (
-    METRIC_TITLES,
-    capitalised,
-    impossible_means,
-    percent,
-    rows_used,
-    with_metric_titles,
-)
-from shortlist.tables.cells import format_value
+from shortlist.resampling.procedure import Entrant
+from shortlist.resampling.scoring import PREDICTED
+from shortlist.resampling.validation import NULL, Validation
+from shortlist.results import verdicts
+from shortlist.results.result import Plots, Result
+from shortlist.results.sample_size import SampleSize
+from shortlist.results.wording import impossible_means, percent, with_metric_titles
+from shortlist.runtime.lazy import lazy
 from shortlist.tables.document import Document, Table
 
-HEADLINE = ("rmse", "r2", "log_loss", "auc", "brier", "deviance")
+RATES = ("sensitivity", "specificity", "ppv", "npv")
+SHOWN_SITES = 30
+SITE_ROWS = 10  # on average
+SITE_METRICS = ("calibration_slope", "observed_expected")  # after the leading one
+
+
+class Method(NamedTuple):
+    scheme: str  # as in "10-fold cross-validation"
+    sentences: str
 
 
 class CrossValidation(Result):
     """The result of `cross_validate`."""
 
-    def __init__(self, validation: Validation, seed: int, level: float, notes: list[str]) -> None:
-        self.validation, self.seed, self.level, self._notes = validation, seed, level, notes
+    def __init__(
+        self,
+        validation: Validation,
+        entrants: Sequence[Entrant],
+        method: Method,
+        sites: Labels | None,
+        seed: int,
+        level: float,
+        notes: list[str],
+    ) -> None:
+        self.validation, self.entrants, self.method = validation, entrants, method
+        self.sites, self.seed, self.level, self._notes = sites, seed, level, notes
         self._table = validation.table(level)
 
     @property
     def procedures(self) -> list[str]:
-        return [self.validation.entrants[k].name for k in self.validation.ran]
+        return list(self.validation.ran)
 
     @property
     def main_metric(self) -> str:
-        """The one that procedures are ranked by: MSE, log loss or deviance."""
-        return str(self._table.metric[0])
+        """The one that procedures are ranked by, such as MSE, log loss or deviance."""
+        return self.validation.main.name
 
     @property
     def notes(self) -> list[str]:
         notes, validation = list(self._notes), self.validation
-        for entrant, held in zip(validation.entrants, validation.held, strict=True):
+        for entrant, (name, held, *_) in zip(self.entrants, validation.records, strict=True):
             if held.failures:
                 failed, (cause, _) = held.failures.total(), held.failures.most_common(1)[0]
-                folds = validation.rows.folds[-1] + 1
                 notes.append(
-                    f"The {entrant.name} failed in {failed} of {folds} folds, whose rows are not "
-                    f"scored. {cause}"
+                    f"The {name} failed in {failed} of {validation.rows.folds[-1] + 1} folds, "
+                    f"whose rows are not scored. {cause}"
                 )
-            impossible, way_out = entrant.outcome.predictor.impossible(held.predictions)
-            if impossible.any():
-                notes.append(impossible_means(int(impossible.sum()), "held-out row", way_out))
+            impossible, way_out = entrant.outcome.predictor.impossible(held.readings[PREDICTED])
+            if count := int(impossible.sum()):
+                notes.append(impossible_means(count, "held-out row", way_out))
             if held.separated:
                 notes.append(
-                    f"The {entrant.name} separates in {counted(held.separated, 'fold')}. It then "
-                    "predicts with certainty, and each miss weighs heavily in log loss "
-                    "and deviance."
+                    f"The {name} separates in {counted(held.separated, 'fold')}. Its predictions "
+                    "there are kept short of certainty, so that one miss does not swamp the rest."
                 )
-        if validation.splits_clusters:
-            notes.append(
-                f"These folds split clusters of {validation.target.origin.cluster}, so "
-                "they measure "
-                "prediction within known clusters. For new ones, give a count of folds."
-            )
-        if absent := {level: None for held in validation.held for level in held.absent_levels}:
+        if absent := {
+            level: None for each in validation.records for level in each.held.absent_levels
+        }:
             notes.append(
                 f"Some training folds lack the level {listing(absent)}. Held-out rows at a missing "
                 "level are predicted as the average of the other levels."
@@ -72,115 +86,192 @@ class CrossValidation(Result):
     def tidy(self, level: float | None = None) -> pd.DataFrame:
         """Each metric over the held-out rows, beside its apparent value and the null model's."""
         table = self._table if level is None else self.validation.table(confidence_level(level))
-        return (
-            table.copy() if len(self.validation.entrants) > 1 else table.drop(columns="procedure")
-        )
+        return self._named_if_several(table)
 
     def differences(self, against: str | None = None) -> pd.DataFrame:
         """Paired differences from one procedure, or from the "null model".
 
         The default is the best of several procedures, and for a single one the null model.
         """
-        reference = None
-        if against is None and len(self.procedures) > 1:
-            reference = self.validation.best(self.main_metric)
-        elif against not in (None, "null model"):
-            reference = self.place(against)
-        return self.validation.differences(reference, self.level)
+        if against is None:
+            against = self.validation.best() if len(self.procedures) > 1 else NULL
+        reference = NULL if against == NULL else self.named(against)
+        return self.validation.differences(self.procedures, reference, self.level)
 
     def predictions(self) -> pd.DataFrame:
         """Each held-out row's prediction. `row` is its place in the table, from 0."""
-        validation, rows = self.validation, self.validation.rows
+        validation, rows, outcomes = self.validation, self.validation.rows, self._outcomes
+        observed = validation.target.y[rows.places]
         shared = {
             "row": validation.target.rows[rows.places],
             "repeat": rows.repeats + 1,
             "fold": rows.folds + 1,
-            "observed": validation.target.y[rows.places],
+            "observed": np.array(outcomes)[observed.astype(np.int64)] if outcomes else observed,
         }
-        tables = [
-            pd.DataFrame(
-                {
-                    "procedure": validation.entrants[k].name,
-                    **shared,
-                    "estimate": validation.held[k].predictions,
-                }
-            ).sort_values(["repeat", "row"])
-            for k in validation.ran
-        ]
-        table = pd.concat(tables, ignore_index=True)
-        return table if len(validation.entrants) > 1 else table.drop(columns="procedure")
+        names = outcomes or ("estimate",)
+        tables = []
+        for name in self.procedures:
+            columns = validation.predictions(name).reshape(len(observed), -1).T
+            table = pd.DataFrame(
+                {"procedure": name, **shared, **dict(zip(names, columns, strict=True))}
+            )
+            tables.append(table.sort_values(["repeat", "row"]))
+        return self._named_if_several(pd.concat(tables, ignore_index=True))
 
-    def place(self, procedure: str | None) -> int:
-        """Of a procedure among the entrants; by default, the first."""
+    def confusion(self, procedure: str | None = None) -> pd.DataFrame:
+        """Held-out rows by what was observed, and by what was predicted."""
+        validation, name = self.validation, self.named(procedure)
+        if outcomes := self._outcomes:
+            places = validation.rows.places[validation.scored]
+            counts = np.zeros((len(outcomes), len(outcomes)))
+            called = validation.predictions(name)[validation.scored].argmax(axis=1)
+            weights = validation.target.weights[places] / np.bincount(places)[places]
+            np.add.at(counts, (validation.target.y[places].astype(np.int64), called), weights)
+        else:
+            outcomes = validation.target.response.classes or ("no event", "event")
+            cells = validation.scores(name).confusion(validation.scorer.threshold).sum(axis=1)
+            counts = cells[::-1].reshape(2, 2)
+        whole = np.allclose(counts, counts.round())
+        table = pd.DataFrame(
+            counts.round().astype(np.int64) if whole else counts,
+            columns=[f"predicted[{outcome}]" for outcome in outcomes],
+        )
+        table.insert(0, "observed", outcomes)
+        return table
+
+    def by_site(self, procedure: str | None = None) -> pd.DataFrame:
+        """Each metric within each value of `by`, which by default is the cluster."""
+        if self.sites is None:
+            raise ShortlistError(
+                'There are no sites. Name their column: cross_validate(by="site").'
+            )
+        return self.validation.by_site(self.named(procedure), self.sites, self.level)
+
+    def sample_size(self) -> pd.DataFrame:
+        """The rows that Riley's criteria ask for, at the skill found here."""
+        if self.needed is None:
+            raise ShortlistError(
+                "Riley's criteria are for a model with terms, of a mean or of an event's chance."
+            )
+        return self.needed.table.copy()
+
+    @lazy
+    def needed(self) -> SampleSize | None:
+        return SampleSize.of(self.validation, self._first.design)
+
+    def named(self, procedure: str | None) -> str:
+        """That procedure, or by default the first."""
         if procedure is not None and procedure not in self.procedures:
             raise ShortlistError(
                 f'No procedure named "{procedure}". {suggestion(str(procedure), self.procedures)}'
             )
-        return self.validation.ran[0 if procedure is None else self.procedures.index(procedure)]
+        return self.validation.first if procedure is None else procedure
 
     def summary(self) -> Document:
-        several, design = len(self.procedures) > 1, self.validation.entrants[0].design
-        table = self.tidy()
-        caption = (
-            f"Estimate is pooled over the held-out rows, with a {percent(self.level)} "
-            "interval. Apparent "
-            "is from the rows that trained the model, and Null from a model with no terms."
-        )
-        shown = table[table.metric.isin(HEADLINE)] if several else table
         blocks: list[str | Table] = [
-            f"{self.method_sentence()} {self.skill_sentence()}",
-            Table(
-                "metrics",
-                "Performance on unseen rows",
-                table,
-                caption,
-                shown_frame=with_metric_titles(shown),
-            ),
+            self.method.sentences,
+            self.verdict(),
+            self.metrics_table(),
+            self.differences_table(),
+            *self.site_tables(),
+            *self.confusion_tables(),
         ]
-        if several:
-            paired = self.differences()
-            main = with_metric_titles(paired[paired.metric == self.main_metric])
-            caption = "Each procedure less the best one, on the same rows."
-            blocks += [
-                self.contest_sentence(),
-                Table("differences", "Paired differences", paired, caption, shown_frame=main),
-            ]
-        return Document(f"Validation of {design.formula.brief}", blocks, self.notes)
+        if self.needed:
+            blocks.append(self.needed.sentence)
+        return Document(f"Validation of {self._first.design.formula.brief}", blocks, self.notes)
 
-    def method_sentence(self) -> str:
-        validation = self.validation
-        entrant = validation.entrants[0]
-        if validation.target is not entrant.design:
-            return f"Trained on {rows_used(entrant.design)}, and validated on {validation.method}."
-        selects = any(entrant.procedure.selects for entrant in validation.entrants)
-        redone = "the whole selection was redone" if selects else "the model was refitted"
+    def verdict(self) -> str:
+        """What the first procedure achieves: against no terms, against its rivals, and in trust."""
+        parts = (verdicts.skill, verdicts.calibration_caution, verdicts.contest)
+        return " ".join(filter(None, (part(self.validation, self.level) for part in parts)))
+
+    def metrics_table(self, name: str = "metrics") -> Table:
+        table, metrics = self.tidy(), self.validation.metrics
+        shown = table
+        if len(self.procedures) > 1:
+            shown = pd.concat(table[table.metric == n] for n in metrics if metrics[n].headline)
+            shown = shown[["metric", *shown.columns.drop(["metric", "std_error"])]]
+        caption = (
+            f"Estimate is pooled over the held-out rows, with a {percent(self.level)} interval. "
+            "Apparent is from the rows that trained the model, and Null from a model with no terms."
+        )
+        if "sensitivity" in set(shown.metric):
+            caption += (
+                f" Rates are of calling the event from {self.validation.scorer.threshold:g} up."
+            )
+        titled = with_metric_titles(shown, metrics)
+        return Table(name, "Performance on unseen rows", table, caption, shown_frame=titled)
+
+    def differences_table(self) -> Table:
+        first, main = self.validation.first, self.validation.main
+        table = self.validation.differences([*self.procedures, NULL], first, self.level)
+        table = table.drop(columns="p_value")
+        caption = (
+            f"Each one's {main.title} less that of {verdicts.spoken(first)}, on the same rows. A "
+            f"value above 0 is a gain for {verdicts.spoken(first)}, and is clear if its interval "
+            "leaves 0 out."
+        )
+        shown = table[table.metric == main.name][["procedure", "estimate", "conf_low", "conf_high"]]
+        title = f"Paired differences in {main.title}"
+        return Table("differences", title, table, caption, shown_frame=shown)
+
+    def rates_table(self) -> Table:
+        """Of the first procedure."""
+        validation, table = self.validation, self._table
+        own = table[(table.procedure == validation.first) & table.metric.isin(RATES)]
+        own = own[["metric", "estimate", "conf_low", "conf_high"]]
+        title = f"Calling the event from a chance of {validation.scorer.threshold:g}"
+        caption = f"For {verdicts.spoken(validation.first)}, on unseen rows."
+        return Table(
+            "rates", title, own, caption, shown_frame=with_metric_titles(own, validation.metrics)
+        )
+
+    def confusion_tables(self) -> list[Table]:
+        caption = "The likeliest outcome is the one predicted."
         return (
-            f"Validated by {validation.method} on {rows_used(entrant.design)}; {redone} each time."
+            [Table("confusion", "Confusion table", self.confusion(), caption)]
+            if self._outcomes
+            else []
         )
 
-    def skill_sentence(self) -> str:
-        """What the first procedure achieves, and whether it beats the null model."""
-        name = self.procedures[0]
-        own = self._table[self._table.procedure == name].set_index("metric")
-        metric = "auc" if "auc" in own.index else "rmse"
-        estimate, apparent, null = (
-            format_value(own[c][metric]) for c in ("estimate", "apparent", "null")
-        )
-        gains = self.validation.differences(None, self.level).set_index(["procedure", "metric"])
-        gain = gains.loc[(name, self.main_metric)]
-        how = "clearly" if gain.conf_high < 0 else "not clearly" if gain.estimate < 0 else "no"
-        verdict = f"Its {METRIC_TITLES[self.main_metric]} is {how} better than the null model's."
-        return (
-            f"On unseen rows, {name} has an {METRIC_TITLES[metric]} of {estimate}, against "
-            "an apparent "
-            f"{apparent} and the null model's {null}. {verdict}"
-        )
+    @property
+    def shows_sites(self) -> bool:
+        """Where they are few, and large enough to be judged one by one."""
+        sites = self.sites
+        return sites is not None and len(sites.levels) <= min(SHOWN_SITES, len(sites) / SITE_ROWS)
 
-    def contest_sentence(self) -> str:
-        metric, paired = self.main_metric, self.differences()
-        paired = paired[paired.metric == metric]
-        worse = paired.procedure[paired.conf_low > 0]
-        lead = f"{capitalised(paired.against.iloc[0])} has the least {METRIC_TITLES[metric]}"
-        if worse.empty or not np.isfinite(paired.estimate).any():
-            return f"{lead}, but no procedure is clearly worse."
-        return f"{lead}, and is clearly better than {listing(worse)}."
+    def site_tables(self) -> list[Table]:
+        if not self.shows_sites:
+            return []
+        table, metrics = self.by_site(), self.validation.metrics
+        names = [verdicts.leading_metric(self.validation).name, *SITE_METRICS]
+        shown = pd.concat(table[table.metric == name] for name in names)
+        shown = with_metric_titles(shown, metrics)
+        caption = "A site's intervals allow only for which of its rows were tested."
+        columns = ["metric", "site", "n", "estimate", "conf_low", "conf_high"]
+        return [Table("sites", "Performance by site", table, caption, shown_frame=shown[columns])]
+
+    @property
+    def _first(self) -> Entrant:
+        return next(each for each in self.entrants if each.name == self.validation.first)
+
+    @property
+    def _outcomes(self) -> tuple[str, ...] | None:
+        return self._first.outcome.predictor.outcomes
+
+    def _named_if_several(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.copy() if len(self.entrants) > 1 else table.drop(columns="procedure")
+
+    def _plots(self) -> Plots:
+        from shortlist.results.figures import validation as figures
+
+        validation, level = self.validation, self.level
+        plots: Plots = {
+            "performance": partial(figures.performance_figure, validation, level),
+            "observed": partial(figures.held_out_figure, validation),
+            **figures.chance_plots(validation.all_scores, level, figures.UNSEEN),
+        }
+        if self.sites is not None:
+            metric = verdicts.leading_metric(validation)
+            plots["sites"] = lambda: figures.sites_figure(self.by_site(), validation, metric, level)
+        return plots

@@ -13,7 +13,7 @@ from shortlist.data.source import Source, as_source
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError, choice, confidence_level
 from shortlist.options import PredictOptions
-from shortlist.resampling.procedure import Outcome, Procedure
+from shortlist.resampling.procedure import Entrant, Outcome, Procedure
 from shortlist.results.predicting import new_predictions, prediction_table
 from shortlist.signatures import public
 from shortlist.tables.document import Document
@@ -80,6 +80,11 @@ class Trained(Result):
     @abstractmethod
     def outcome(self) -> Outcome:
         """What the procedure learned from all the rows."""
+
+    @property
+    def entrant(self) -> Entrant:
+        """As validation takes it."""
+        return Entrant(self.procedure.label, self.procedure, self.design, self.outcome)
 
     @property
     def bands(self) -> Bands:

@@ -6,9 +6,8 @@ from dataclasses import replace
 from shortlist.core.kind import fit_design, require_spare_rows
 from shortlist.errors import ShortlistError, choice
 from shortlist.resampling.loop import generator
-from shortlist.resampling.procedure import Procedure
+from shortlist.resampling.procedure import Entrant, Procedure
 from shortlist.resampling.refit import Refit
-from shortlist.resampling.validation import Entrant
 from shortlist.results.result import Trained
 from shortlist.selection.constraints import constraints_of
 from shortlist.selection.procedures import Averaging, BestSubset, Selecting

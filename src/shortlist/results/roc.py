@@ -1,97 +1,131 @@
-"""Discrimination and calibration of scores for a binary outcome."""
+"""Discrimination, calibration and usefulness of scores for a binary outcome."""
+
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
+from shortlist.arrays import Floats
 from shortlist.core.uncertainty import critical_value, two_sided_p
 from shortlist.errors import ShortlistError, confidence_level, whole_number
-from shortlist.inference.calibration import BINS, are_chances, calibration_curve, calibration_line
+from shortlist.inference.calibration import BINS, binned_curve, smooth_curve
+from shortlist.inference.metrics import CALIBRATIONS
+from shortlist.inference.performance import SHARE, Estimate
 from shortlist.inference.roc import Scored
-from shortlist.results.result import Result
+from shortlist.results.chances import (
+    calibration_frame,
+    calibration_table,
+    net_benefit_table,
+    require_chances,
+    thresholds_of,
+)
+from shortlist.results.result import Plots, Result
 from shortlist.results.wording import percent
 from shortlist.tables.cells import format_value
 from shortlist.tables.document import Document, Kind, Table
-
-SHARES: dict[str, Kind] = dict.fromkeys(
-    ("auc", "std_error", "conf_low", "conf_high", "sensitivity", "specificity"), "share"
-)
 
 
 class Roc(Result):
     """The result of `roc`. A higher score always means the event."""
 
-    def __init__(self, scored: Scored, level: float, notes: list[str]) -> None:
+    def __init__(
+        self,
+        scored: Scored,
+        level: float,
+        notes: list[str],
+        validated: Mapping[str, Estimate] | None = None,
+    ) -> None:
         if not (scored.events.any() and scored.others.any()):
             raise ShortlistError(
                 "The outcome has only one class in these rows. A ROC curve needs rows with and "
                 "without the event."
             )
-        self.scored, self.level, self._notes = scored, level, notes
+        self.scored, self.level, self._notes, self._validated = scored, level, notes, validated
 
     @property
     def notes(self) -> list[str]:
         return list(self._notes)
 
     def glance(self, level: float | None = None) -> pd.DataFrame:
-        """The AUC with DeLong's interval, and Youden's threshold with its two rates."""
-        auc, error = self.scored.auc, self.scored.auc_error()
-        margin = critical_value(self.level if level is None else confidence_level(level)) * error
-        low, high = np.clip([auc - margin, auc + margin], 0, 1)
-        row = {"auc": auc, "std_error": error, "conf_low": low, "conf_high": high}
-        return pd.DataFrame([row | self.scored.youden()])
+        """The AUC with its interval, and Youden's threshold with its rates."""
+        level = self.level if level is None else confidence_level(level)
+        row = self._area.row(level, SHARE) if self._validated else self.scored.auc_row(level)
+        return pd.DataFrame([row | self.scored.youden()]).rename(columns={"estimate": "auc"})
 
     def tidy(self) -> pd.DataFrame:
         """The curve: the two rates when the event is called from each threshold up."""
         return self.scored.curve()
 
     def test(self, other: "Roc") -> pd.DataFrame:
-        """DeLong's paired test: this AUC less that of another curve on the same rows."""
-        own = self.scored
-        if not isinstance(other, Roc) or not np.array_equal(own.events, other.scored.events):
+        """This AUC less that of another curve on the same rows. For fixed scores, DeLong's test."""
+        if not isinstance(other, Roc) or not np.array_equal(self._pairing, other._pairing):
             raise ShortlistError(
-                "A paired test needs two results of roc on the same rows, with the same event."
+                "A paired test needs two results of roc on the same rows, with the same event. "
+                "Cross-validated ones also need the same groups."
             )
-        difference, error = own.auc - other.scored.auc, own.auc_error(less=other.scored)
+        paired = self._area - other._area
+        row, p_value = paired.row(self.level), paired.p_value
+        fixed = not (self._validated or other._validated) and self.scored.units is None
+        if fixed and (error := self.scored.auc_error(less=other.scored)) > 0:
+            margin = float(critical_value(self.level)) * error
+            ends = {"conf_low": paired.value - margin, "conf_high": paired.value + margin}
+            row |= {"std_error": error, **ends}
+            p_value = float(two_sided_p(paired.value / error, np.inf))
         with np.errstate(divide="ignore", invalid="ignore"):
-            z = np.divide(difference, error) if difference else np.float64(0)
-        margin = critical_value(self.level) * error
-        row = {
-            "estimate": difference,
-            "std_error": error,
-            "statistic": z,
-            "p_value": two_sided_p(z, np.inf),
-        }
-        return pd.DataFrame(
-            [row | {"conf_low": difference - margin, "conf_high": difference + margin}]
-        )
+            statistic = np.divide(paired.value, row["std_error"]) if paired.value else 0.0
+        table = pd.DataFrame([row])
+        table.insert(2, "statistic", statistic)
+        table.insert(3, "p_value", p_value)
+        return table
+
+    @property
+    def _pairing(self) -> Floats:
+        return np.append(self.scored.events, len(self._area.testing))
+
+    @property
+    def _area(self) -> Estimate:
+        if self._validated:
+            return self._validated["auc"]
+        return Estimate.of(self.scored.area, self.scored.units)
 
     def calibration(self) -> pd.DataFrame:
-        """The intercept (ideally 0) and slope (ideally 1; below it, chances are too extreme)."""
-        return calibration_line(self.scored, self.level)
+        """The intercept (ideally 0), the slope and observed over expected events (ideally 1)."""
+        scored = require_chances(self.scored)
+        with np.errstate(all="ignore"):
+            estimates = self._validated or {
+                name: Estimate.of(measure(scored), scored.units)
+                for name, measure in CALIBRATIONS.items()
+            }
+        return calibration_frame(estimates, self.level)
 
-    def calibration_curve(self, bins: int = BINS) -> pd.DataFrame:
-        """The observed share of events against the mean predicted chance, in bins of equal size."""
-        return calibration_curve(self.scored, self.level, whole_number("bins", bins, 1))
+    def calibration_curve(self, bins: int = BINS, smooth: bool = False) -> pd.DataFrame:
+        """The observed share of events by predicted chance: in bins of equal size, or smooth."""
+        scored, bins = require_chances(self.scored), whole_number("bins", bins, 1)
+        return (
+            smooth_curve(scored, self.level) if smooth else binned_curve(scored, self.level, bins)
+        )
+
+    def net_benefit(self, thresholds: object = None) -> pd.DataFrame:
+        """The decision curve: of treating from each threshold up, and of treating all."""
+        return require_chances(self.scored).net_benefit(thresholds_of(thresholds))
 
     def summary(self) -> Document:
         glance = self.glance()
         auc, low, high = (
             format_value(glance[c][0], "share") for c in ("auc", "conf_low", "conf_high")
         )
+        shares: dict[str, Kind] = {name: "share" for name in glance if name != "threshold"}
+        caption = "The threshold is Youden's, chosen on these same rows."
         blocks: list[str | Table] = [
             f"The AUC is {auc} ({percent(self.level)} interval {low} to {high}): the chance that a "
             "row with the event scores above a row without it. A coin gives 0.5.",
-            Table(
-                "auc",
-                "Discrimination",
-                glance,
-                "The threshold is Youden's, chosen on these same rows.",
-                SHARES,
-            ),
+            Table("auc", "Discrimination", glance, caption, shares),
         ]
-        if are_chances(self.scored):
-            caption = (
-                "Ideally the intercept is 0 and the slope 1. A lower slope means overconfidence."
-            )
-            blocks.append(Table("calibration", "Calibration", self.calibration(), caption))
+        if self.scored.are_chances:
+            blocks += [calibration_table(self.calibration()), net_benefit_table(self.scored)]
         return Document("ROC curve", blocks, self.notes)
+
+    def _plots(self) -> Plots:
+        from shortlist.results.figures.validation import chance_plots
+
+        return chance_plots(lambda: {"": self.scored}, self.level, "")

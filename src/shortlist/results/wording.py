@@ -1,7 +1,10 @@
 """Phrases that several summaries share."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
+from shortlist.core.metrics import Metric
 from shortlist.design.design import Design
 from shortlist.errors import counted
 
@@ -27,19 +30,6 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-METRIC_TITLES = {
-    "mse": "MSE",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "r2": "R²",
-    "auc": "AUC",
-    "brier": "Brier score",
-    "log_loss": "log loss",
-    "deviance": "deviance",
-}
-
-
-def with_metric_titles(table: pd.DataFrame) -> pd.DataFrame:
-    """The table as people read it, with "log loss" for log_loss."""
-    titles = [METRIC_TITLES.get(name, name.replace("_", " ")) for name in table.metric]
-    return table.assign(metric=[capitalised(title) for title in titles])
+def with_metric_titles(table: pd.DataFrame, metrics: Mapping[str, Metric]) -> pd.DataFrame:
+    """The table as people read it, with "Log loss" for log_loss."""
+    return table.assign(metric=[capitalised(metrics[name].title) for name in table.metric])

@@ -12,7 +12,6 @@ from shortlist.core.kind import fit_design
 from shortlist.core.predictor import Predictor
 from shortlist.criteria import AICC, CV, QAICC, Criterion, akaike_weights
 from shortlist.design.design import Design
-from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 from shortlist.kernels.subsets import Found, Models, Moments
 from shortlist.options import ErrorOptions
@@ -175,8 +174,8 @@ class Candidates(ABC):
         if self.whole.fit is None and inside.all():
             return np.nan
         if self.criterion is CV:
-            predict = partial(_predict_submodel, inside)
-            curve = tuning_curve(predict, self.design, self.plan.folds, self.seed, self.workers)
+            train = partial(_train_submodel, inside)
+            curve = tuning_curve(train, self.design, self.plan.folds, self.seed, self.workers)
             return float(curve.error[0])
         fit = self.whole.fit if inside.all() else None
         return self.score(fit or fit_design(self.design.select(inside)))
@@ -213,8 +212,8 @@ def scored(fit: Fit, scoring: Scoring, adjusted_by: GlobalModel | None) -> float
     return float(scoring.scores(alone)[0])
 
 
-def _predict_submodel(inside: Flags, train: Design, test: Columns) -> Floats:
-    return fit_design(train.select(inside)).predictor.predict(test)[None]
+def _train_submodel(inside: Flags, train: Design) -> list[Predictor]:
+    return [fit_design(train.select(inside)).predictor]
 
 
 def in_order(curve: Curve, rule: str) -> Ints:

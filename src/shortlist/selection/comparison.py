@@ -15,7 +15,6 @@ from shortlist.design.design import Design
 from shortlist.design.formula import Formula
 from shortlist.design.layout import Layout
 from shortlist.design.response import ResponseReader
-from shortlist.design.rows import Columns
 from shortlist.design.terms import Term
 from shortlist.inference.translation import translate
 from shortlist.kernels.listing import best_of_each_size, rows_of
@@ -137,8 +136,8 @@ class Comparison(Candidates):
     def _order(self) -> tuple[Ints, Floats, Curve | None]:
         if self.criterion is CV:
             by_size = np.argsort([fit.k for fit in self._fits], kind="stable")
-            predict = partial(_predict_each, [self.plan.hypotheses[place] for place in by_size])
-            curve = tuning_curve(predict, self.design, self.plan.folds, self.seed, self.workers)
+            train = partial(_train_each, [self.plan.hypotheses[place] for place in by_size])
+            curve = tuning_curve(train, self.design, self.plan.folds, self.seed, self.workers)
             order = in_order(curve, self.plan.rule)
             return by_size[order], curve.error[order], Curve(*(part[order] for part in curve))
         scores = np.array([self.score(fit) for fit in self._fits])
@@ -212,5 +211,5 @@ class Comparison(Candidates):
         return noise_among_hypotheses(self.fits, self.design, self.score, self.scoring, inflation)
 
 
-def _predict_each(hypotheses: Sequence[Hypothesis], train: Design, test: Columns) -> Floats:
-    return np.array([fit_design(each.on(train)).predictor.predict(test) for each in hypotheses])
+def _train_each(hypotheses: Sequence[Hypothesis], train: Design) -> list[Predictor]:
+    return [fit_design(each.on(train)).predictor for each in hypotheses]

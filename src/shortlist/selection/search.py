@@ -11,7 +11,6 @@ from shortlist.core.kind import Searcher, fit_design
 from shortlist.core.predictor import Predictor
 from shortlist.criteria import AIC, CP, CV, Criterion
 from shortlist.design.design import Design
-from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 from shortlist.kernels.admissible import droppable
 from shortlist.kernels.listing import distinct, joined, rows_of
@@ -262,21 +261,21 @@ class Search(Candidates):
         models = rows_of(by_size.models, loss <= np.minimum.accumulate(loss))
         limit = self.plan.time_limit
         plan = replace(self.plan, time_limit=limit and FOLD_SHARE * limit)
-        predict = partial(_predict_each_size, plan, models.size)
-        curve = tuning_curve(predict, self.design, self.plan.folds, self.seed, self.workers)
+        train = partial(_train_each_size, plan, models.size)
+        curve = tuning_curve(train, self.design, self.plan.folds, self.seed, self.workers)
         order = in_order(curve, self.plan.rule)
         found = by_size._replace(models=rows_of(models, order), bound=None)
         return found, curve.error[order], Curve(curve.error[order], curve.std_error[order])
 
 
-def _predict_each_size(plan: SearchPlan, sizes: Ints, train: Design, test: Columns) -> Floats:
-    """For each size, the predictions of the best model that is no larger."""
+def _train_each_size(plan: SearchPlan, sizes: Ints, train: Design) -> list[Predictor | None]:
+    """For each size, the best model that is no larger."""
     search = plan.apply(train, 0, Workers())
     models = search.by_size().models
-    predictions = np.full((len(sizes), len(test)), np.nan)
+    predictors: list[Predictor | None] = [None] * len(sizes)
     for place, size in enumerate(sizes):
         losses = np.where(models.size <= size, models.loss, np.inf)
         if np.isfinite(losses).any():
             fit = fit_design(search.centred.select(models.inside[losses.argmin()]))
-            predictions[place] = fit.predictor.predict(test)
-    return predictions
+            predictors[place] = fit.predictor
+    return predictors

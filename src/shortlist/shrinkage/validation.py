@@ -55,14 +55,10 @@ def validate(
     if not folds:
         unknown = np.full(len(path.penalties), np.nan)
         return Validation([Curve(unknown, unknown)] * len(gammas), failures=failures)
-    # Repeats reuse the same rows, so they do not narrow the standard error.
-    each = len(splits) / len({split.repeat for split in splits})
-    widening = np.sqrt(max(len(splits) - 1, 1) / max(each - 1, 1))
     curves = [
-        Curve.of(errors, np.array(weights))
+        Curve.of(errors, np.array(weights), splits[-1].repeat + 1)
         for errors in np.stack([f.errors for f in folds], axis=1)
     ]
-    curves = [Curve(curve.error, curve.std_error * widening) for curve in curves]
     return Validation(curves, sum(not fold.converged for fold in folds), failures)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from shortlist.arrays import Floats
+from shortlist.arrays import Floats, Ints
 from shortlist.core.kind import Searcher
 from shortlist.design.design import Design
 from shortlist.kernels.glm.data import GlmData
@@ -48,9 +48,11 @@ def refit_draws(design: Design, counts: Floats) -> Sequence[Floats | None]:
     return [row if usable else None for row, usable in zip(coefficients, clean, strict=True)]
 
 
-def predict_held_out(design: Design, splits: Sequence[Split]) -> Sequence[Floats | None]:
+def predict_held_out(
+    design: Design, splits: Sequence[Split], probes: Sequence[Ints]
+) -> Sequence[Floats | None]:
     fit = _plain_fit(design) if family_of(design).least_squares else None
-    return linear_updates.predict_held_out(fit, splits) if fit else [None] * len(splits)
+    return linear_updates.predict_held_out(fit, splits, probes) if fit else [None] * len(splits)
 
 
 def _plain_fit(design: Design) -> GlmFit | None:

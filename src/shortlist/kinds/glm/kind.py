@@ -8,25 +8,28 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from shortlist.arrays import Floats
+from shortlist.arrays import Floats, Ints
 from shortlist.core.description import Description, Observed, Picture
 from shortlist.core.diagnosis import Diagnosis
 from shortlist.core.kind import Kind, Searcher
 from shortlist.core.losses import LossScale, SumOfSquares
+from shortlist.core.metrics import Metric, Tally
 from shortlist.core.objective import Objective
 from shortlist.core.uncertainty import Test, Uncertainty
 from shortlist.design.design import Design
+from shortlist.design.response import Response
 from shortlist.errors import confidence_level
 from shortlist.families.family import Family
 from shortlist.families.gaussian import gaussian_loglik
 from shortlist.kernels.subsets import Space
-from shortlist.kinds.glm import fast_paths, goodness, nested, wording
+from shortlist.kinds.glm import fast_paths, goodness, metrics, nested, wording
 from shortlist.kinds.glm.errors import GlmErrors
 from shortlist.kinds.glm.fit import GlmFit, total_squares
 from shortlist.kinds.glm.fitting import fit_glm
 from shortlist.kinds.glm.overdispersion import clear_overdispersion
 from shortlist.kinds.glm.predictor import GlmPredictor
 from shortlist.kinds.glm.reading import FamilyReader
+from shortlist.options import PredictOptions
 from shortlist.splits.scheme import Split
 
 
@@ -172,8 +175,16 @@ class Glm(FamilyReader, Kind[GlmFit]):
     def equation(self, fit: GlmFit, linear: Callable[..., str]) -> list[str]:
         return wording.equation(self.family, linear(np.ones(len(fit.solution), bool)))
 
+    def metrics(self, design: Design, options: PredictOptions) -> Sequence[Metric]:
+        return metrics.metrics(self.family, design.response)
+
+    def tally(self, response: Response, options: PredictOptions) -> Tally | None:
+        return metrics.tally(response)
+
     def refit_draws(self, design: Design, counts: Floats) -> Sequence[Floats | None]:
         return fast_paths.refit_draws(design, counts)
 
-    def predict_held_out(self, design: Design, splits: Sequence[Split]) -> Sequence[Floats | None]:
-        return fast_paths.predict_held_out(design, splits)
+    def predict_held_out(
+        self, design: Design, splits: Sequence[Split], probes: Sequence[Ints]
+    ) -> Sequence[Floats | None]:
+        return fast_paths.predict_held_out(design, splits, probes)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shortlist.arrays import Flags, Floats
+from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kinds.glm.fit import GlmFit
 from shortlist.splits.scheme import Split
 
@@ -42,23 +42,26 @@ def _weighted_grams(columns: Floats, counts: Floats) -> Floats:
     return grams
 
 
-def predict_held_out(fit: GlmFit, splits: Sequence[Split]) -> list[Floats | None]:
+def predict_held_out(
+    fit: GlmFit, splits: Sequence[Split], probes: Sequence[Ints]
+) -> list[Floats | None]:
     """A fold's Gram matrix is the whole less its own. For one row, this is the hat value's rule."""
     basis, residuals, y = fit.basis(), fit.pearson_residuals, fit.design.y
     spare = 1 - np.einsum("ij,ij->i", basis, basis)
     left_out = y - (y - fit.fitted) / np.maximum(spare, NEARLY_SINGULAR)
 
-    def predict(split: Split) -> Floats | None:
+    def predict(split: Split, probe: Ints) -> Floats | None:
         test = split.test
         if split.only_train is not None:
             return None
-        if len(test) == 1:
+        if len(test) == 1 and not len(probe):
             return left_out[test] if spare[test[0]] > NEARLY_SINGULAR else None
         own = basis[test]
         values, vectors = np.linalg.eigh(np.eye(fit.rank) - own.T @ own)
         if values[0] < NEARLY_SINGULAR:
             return None
         shift = vectors @ (residuals[test] @ own @ vectors / values)
-        return fit.fitted[test] - own @ shift / fit.root_weights[test]
+        rows = np.r_[test, probe]
+        return fit.fitted[rows] - np.r_[own @ shift, basis[probe] @ shift] / fit.root_weights[rows]
 
-    return [predict(split) for split in splits]
+    return list(map(predict, splits, probes))

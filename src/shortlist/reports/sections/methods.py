@@ -102,7 +102,7 @@ def _resampling(analysis: Analysis) -> Iterator[str]:
     if validated := analysis.validation.value:
         yield (
             f"We measured prediction ({listing(validated.procedures)}) by "
-            f"{validated.validation.method}, repeating all selection and tuning on the training "
+            f"{validated.method.scheme}, repeating all selection and tuning on the training "
             "rows alone."
         )
         if {"ridge", "lasso"} & set(validated.procedures):

@@ -1,17 +1,15 @@
 """Which plots each result has, by kind. The first is the default."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial, singledispatch
 
 from matplotlib.figure import Figure
 
 from shortlist.core.fit import Fit
 from shortlist.core.kind import kind_of
-from shortlist.inference.roc import Scored
+from shortlist.resampling.contest import usual_scores
 from shortlist.results.average import Average
-from shortlist.results.bootstrap import Bootstrap
 from shortlist.results.chosen import ChosenModel
-from shortlist.results.cross_validation import CrossValidation
 from shortlist.results.diagnostics import Diagnostics
 from shortlist.results.figures import data, penalties, ranking, validation
 from shortlist.results.figures.effects import effects_figure, standardised_figure
@@ -19,7 +17,6 @@ from shortlist.results.figures.predictions import predictions_figure
 from shortlist.results.model import Model
 from shortlist.results.model_set import ModelSet
 from shortlist.results.result import Plots, Trained
-from shortlist.results.roc import Roc
 from shortlist.results.shrinkage import Shrinkage
 from shortlist.results.wording import percent
 
@@ -103,28 +100,6 @@ def _of_shrinkage(result: Shrinkage) -> Plots:
 
 
 @plots_of.register
-def _of_validation(validated: CrossValidation) -> Plots:
-    scores = partial(validation.held_out_scores, validated)
-    return {
-        "performance": partial(validation.performance_figure, validated),
-        "observed": partial(validation.held_out_figure, validated),
-        **_of_scores(scores, validated.level, validation.UNSEEN),
-    }
-
-
-@plots_of.register
-def _of_bootstrap(draws: Bootstrap) -> Plots:
-    inclusion: Plots = {"inclusion": partial(validation.inclusion_figure, draws)}
-    effects: Plots = {"effects": partial(validation.draws_figure, draws)}
-    return inclusion | effects if draws.procedure.selects else effects
-
-
-@plots_of.register
-def _of_roc(roc: Roc) -> Plots:
-    return _of_scores(lambda: {"": roc.scored}, roc.level, "")
-
-
-@plots_of.register
 def _of_diagnostics(diagnostics: Diagnostics) -> Plots:
     design = diagnostics.fit.design
     return {
@@ -139,7 +114,6 @@ def _of_kind(fit: Fit, model: str) -> Plots:
 
 
 def _of_rows(result: Trained, level: float, first: Sequence[str] = ()) -> Plots:
-    title = validation.UNSEEN if result.procedure.selects else validation.TRAINING
     design, axis = result.design, "Predicted, on the rows that trained the model"
     return {
         "observed": lambda: data.observed_figure(
@@ -147,12 +121,7 @@ def _of_rows(result: Trained, level: float, first: Sequence[str] = ()) -> Plots:
         ),
         "data": partial(data.data_figure, design, first),
         "correlations": partial(data.correlations_figure, design, first),
-        **_of_scores(partial(validation.own_scores, result), level, title),
-    }
-
-
-def _of_scores(scores: Callable[[], dict[str, Scored]], level: float, title: str) -> Plots:
-    return {
-        "roc": lambda: validation.roc_figure(scores(), title),
-        "calibration": lambda: validation.calibration_figure(scores(), level, title),
+        **validation.chance_plots(
+            lambda: {"": usual_scores(result.entrant)}, level, validation.UNSEEN
+        ),
     }

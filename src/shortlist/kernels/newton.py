@@ -63,6 +63,7 @@ Objective = Callable[[Any, Ints, Floats, Floats, Floats, bool], float]
 class Workspace(NamedTuple):
     cold: Floats
     reach: Floats
+    shift: Floats
     has_hessian: bool
     updating: bool
     progress: Record
@@ -134,6 +135,9 @@ class NewtonFitter(Fitter):
         super().__init__(owner, rows)
         self.cold, self.reach, self.columns = cold, reach, columns
         self.owned = owner != BASE
+        # If the objective centres its columns: what each parameter adds to each of the first few,
+        # whose variances are then those of the sums.
+        self.shift = np.zeros((0, len(owner)))
         self._data: Any = None
         self._workspace: Workspace | None = None
 
@@ -194,7 +198,8 @@ class NewtonFitter(Fitter):
         cold, reach = (np.array(part, np.float64) for part in (self.cold, self.reach))
         chain = np.full((depth, room), -1), np.zeros((depth, room, room)), np.zeros((depth, room))
         traits = self.has_hessian, self.updating or not self.has_hessian, np.zeros(1, PROGRESS)
-        return Workspace(cold, reach, *traits, *chain, np.zeros((room, room)), *np.zeros((4, room)))
+        scratch = np.zeros((room, room)), *np.zeros((4, room))
+        return Workspace(cold, reach, self.shift, *traits, *chain, *scratch)
 
 
 @subroutine
@@ -340,5 +345,5 @@ def _record(w: Workspace, held: Ints, beta: Floats, status: int, fits: Fits, mod
             fits.infinite[model, held[j]] = 1.0 if w.step[j] > 0 else -1.0
         elif not failed:
             for k in range(count):
-                w.spare[k] = k == j
+                w.spare[k] = (k == j) + (w.shift[j, held[k]] if j < len(w.shift) else 0.0)
             fits.variances[model, held[j]] = forward_solve(w.factor, w.spare, count)

@@ -29,7 +29,7 @@ LEVEL, VALUES, TALLY = LINES, LINES + 1, LINES + 2  # only to estimate θ: see `
 
 _POINTER = types.CPointer(types.float64)
 # The table at the first row to work on, its whole length, the number of rows, and θ.
-_PASS = types.float64(_POINTER, types.int64, types.int64, _POINTER)
+PASS = types.float64(_POINTER, types.int64, types.int64, _POINTER)
 _FROM_PYTHON = CFUNCTYPE(c_double, c_void_p, c_int64, c_int64, c_void_p)
 
 
@@ -108,7 +108,7 @@ def row_pass(row: Row, fit_shape: FitShape | None = None, slopes: bool = False) 
         return 2 * total + shape_misfit
 
     over_rows.__qualname__ = f"{row.__name__}_pass"  # gives each likelihood its own cache files
-    return c_function(over_rows, _PASS, **SUMS)
+    return c_function(over_rows, PASS, **SUMS)
 
 
 @register_jitable(**SUMS)
@@ -135,7 +135,7 @@ def compile_pass(function: Callable[[Floats, int, Floats], float], extra_lines: 
 
     register_jitable(**SUMS)(function)
     over_rows.__qualname__ = f"{function.__name__}_pass"
-    return c_function(over_rows, _PASS, **SUMS)
+    return c_function(over_rows, PASS, **SUMS)
 
 
 def _run_pass(_context: Any, address: Any, table: Any, first: Any, count: Any, theta: Any) -> Any:

@@ -6,6 +6,7 @@ LISTED_VALUES = 100_000  # in c(…) or a range
 TERMS = 20_000
 INDIVIDUALS = 2_000_000  # where counted rows must be repeated
 LEVELS = 2_000
+CROSSED_EFFECTS = 8_000  # random effects that cross those of the largest grouping
 DESIGN_COLUMNS = 20_000
 DESIGN_CELLS = 1_000_000_000
 FILE_BYTES = 2 * 1024**3  # after decompression

@@ -40,6 +40,8 @@ class ModelOptions(Options):
         cluster: The column of sites or subjects, or of a survey's sampling units. Intervals,
             rankings and folds then allow for them.
         subset: A condition that the rows must meet, such as "age >= 18".
+        quadrature: For one scalar random effect: the nodes of Gauss–Hermite quadrature, which is
+            more exact than Laplace's method where groups are small and binary.
     """
 
     family: str | None = None
@@ -51,6 +53,7 @@ class ModelOptions(Options):
     sampling_strata: str | None = None
     cluster: str | None = None
     subset: str | None = None
+    quadrature: int | None = None
 
 
 @dataclass(frozen=True)

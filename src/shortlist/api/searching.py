@@ -119,7 +119,8 @@ def compare(
     options = _plan_options(designs, source, ranking, errors, folds)
     plan = ComparisonPlan(hypotheses=hypotheses, **options)
     whole = union([design.formula for design in designs])
-    design = design_of(whole, shared, model, lambda *_: designs[0].reader)
+    fullest = max(designs, key=lambda own: bool(own.formula.structure))  # so that folds keep groups
+    design = design_of(whole, shared, model, lambda *_: fullest.reader)
     comparison = cast(Comparison, _run(plan, design, len(designs), seed, jobs, executor))
     return ModelSet(comparison.led_by_best(), source)
 

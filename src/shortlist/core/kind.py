@@ -111,6 +111,10 @@ class Kind(ResponseReader, Generic[OwnFit]):
         """Rows by columns: what speaks for the response where predictors are imputed."""
         return response.y[:, None]
 
+    def contains(self, large: Design, small: Design) -> bool:
+        """Whether the small model is a special case of the large, if its columns are."""
+        return described(small).title == self.describe(large).title
+
     # Shrinking
 
     def objective(self, design: Design) -> Objective | None:

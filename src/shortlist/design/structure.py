@@ -1,7 +1,7 @@
 """The pieces of a formula that are no terms, and stay in every model: strata and random effects."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,11 @@ class Block:
     group: Term
     intercept: bool
     terms: tuple[Term, ...]
+
+    @property
+    def effects(self) -> set[frozenset[str]]:
+        """The keys of its terms, and an empty one for the intercept."""
+        return {term.key for term in self.terms} | ({frozenset()} if self.intercept else set())
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +68,25 @@ class Piece:
     def nodes(self) -> list[Node]:
         """All that it reads. Groups are labels, whatever their column holds."""
         return [*self.slopes, *(Node("call", "factor", (node,)) for node in self.grouping)]
+
+
+def merged(pieces: Iterable[Piece]) -> tuple[Piece, ...]:
+    """The least structure that holds them all: blocks that share an effect become one."""
+    kept: list[Piece] = []
+    for piece in {piece.label: piece for piece in pieces}.values():
+        kept.append(replace(piece, blocks=()))
+        for block in piece.blocks:
+            for place, other in enumerate(kept):
+                alike = [b for b in other.blocks if b.group.key == block.group.key]
+                shared = [b for b in alike if b.effects & block.effects]
+                kept[place] = replace(
+                    other, blocks=tuple(b for b in other.blocks if b not in shared)
+                )
+                both = (*shared, block)
+                terms = in_order({term.key: term for b in both for term in b.terms}.values())
+                block = Block(block.group, any(b.intercept for b in both), terms)
+            kept[-1] = replace(piece, blocks=(*kept[-1].blocks, block))
+    return tuple(kept)
 
 
 def is_piece(node: Node) -> bool:

@@ -9,7 +9,7 @@ from shortlist.arrays import Flags, Floats
 from shortlist.core.kind import OwnFit
 from shortlist.core.uncertainty import Uncertainty
 from shortlist.errors import counted, listing
-from shortlist.inference.sandwich import Influence, Sandwich, StratifiedSandwich
+from shortlist.inference.sandwich import Influence, Sandwich, StratifiedSandwich, sandwich_of
 from shortlist.runtime.lazy import lazy
 
 
@@ -53,9 +53,8 @@ class LikelihoodErrors(Uncertainty, Generic[OwnFit]):
 
     @lazy
     def _robust_parts(self) -> tuple[Floats, Sandwich]:
-        design, influence = self.fit.design, self.influence()
-        kind = StratifiedSandwich if design.sampling.strata else Sandwich
-        return influence.loads, kind(influence, design)
+        influence = self.influence()
+        return influence.loads, sandwich_of(influence, self.fit.design)
 
     @property
     def sandwich(self) -> Sandwich | None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from shortlist.core.fit import Fit
-from shortlist.core.kind import described, fit_design, kind_of
+from shortlist.core.kind import fit_design, kind_of
 from shortlist.core.parameters import NO_COLUMN
 from shortlist.core.uncertainty import Test, Uncertainty
 from shortlist.design.design import Design
@@ -83,9 +83,10 @@ def check_nested(small: Fit, large: Fit) -> None:
     check_comparable(small.design, large.design)
     check_alike(small.design, large.design)
     names = f'"{small.design.formula}" and "{large.design.formula}"'
-    if described(small.design).title != described(large.design).title:
+    if not kind_of(large.design).contains(large.design, small.design):
         raise ShortlistError(
-            f"{names} differ in family or link, so they are not nested. Use compare."
+            f"{names} differ in family or link, or in their random effects, so they are not "
+            "nested. Use compare."
         )
     inner = np.column_stack([small.design.x, small.design.offset - large.design.offset])
     columns, intercept = large.parameters.column[~large.redundant], large.design.formula.intercept

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shortlist.arrays import Flags, Floats
+from shortlist.arrays import Flags, Floats, Ints
 from shortlist.design.design import Design
 from shortlist.runtime.progress import checkpoint
 
@@ -36,21 +36,23 @@ class Influence(NamedTuple):
 
 
 class Sandwich:
-    def __init__(self, influence: Influence, design: Design) -> None:
+    def __init__(
+        self, influence: Influence, clusters: Ints | None, counts: Floats | None = None
+    ) -> None:
         from scipy import sparse
 
         self.basis, residuals = influence.basis, influence.residuals
         self.groups = None  # sums rows by cluster
         self.shares = np.ones(1)  # of a row or cluster, for each of the individuals that it counts
-        if design.clusters is None:
-            if design.sampling.counts is not None:
-                self.shares = 1 / design.sampling.counts
+        if clusters is None:
+            if counts is not None:
+                self.shares = 1 / counts
             spare = 1 - np.einsum("ij,ij->i", self.basis, self.basis) * self.shares
             self.blind = self.basis[spare < FULL_LEVERAGE]
             self.rows, self.stretch = self.basis, _inverse_root(spare)
         else:
             count = len(residuals)
-            places = design.clusters.codes, np.arange(count)
+            places = clusters, np.arange(count)
             self.groups = sparse.csr_array((np.ones(count), places))
             self.rows, self.blind = _adjusted_by_cluster(self.basis, self.groups)
             self.stretch = np.ones(count)
@@ -138,6 +140,13 @@ class StratifiedSandwich(Sandwich):
 
     def degrees_of_freedom(self, contrasts: Floats) -> float:
         return self.df + len(contrasts) - 1  # so that a joint F test keeps `df`
+
+
+def sandwich_of(influence: Influence, design: Design) -> Sandwich:
+    if design.sampling.strata:
+        return StratifiedSandwich(influence, design)
+    clusters = None if design.clusters is None else design.clusters.codes
+    return Sandwich(influence, clusters, design.sampling.counts)
 
 
 def _inverse_root(spare: Floats) -> Floats:

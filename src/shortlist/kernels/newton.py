@@ -6,7 +6,7 @@ A kind of model writes one `objective`, and names it in a subclass of `NewtonFit
 import copy
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numba.extending import register_jitable
@@ -145,7 +145,7 @@ class NewtonFitter(Fitter):
     def data(self) -> Any:
         """The objective's first argument: a named tuple of arrays, with new scratch space."""
 
-    def fork(self) -> "NewtonFitter":
+    def fork(self) -> Self:
         _ = self.usable, self._independent  # worked out once, for all forks
         other = copy.copy(self)
         other._data = other._workspace = None

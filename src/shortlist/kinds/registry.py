@@ -15,6 +15,7 @@ from shortlist.options import ModelOptions
 # Packages with `FAMILIES` and `claim`. The first to claim a request has it; the last claims all.
 KINDS = (
     "cox",
+    "mixed",
     "glm",
 )
 

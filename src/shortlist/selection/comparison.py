@@ -15,6 +15,7 @@ from shortlist.design.design import Design
 from shortlist.design.formula import Formula
 from shortlist.design.layout import Layout
 from shortlist.design.response import ResponseReader
+from shortlist.design.structure import merged
 from shortlist.design.terms import Term
 from shortlist.inference.translation import translate
 from shortlist.kernels.listing import best_of_each_size, rows_of
@@ -60,10 +61,10 @@ def union(formulas: Sequence[Formula]) -> Formula:
         terms |= {term.key: term for term in (*formula.terms, *freed) if term.key not in terms}
     intercept = any(formula.intercept for formula in formulas)
     notes = tuple(note for formula in formulas for note in formula.notes)
-    structure = {piece.label: piece for formula in formulas for piece in formula.structure}
+    structure = merged(piece for formula in formulas for piece in formula.structure)
     two_part = any(formula.two_part for formula in formulas)
     whole = Formula(formulas[0].response, (), intercept, tuple(shared.values()), notes)
-    whole = replace(whole, structure=tuple(structure.values()), two_part=two_part)
+    whole = replace(whole, structure=structure, two_part=two_part)
     return whole.with_terms(terms.values())
 
 

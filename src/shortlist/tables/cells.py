@@ -21,7 +21,9 @@ SMALLEST_PLAIN, LARGEST_PLAIN = 1e-4, 1e12  # beyond these, scientific notation 
 _NAMED_KINDS: dict[Kind, re.Pattern[str]] = {
     "p": re.compile(r"p|(.+_)?p_value"),
     "score": re.compile(r"(delta_)?(q?aicc?|bic|cp)|loglik|delta"),
-    "share": re.compile(r"weight|cumulative(_weight)?|frequency|auc|(.+_)?(r2|eta2|omega2)"),
+    "share": re.compile(
+        r"weight|cumulative(_weight)?|frequency|auc|icc|(.+_)?(r2|eta2|omega2)|r2_.+"
+    ),
     "count": re.compile(r"n|k|size|df|df_.+|.+_df"),  # a missing value makes these floats
 }
 _NUMERIC = {"floating", "mixed-integer-float", "decimal"}
@@ -46,7 +48,10 @@ _HEADINGS = {
 # Words with a spelling of their own, wherever they stand in a name.
 _WORDS = {
     **{word.lower(): word for word in ("AIC", "AICc", "BIC", "QAIC", "QAICc", "Cp", "CV", "BF10")},
-    **{word.lower(): word for word in ("MSE", "RMSE", "MAE", "RSS", "AUC", "VIF", "GVIF", "SE")},
+    **{
+        word.lower(): word
+        for word in ("MSE", "RMSE", "MAE", "RSS", "AUC", "ICC", "VIF", "GVIF", "SE")
+    },
     **{word.lower(): word for word in ("SD", "df", "n", "k", "p", "t", "z", "r")},
     "r2": "R²",
     "eta2": "η²",

@@ -5,7 +5,7 @@ from scipy import special
 
 from shortlist.arrays import Flags, Floats
 from shortlist.core.uncertainty import Test
-from shortlist.inference.sandwich import Influence, Sandwich, StratifiedSandwich
+from shortlist.inference.sandwich import Influence, sandwich_of
 from shortlist.kinds.cox.errors import by_unit
 from shortlist.kinds.cox.fit import PartialFit
 
@@ -30,6 +30,6 @@ class AddedColumns:
         if not design.sampling.is_complex:
             return Test(df, total @ total, special.chdtrc(df, total @ total), "score")
         influence = Influence.of_scores(by_unit(self.fit, scores), np.eye(df), design)
-        sandwich = (StratifiedSandwich if design.sampling.strata else Sandwich)(influence, design)
+        sandwich = sandwich_of(influence, design)
         covariance = sandwich.covariance(influence.loads)
         return Test.wald(total, covariance, sandwich.degrees_of_freedom(influence.loads), True)

@@ -74,13 +74,13 @@ class GlmBands(Bands):
                 self.spread.at(x, eta) if self.spread else (self.dispersion, self.model_df)
             )
             if not family.least_squares:
-                return self._new_observation(eta, np.sqrt(variances), own, level)
+                return self.new_observation(eta, np.sqrt(variances), own, level)
             # Satterthwaite's df for the sum of the two variances; the model's own if they share it.
             total = variances + own
             vagueness = variances**2 / df + (total**2 - variances**2) / own_df
             variances, df = total, total**2 / np.where(vagueness > 0, vagueness, np.nan)
         margin = critical_value(level, df) * np.sqrt(variances)
-        low, high = np.sort([self._mean(eta - margin), self._mean(eta + margin)], axis=0)
+        low, high = np.sort([self.mean(eta - margin), self.mean(eta + margin)], axis=0)
         return low, high
 
     def _errors(self, x: Floats) -> tuple[Floats, Floats]:
@@ -91,28 +91,28 @@ class GlmBands(Bands):
         blind = ((contrasts @ self.blind.T) ** 2).sum(axis=1) > 1e-6 * lengths
         variances = np.maximum(np.einsum("ij,ij->i", contrasts @ self.inner, contrasts), 0.0)
         variances[blind] = self.dispersion * lengths[blind]
-        variances[self._is_unestimable(x)] = np.nan
+        variances[self.is_unestimable(x)] = np.nan
         vagueness = squares @ (1 / self.df) / np.maximum(lengths, 1e-300)
         with np.errstate(divide="ignore"):
             return variances, np.where(blind, self.model_df, 1 / vagueness)
 
-    def _is_unestimable(self, x: Floats) -> Flags:
+    def is_unestimable(self, x: Floats) -> Flags:
         """Rows in a cell that had none, or whose mean separation sends to its limit."""
         allowed = 1e-6 * (np.abs(x) @ np.abs(self.relations) + self.slack)
         return (np.abs(x @ self.relations) > allowed).sum(axis=1) > 0
 
-    def _mean(self, eta: Floats) -> Floats:
+    def mean(self, eta: Floats) -> Floats:
         """Past zero, the inverse link's mean is unbounded and not negative."""
         link = self.predictor.family.link
         with np.errstate(divide="ignore"):
             return link.mean(np.maximum(eta, 0.0) if link.name == "inverse" else eta)
 
-    def _new_observation(
+    def new_observation(
         self, eta: Floats, errors: Floats, dispersion: Floats | float, level: float
     ) -> tuple[Floats, Floats]:
         """Quantiles of the family's distribution, mixed over the uncertainty in its mean."""
         family, nodes = self.predictor.family, ndtri((np.arange(NODES) + 0.5) / NODES)
-        means = self._mean(eta + np.outer(nodes / nodes.std(), errors))
+        means = self.mean(eta + np.outer(nodes / nodes.std(), errors))
         # A row's own dispersion enters as a precision.
         precisions = self.dispersion / np.atleast_1d(dispersion)
 

@@ -29,13 +29,17 @@ def overdispersion(fit: GlmFit) -> Overdispersion | None:
     response = fit.design.response
     if fit.df_residual < 1 or not fit.family.can_be_overdispersed(response.y, response.trials):
         return None
-    # Farrington's correction: without it, one event where few are expected passes for an excess.
-    mu, c_hat = fit.fitted, fit.pearson_dispersion
-    tilts = (1 - 2 * mu * fit.family.proportions) / fit.family.variance(mu) * (response.y - mu)
-    tilts *= _counts(fit)
-    tilt = tilts[~fit.separation.rows].sum() if fit.separation else tilts.sum()
-    statistic = max(c_hat * fit.df_residual - max(tilt, 0.0), 0.0)
+    c_hat = fit.pearson_dispersion
+    statistic = max(c_hat * fit.df_residual - tilt(fit), 0.0)
     return Overdispersion(c_hat, float(chdtrc(fit.df_residual, statistic)))
+
+
+def tilt(fit: GlmFit) -> float:
+    """Farrington's correction. Without it, one event where few are expected seems an excess."""
+    mu, y = fit.fitted, fit.design.y
+    tilts = (1 - 2 * mu * fit.family.proportions) / fit.family.variance(mu) * (y - mu)
+    tilts *= _counts(fit)
+    return max(float(tilts[~fit.separation.rows].sum() if fit.separation else tilts.sum()), 0.0)
 
 
 def clear_overdispersion(fit: GlmFit) -> float:

@@ -1,0 +1,101 @@
+"""A linear mixed model. Its estimates are REML's, and its likelihood is the maximum."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats
+from shortlist.core.fit import Fit
+from shortlist.design.design import Design
+from shortlist.errors import ShortlistError, listing
+from shortlist.kinds.mixed.fit import MixedFit, Surface, random_part_of, with_effects
+from shortlist.kinds.mixed.numerics.descent import Minimum
+from shortlist.kinds.mixed.numerics.linear import MAXIMUM, RESTRICTED, Reduced
+from shortlist.kinds.mixed.numerics.profiled import Profiled
+from shortlist.kinds.mixed.working import Working
+from shortlist.runtime.lazy import lazy
+
+NOTHING_LEFT = 1e-12  # of the response's variance
+
+
+def weights_loss(design: Design) -> float:
+    """What precisions add to -2 log-likelihood."""
+    return -float(np.log(design.weights).sum())
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LinearFit(MixedFit):
+    reduced: Reduced
+
+    @classmethod
+    def of(cls, design: Design, plain: Fit) -> "LinearFit":
+        random, structure = random_part_of(design)
+        left = design.y - design.offset - design.x @ plain.solution
+        reduced = Reduced.of(structure, design.x, left, design.unequal_weights)
+        model = Profiled(reduced, ~plain.redundant, design.formula.intercept)
+        best = model.best(MAXIMUM)
+        found = model.best(RESTRICTED, best)
+        if (
+            model.exact
+            or plain.is_perfect
+            or not model.rss > NOTHING_LEFT * left**2 @ design.weights
+        ):
+            groups = listing(grouping.label for grouping in random.groupings)
+            raise ShortlistError(
+                f"The terms and the groups of {groups} give {design.formula.response.label} "
+                "exactly, which leaves no residual variance. If it is measured once for each "
+                "group, keep one row for each and leave the random effects out."
+            )
+        sd, solution = (
+            np.sqrt(model.rss / model.freedom(RESTRICTED)),
+            plain.solution + model.coefficients,
+        )
+        effects = structure.effects(structure.triangle(found.point), model.modes)
+        return cls(
+            design=design,
+            solution=solution,
+            root=model.root,
+            redundant=plain.redundant,
+            entangled=plain.entangled,
+            deviance=model.loss(best) + weights_loss(design),
+            converged=best.converged and found.converged,
+            plain=plain,
+            given=with_effects(replace(plain, solution=solution), effects),
+            random=random,
+            structure=structure,
+            found=found,
+            sd=float(sd),
+            modes=model.modes / sd,
+            curve="flat",
+            reduced=reduced,
+        )
+
+    def _profiled(self, reduced: Reduced) -> Profiled:
+        return Profiled(reduced, ~self.redundant, self.design.formula.intercept)
+
+    @lazy
+    def working(self) -> Working:
+        design, count = self.design, len(self.solution)
+        left = design.y - self.given.design.offset - design.x @ self.solution
+        rows = design.x, design.weights, design.weights * left / self.sd
+        model = self.reduced, ~self.redundant, design.formula.intercept
+        return Working(
+            self.structure, self.theta, *rows, np.arange(count), np.eye(count), *model, True
+        )
+
+    @property
+    def restricted(self) -> Minimum:
+        return self.found
+
+    def surface(self, turn: Floats, restricted: bool) -> Surface:
+        small = self.reduced.structure
+        model = self._profiled(replace(self.reduced, structure=small.turned(turn)))
+        kind = RESTRICTED if restricted else MAXIMUM
+        point = np.append(small.turned_theta(turn, self.theta), 1.0)
+        return Surface(model.absolute(kind, self.sd), point, self.sd)
+
+    def loglik_with(self, kept: Flags) -> float:
+        if not kept.any():
+            return self.plain.loglik
+        model = self._profiled(replace(self.reduced, structure=self.reduced.structure.only(kept)))
+        return -(model.loss(model.best(MAXIMUM)) + weights_loss(self.design)) / 2

@@ -1,0 +1,92 @@
+"""What a mixed model's fit has to say of itself."""
+
+import numpy as np
+
+from shortlist.errors import listing
+from shortlist.kinds.mixed.fit import MixedFit
+
+FEW_GROUPS = 5
+SINGULAR = 1e-4  # of a block's largest standard deviation
+
+TESTS = "Each row tests the model against itself without that random effect."
+GROUPS = (
+    "Each panel is one group. Its fit lies between its own rows and the typical group's fit, and "
+    "nearer the rows the more there are."
+)
+EFFECTS = (
+    "How far each group lies from the typical one, on the scale of the coefficients. The model "
+    "takes these as a sample from a normal distribution."
+)
+
+
+def variances_caption(level: float, correlated: bool) -> str:
+    return (
+        "How much the groups differ, as standard deviations on the scale of the coefficients, "
+        f"with {100 * level:g}% profile intervals."
+    ) + " A correlation is with the first effect of the same bar." * correlated
+
+
+def shares(fit: MixedFit, residual: float) -> dict[str, float]:
+    """Nakagawa's, given the rows' own variance on the scale of the main predictor."""
+    working = fit.working
+    coefficients = np.linalg.lstsq(working.lift, fit.solution, rcond=None)[0]
+    line = working.x @ coefficients
+    fixed = np.nan if fit.separation else float(np.var(line - line[0], ddof=1))
+    groups = float(((fit.triangle.T @ fit.structure.z) ** 2).sum(axis=0).mean())
+    total = fixed + groups + residual
+    return {
+        "icc": groups / (groups + residual),
+        "r2_marginal": fixed / total,
+        "r2_conditional": (fixed + groups) / total,
+    }
+
+
+def achievement(fit: MixedFit, row: dict[str, float]) -> str:
+    sizes = listing(f"{len(g.levels):,} groups of {g.label}" for g in fit.random.groupings)
+    if np.isnan(row["r2_marginal"]):
+        return f"allows for {sizes}"
+    scale = "" if fit.working.own_scale else " on the link's scale"
+    return (
+        f"explains {row['r2_marginal']:.1%} of the variation in {fit.design.formula.response.label}"
+        f"{scale} by its terms, and {row['r2_conditional']:.1%} with the {sizes}"
+    )
+
+
+def notes(fit: MixedFit, model: str) -> list[str]:
+    random, block, said = fit.random, fit.structure.block, []
+    sds = np.sqrt(np.diagonal(random.covariance(fit.triangle)))
+    for place in np.unique(block):
+        entries = np.flatnonzero(block == place)
+        group, names = random.groups[entries[0]], [random.names[entry] for entry in entries]
+        values = np.linalg.svd(fit.triangle[np.ix_(entries, entries)], compute_uv=False)
+        if not sds[entries].any():
+            what = listing(n if n != "(Intercept)" else "the intercept" for n in names)
+            said.append(
+                f"In {model} the variance of {what} among the groups of {group} is estimated as "
+                "zero: they differ no more than chance would make them. The fit stands as it is."
+            )
+        elif values[-1] < SINGULAR * values[0]:
+            said.append(
+                f"In {model} the random effects of {group} are perfectly correlated (a singular "
+                "fit). The fit stands, but the data would support a simpler random part: try || "
+                "for the bar, or fewer slopes."
+            )
+    for grouping in random.groupings:
+        if len(grouping.levels) < FEW_GROUPS:
+            said.append(
+                f"{grouping.label} has only {len(grouping.levels)} levels, so its variance is "
+                "hardly known. Unless new groups are to be predicted, make it an ordinary term."
+            )
+    return said
+
+
+def effects_in_equation(fit: MixedFit) -> tuple[str, str]:
+    """What the linear predictor gains, and a line that explains it."""
+    pairs = zip(fit.random.groups, fit.random.names, strict=True)
+    parts = [
+        f"b[{g}]" if name == "(Intercept)" else f"b[{g}, {name}] × {name}" for g, name in pairs
+    ]
+    typical = "0 gives a typical group"
+    return "".join(
+        f"\n    + {part}" for part in parts
+    ), f"where each b is that group's own effect, and {typical}"

@@ -80,14 +80,18 @@ def test_performance_and_stability_in_prose_are_those_of_the_tables(report):
         assert sorted(gains) == sorted(paired)
     chosen = next(row for row in shown(report, "bootstrap_models") if row["Chosen"] == "yes")
     assert f"with a frequency of {chosen['Frequency']}." in prose(report, 7)
-    named = re.search(r"stands above noise for (.*?)(, but not|\. )", prose(report, 1))[1]
-    table = report.tables["importance"]
-    assert set(re.split(", | and ", named)) == set(table.term[table.weight > table.noise_95])
 
 
-def test_intervals_are_the_global_models_and_only_its_checks_have_p_values(report):
+def test_the_conclusion_names_the_clear_effects(report):
+    named = re.search(r"effects (?:is|are) clear: (.*?)\. ", prose(report, 1))[1]
+    table = report.tables["effects"]
+    assert re.split(", | and ", named) == list(table.term[table.clear])
+
+
+def test_intervals_and_p_values_are_the_global_models(report):
     assert_frame_equal(report.tables["effects"], report.models.tidy())
-    assert [name for name, table in report.tables.items() if "p_value" in table] == ["checks"]
+    tested = [name for name, table in report.tables.items() if "p_value" in table]
+    assert tested == ["checks", "effects"]
 
 
 def test_resampling_is_that_of_the_library():
@@ -145,18 +149,26 @@ def test_an_unforeseen_failure_costs_only_its_own_part(monkeypatch):
     assert "noise_95" in report.tables["importance"] and "bootstrap" not in prose(report, 10)
 
 
-def test_wide_data_get_a_stated_search_and_no_intervals_for_effects():
+def test_wide_data_get_a_stated_search_and_approximate_intervals():
     data = noise_table(0, 40, 45).assign(y=lambda t: t.y + 3 * t.x7)
     report = quick("y ~ .", data)
     assert not blocks(report, kind=Gap)
-    assert "limited to 4 terms" in prose(report, 1) and "x7 (1.000)" in prose(report, 1)
+    assert "limited to 4 terms" in prose(report, 1) and "is clear: x7." in prose(report, 1)
     assert set(report.tables["performance"].procedure) == {
         "best subset",
         "average",
         "ridge",
         "lasso",
     }
-    assert "conf_low" not in report.tables["effects"] and "checks" not in report.tables
+    assert report.tables["effects"].conf_low.notna().all() and "checks" not in report.tables
+    assert all("approximate" in prose(report, section) for section in (1, 6, 10))
+
+
+def test_a_kept_term_opens_the_conclusion_though_it_shows_no_effect():
+    data = noise_table(3, 50, 4).assign(y=lambda t: t.y + 2 * t.x0)
+    text = prose(quick("y ~ .", data, keep="x2"), 1)
+    assert text.startswith("x2 was kept in every model, and shows no clear effect. For each unit")
+    assert "1 of the 3 other effects is clear: x0." in text
 
 
 def test_wide_binary_data_are_not_weighed():

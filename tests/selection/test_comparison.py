@@ -13,7 +13,7 @@ def test_naming_every_submodel_equals_the_search(family):
     compared, searched = sl.compare(formulas, table), sl.search("y ~ a * f + b", table)
     columns = ["k", "loglik", "aicc", "weight"]
     assert_allclose(compared.table()[columns], searched.table()[columns], rtol=1e-6)
-    assert_allclose(compared.tidy().iloc[:, 1:], searched.tidy().iloc[:, 1:], rtol=1e-5)
+    assert_allclose(compared.tidy().iloc[:, 1:] * 1.0, searched.tidy().iloc[:, 1:] * 1.0, rtol=1e-5)
     assert_allclose(
         compared.average().tidy().std_error, searched.average().tidy().std_error, rtol=1e-5
     )

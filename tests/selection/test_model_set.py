@@ -54,7 +54,7 @@ def test_effects_do_not_change_when_a_partner_is_shifted(right):
     table = mixed_table(0)
     shifted = table.assign(a=table.a + 50, b=table.b - 9)
     before, after = (sl.search(f"y ~ {right}", each).tidy() for each in (table, shifted))
-    assert_allclose(before.iloc[1:, 1:], after.iloc[1:, 1:], rtol=1e-6, atol=1e-9)
+    assert_allclose(before.iloc[1:, 1:] * 1.0, after.iloc[1:, 1:] * 1.0, rtol=1e-6, atol=1e-9)
     centred = table.assign(a=table.a - table.a.mean(), b=table.b - table.b.mean())
     assert_allclose(before.estimate[1:], sl.fit(f"y ~ {right}", centred).tidy().estimate[1:])
 
@@ -168,7 +168,7 @@ def test_stepwise_lists_only_admissible_models(method):
     assert_allclose(found.weight, every.set_index("terms").weight[found.terms])
 
 
-def test_more_columns_than_rows_need_a_limit_and_give_no_interval():
+def test_more_columns_than_rows_need_a_limit():
     table = noise_table(0, 25, 40)
     table["y"] += 3 * table.x7 - 3 * table.x30
     with pytest.raises(sl.ShortlistError, match="max_terms"):
@@ -180,9 +180,9 @@ def test_more_columns_than_rows_need_a_limit_and_give_no_interval():
     models = sl.search("y ~ .", table, max_terms=2)
     assert models.table().terms[0] == "x7 + x30"
     effects = models.tidy().set_index("term")
-    assert effects.conf_low.isna().all()
+    assert list(effects.index[effects.clear]) == ["x7", "x30"]
     assert effects.frequency["x7"] > 0.9 > 0.1 > effects.frequency["x8"]
-    assert "no interval exists" in models.notes[0]
+    assert "intervals are approximate" in models.notes[0]
     assert sl.search("y ~ .", table, method="forward").by_size()["size"].max() == 12
 
 
@@ -233,3 +233,13 @@ def test_a_stopped_search_by_size_bounds_each_deviance(response):
     assert (both.deviance_bound <= both.least + 1e-6).all()
     assert (both.least <= both.deviance + 1e-6).all()
     assert stopped.attrs["notes"]
+
+
+def test_a_summary_states_kept_terms_first_and_names_only_clear_effects():
+    table = noise_table(11, 100, 15).assign(y=lambda t: t.y + t.x0)
+    effects = sl.search("y ~ .", table).tidy().set_index("term")
+    lucky = effects.index[(effects.p_value < 0.05) & ~effects.clear][-1]
+    assert "1 of the 15 effects is clear: x0." in sl.search("y ~ .", table).summary().blocks[-1]
+    named = sl.search("y ~ .", table, keep=lucky)
+    assert named.tidy().set_index("term").clear[lucky]
+    assert named.summary().blocks[0].startswith(f"{lucky} was kept in every model, and has a clear")

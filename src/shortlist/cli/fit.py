@@ -1,12 +1,11 @@
 """`shortlist fit`."""
 
-from typing import Literal
-
 import shortlist as sl
 from shortlist.cli.options import (
     Errors,
     File,
     Formula,
+    Interval,
     Modelling,
     Output,
     Predict,
@@ -30,7 +29,7 @@ def fit(
     *,
     threshold: float = 0.5,
     predict: Predict = None,
-    interval: Literal["confidence", "prediction"] = "confidence",
+    interval: Interval = "confidence",
     plot: Plot = None,
     plot_kind: FitPlot = None,
     modelling: Modelling = ModelOptions(),
@@ -43,7 +42,6 @@ def fit(
 
     Args:
         threshold: The chance from which a binary model predicts the event.
-        interval: For --predict: of the mean, or of a new observation.
     """
     picture, data = PlotFile(plot, plot_kind, file, predict), reading.read(file)
     model = sl.fit(formula, data, **given(modelling, errors))

@@ -11,6 +11,7 @@ from shortlist.cli.options import (
     Errors,
     File,
     Formula,
+    Interval,
     Modelling,
     Output,
     Parallel,
@@ -52,6 +53,7 @@ def search(
     by_size: bool = False,
     folds: Folds = None,
     predict: Predict = None,
+    interval: Interval = None,
     seed: Seed = 0,
     plot: Plot = None,
     plot_kind: SetPlot = None,
@@ -79,7 +81,8 @@ def search(
         with parallel.options() as workers:
             models = sl.search(formula, data, **options, **workers)
         document = models.summary(top, by_size or output.table == "by_size")
-    show(_with_predictions(document, models, predict, predicting, reading, output), output)
+    document = _with_predictions(document, models, predict, interval, predicting, reading, output)
+    show(document, output)
     picture.save(models)
 
 
@@ -89,6 +92,7 @@ def compare(
     *formulas: str,
     folds: Folds = None,
     predict: Predict = None,
+    interval: Interval = None,
     seed: Seed = 0,
     plot: Plot = None,
     plot_kind: SetPlot = None,
@@ -115,7 +119,10 @@ def compare(
             options[name] = [each or None for each in options[name].split(",")]
     with parallel.options() as workers:
         models = sl.compare(_by_name(formulas), reading.read(file), **options, **workers)
-    show(_with_predictions(models.summary(), models, predict, predicting, reading, output), output)
+    show(
+        _with_predictions(models.summary(), models, predict, interval, predicting, reading, output),
+        output,
+    )
     picture.save(models)
 
 
@@ -136,15 +143,16 @@ def _with_predictions(
     document: "Document",
     models: "ModelSet",
     file: str | None,
+    interval: str | None,
     predicting: PredictOptions,
     reading: Reading,
     output: Output,
 ) -> "Document":
     if file is None:
         return document
-    new, interval = reading.read_another(file), "confidence" if models.uncertainty else None
+    new, usual = reading.read_another(file), "confidence" if models.bounds_the_mean else None
     table, caption = (
-        models.best.predict(new, interval, **given(predicting)),
+        models.best.predict(new, interval or usual, **given(predicting)),
         "Estimate is the best model's.",
     )
     if models.candidates.criterion.penalty:

@@ -6,6 +6,8 @@ import shortlist as sl
 from shortlist.cli.options import (
     File,
     Formula,
+    Interval,
+    Level,
     Modelling,
     Output,
     Parallel,
@@ -34,6 +36,8 @@ def shrink(
     folds: str | None = None,
     seed: Seed = 0,
     predict: Predict = None,
+    interval: Interval = None,
+    level: Level = 0.95,
     plot: Plot = None,
     plot_kind: ShrinkPlot = None,
     shrinking: Shrinking = ShrinkOptions(),
@@ -58,7 +62,9 @@ def shrink(
     if output.table is not None:  # far too long to show unasked
         document = replace(document, blocks=[*document.blocks, path_coefficients(result)])
     if predict:
-        predictions = result.predict(reading.read_another(predict), **given(predicting))
+        predictions = result.predict(
+            reading.read_another(predict), interval, level, **given(predicting)
+        )
         document = with_predictions(document, predictions, "On the scale of the response.", output)
     show(document, output)
     picture.save(result)

@@ -15,6 +15,11 @@ from shortlist.options import PredictOptions
 from shortlist.runtime.progress import checkpoint
 
 INTERVALS = ("confidence", "prediction")
+NO_CONFIDENCE = (
+    "No confidence interval for the mean holds after shrinkage, or after a search whose global "
+    'model cannot be fitted. Use interval="prediction" for a new observation, or cross_validate '
+    "for the size of the errors."
+)
 BLOCK_CELLS = 2**20
 
 

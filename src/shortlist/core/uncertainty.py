@@ -9,6 +9,7 @@ from scipy import special
 
 from shortlist.arrays import Floats
 from shortlist.core.fit import Fit
+from shortlist.core.parameters import Parameters
 from shortlist.core.predictor import Bands
 from shortlist.runtime.lazy import lazy
 
@@ -20,6 +21,22 @@ def critical_value(level: float, df: Floats | float = np.inf) -> Floats:
 
 def two_sided_p(statistic: Floats | float, df: Floats | float) -> Floats:
     return 2 * special.stdtr(df, -np.abs(statistic))
+
+
+def wald_table(
+    parameters: Parameters, estimates: Floats, errors: Floats, df: Floats, level: float
+) -> pd.DataFrame:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistics = estimates / errors
+    margins = critical_value(level, df) * errors
+    return parameters.labels().assign(
+        estimate=estimates,
+        std_error=errors,
+        statistic=statistics,
+        p_value=two_sided_p(statistics, df),
+        conf_low=estimates - margins,
+        conf_high=estimates + margins,
+    )
 
 
 class Test(NamedTuple):
@@ -104,18 +121,8 @@ class Uncertainty(ABC):
 
     def table(self, level: float) -> pd.DataFrame:
         """The coefficients, with Wald's tests and intervals."""
-        estimates, errors = self.fit.coefficients, self.std_errors
-        with np.errstate(divide="ignore", invalid="ignore"):
-            statistics = estimates / errors
-        margins = critical_value(level, self.df) * errors
-        return self.fit.parameters.labels().assign(
-            estimate=estimates,
-            std_error=errors,
-            statistic=statistics,
-            p_value=two_sided_p(statistics, self.df),
-            conf_low=estimates - margins,
-            conf_high=estimates + margins,
-        )
+        fit = self.fit
+        return wald_table(fit.parameters, fit.coefficients, self.std_errors, self.df, level)
 
     def wald(self, gradients: Floats, estimates: Floats | None = None) -> Test:
         """That independent gradients are all zero."""

@@ -94,9 +94,14 @@ class Analysis:
         return self.models.table()
 
     @lazy
+    def effects(self) -> pd.DataFrame:
+        """Without a global model, `tidy()` would weigh and resample past the report's budget."""
+        return self.models.tidy() if self.models.uncertainty else self.models.judged
+
+    @lazy
     def standardised(self) -> pd.DataFrame:
-        assert self.models.uncertainty is not None
-        return standardised_coefficients(self.models.uncertainty.fit, self.models.tidy())
+        sizes = self.effects.drop(columns=["p_value", "clear"])
+        return standardised_coefficients(self.models.candidates.centred, sizes)
 
     @lazy
     def diagnostics(self) -> Attempt[Diagnostics]:

@@ -8,6 +8,7 @@ from shortlist.core.predictor import Bands
 from shortlist.inference.coefficients import as_ratios
 from shortlist.resampling.procedure import Outcome
 from shortlist.results.result import Trained
+from shortlist.results.selected import bands_after
 from shortlist.runtime.lazy import lazy
 from shortlist.selection.procedures import Averaging, averaged_outcome
 from shortlist.selection.tabulation import average_table
@@ -52,8 +53,12 @@ class Average(Trained):
         return as_ratios(table, self.design) if exponentiate else table
 
     @property
+    def bounds_the_mean(self) -> bool:
+        return self.models.bounds_the_mean
+
+    @lazy
     def bands(self) -> Bands:
-        return self.models.bands
+        return bands_after(self.models.candidates, self.procedure)
 
     def summary(self) -> Document:
         criterion = self.models.candidates.criterion.title

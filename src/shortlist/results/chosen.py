@@ -46,6 +46,10 @@ class ChosenModel(Fitted):
         return as_ratios(table, self.fit.design) if exponentiate else table
 
     @property
+    def bounds_the_mean(self) -> bool:
+        return self.models.bounds_the_mean
+
+    @property
     def bands(self) -> Bands:
         return self.models.bands
 

@@ -125,7 +125,7 @@ class Model(Fitted):
         if centred is not self.design:
             errors = replace(self.errors, robust=self.uncertainty.robust or self.errors.robust)
             model = Model.of(fit_design(centred, self.fit.firth), self.source, errors)
-        return standardised_coefficients(model.fit, model.tidy(level))
+        return standardised_coefficients(model.fit.design, model.tidy(level))
 
     def diagnose(self) -> Diagnostics:
         """Checks of the model's assumptions, with something to do about each fault."""

@@ -24,7 +24,7 @@ from shortlist.selection import tabulation
 from shortlist.selection.averaging import KINDS
 from shortlist.selection.candidates import Candidates
 from shortlist.selection.comparison import Comparison
-from shortlist.selection.effects import global_effects
+from shortlist.selection.effects import judged_effects
 from shortlist.selection.global_model import GlobalModel
 from shortlist.selection.procedures import BestSubset, best_outcome, draws_for_stability
 from shortlist.selection.remarks import centring_notes, set_notes
@@ -66,7 +66,7 @@ class ModelSet(Trained):
 
     @property
     def notes(self) -> list[str]:
-        errors = self.uncertainty.notes if self.uncertainty else []
+        errors = self.uncertainty.notes if self.uncertainty and not self.approximate else []
         own = [*set_notes(self.candidates), *centring_notes(self.candidates.centred)]
         return [*design_notes(self.design), *own, *errors]
 
@@ -103,8 +103,17 @@ class ModelSet(Trained):
         return self.candidates.whole.uncertainty
 
     @property
+    def approximate(self) -> bool:
+        """Whether the effects are from the debiased lasso, as rows are few for the coefficients."""
+        return self.candidates.whole.debiased is not None
+
+    @property
+    def bounds_the_mean(self) -> bool:
+        return self.uncertainty is not None
+
+    @lazy
     def bands(self) -> Bands:
-        return bands_after(self.candidates)
+        return bands_after(self.candidates, self.procedure)
 
     def table(self) -> pd.DataFrame:
         """The best models, with Δ, weights, and the evidence ratio of the first against each."""
@@ -152,25 +161,33 @@ class ModelSet(Trained):
         return Average(self, choice("kind of average", kind, KINDS))
 
     def tidy(self, level: float | None = None, exponentiate: bool = False) -> pd.DataFrame:
-        """The global model's effects, whose intervals hold after the search, beside the average."""
+        """Effects whose intervals hold after the search, beside the average.
+
+        They are the global model's or, where rows are few, approximate ones from the debiased
+        lasso. `clear` marks those that pass a 5% false discovery rate; a kept term is judged alone.
+        """
         level = self._level(level)
-        table = (self._effects if level == self.level else self._effects_at(level)).copy()
+        if level == self.level:
+            table = self._effects.copy()
+        else:
+            table = self._beside_selection(judged_effects(self.candidates, level))
         return as_ratios(table, self.design) if exponentiate else table
 
     @lazy
-    def _effects(self) -> pd.DataFrame:
-        return self._effects_at(self.level)
+    def judged(self) -> pd.DataFrame:
+        """The part of `tidy()` that needs no weighing or resampling of the models."""
+        return judged_effects(self.candidates, self.level)
 
-    def _effects_at(self, level: float) -> pd.DataFrame:
-        candidates, parameters = self.candidates, self.candidates.whole.parameters
-        owner, table = parameters.owner, parameters.labels()
-        names = [*table, "estimate", "std_error", "conf_low", "conf_high", "averaged", "weight"]
-        if (effects := global_effects(candidates, level)) is not None:
-            table = effects
+    @lazy
+    def _effects(self) -> pd.DataFrame:
+        return self._beside_selection(self.judged)
+
+    def _beside_selection(self, effects: pd.DataFrame) -> pd.DataFrame:
+        candidates, owner = self.candidates, self.candidates.whole.parameters.owner
+        table = effects.assign(averaged=np.nan, weight=np.nan)
         if candidates.criterion.penalty:
             table["averaged"] = tabulation.average_table(candidates, "full").estimate
             table["weight"] = np.append(np.clip(candidates.moments.importance, 0, 1), 1.0)[owner]
-        table = table.reindex(columns=names)
         if not self.uncertainty:
             table["frequency"] = np.append(self._stability, 1.0)[owner]
         return table

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from shortlist.core.predictor import INTERVALS, Bands
+from shortlist.core.predictor import INTERVALS, NO_CONFIDENCE, Bands
 from shortlist.data.source import Source, as_source
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError, choice, confidence_level
@@ -87,6 +87,11 @@ class Trained(Result):
         return Entrant(self.procedure.label, self.procedure, self.design, self.outcome)
 
     @property
+    def bounds_the_mean(self) -> bool:
+        """Whether its bands give confidence intervals. Asking spares the cost of making them."""
+        return True
+
+    @property
     def bands(self) -> Bands:
         raise ShortlistError("This result has no intervals. Leave out the option interval.")
 
@@ -106,6 +111,8 @@ class Trained(Result):
         """
         predictor, level = self.outcome.predictor.with_options(options), self._level(level)
         kind = "" if interval is None else choice("interval", interval, INTERVALS)
+        if kind == "confidence" and not self.bounds_the_mean:
+            raise ShortlistError(NO_CONFIDENCE)
         bands = self.bands.with_options(options) if kind else None
         if new is None:
             data = self.design.data

@@ -7,9 +7,11 @@ from shortlist.arrays import Floats
 from shortlist.core.predictor import Bands
 from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
-from shortlist.errors import ShortlistError
 from shortlist.options import PredictOptions
+from shortlist.resampling.procedure import Procedure
+from shortlist.runtime.workers import Workers
 from shortlist.selection.candidates import Candidates
+from shortlist.shrinkage.cv_plus import cv_plus
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +40,11 @@ class GlobalBands(Bands):
         return [note, *self.whole.notes(interval)]
 
 
-def bands_after(candidates: Candidates) -> Bands:
-    if (uncertainty := candidates.whole.uncertainty) is None:
-        raise ShortlistError(
-            "No interval holds after this search, since the global model cannot be fitted. "
-            "Leave out interval, and use cross_validate for the size of the errors."
-        )
-    return GlobalBands(uncertainty.bands)
+def bands_after(candidates: Candidates, procedure: Procedure) -> Bands:
+    """The global model's, or without one, those of the procedure in cross-validation."""
+    if (uncertainty := candidates.whole.uncertainty) is not None:
+        return GlobalBands(uncertainty.bands)
+    # The user's executor may be shut down by now.
+    design, workers = candidates.design, Workers(candidates.workers.count)
+    redone = "the search was redone"
+    return cv_plus(procedure, design, candidates.plan.folds, candidates.seed, workers, redone)

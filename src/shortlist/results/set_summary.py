@@ -8,7 +8,9 @@ import pandas as pd
 from shortlist.core.kind import described
 from shortlist.criteria import CV
 from shortlist.errors import counted, listing
+from shortlist.inference.coefficients import as_ratios
 from shortlist.resampling import folds
+from shortlist.results.findings import RATE, Findings
 from shortlist.results.wording import capitalised, percent, rows_used
 from shortlist.selection.comparison import Comparison
 from shortlist.selection.remarks import allowed_for
@@ -23,7 +25,6 @@ if TYPE_CHECKING:
 SHOWN_MODELS = 10
 SHOWN_TERMS = 60
 DECISIVE = 0.9  # the weight at which one model stands alone
-MAJORITY = 0.5  # among strong rivals noise earns almost nothing, so beating it is not enough
 SHARES: dict[str, Kind] = dict.fromkeys(("noise", "noise_95", "mc_error"), "share")
 
 
@@ -44,7 +45,12 @@ def summarise_set(models: "ModelSet", shown: int | None, by_size: bool) -> Docum
         isinstance(models.candidates, Search)
         or models.candidates.found.models.inside.all(axis=1).any()
     ):
-        blocks += filter(None, [effects_table(models), ratios_table(models)])
+        findings, effects = Findings(models), models.tidy()
+        blocks[:0] = findings.kept()
+        conclusion = " ".join([findings.overview(), *findings.clearest()])
+        blocks += filter(
+            None, [effects_table(models, effects), ratios_table(models, effects), conclusion]
+        )
     kind = described(design).title.replace(" model", " models")
     return Document(f"{kind} within {design.formula.brief}", blocks, models.notes)
 
@@ -170,43 +176,54 @@ def _delta_kind(models: "ModelSet") -> Kind:
     return "number" if models.criterion in ("cv", "adj_r2") else "score"
 
 
-def above_noise(importance: pd.DataFrame) -> tuple[list[str], list[str]]:
-    """The terms that stand above noise, and those that do not. Kept terms are in neither."""
-    judged = importance.dropna(subset="noise_95")
-    clear = judged.weight > np.maximum(judged.noise_95, MAJORITY)
-    return list(judged.term[clear]), list(judged.term[~clear])
-
-
 def importance_table(models: "ModelSet") -> Table:
     table = models.importance()
     caption = (
         "Weight sums those of the models that hold the term. Noise is what a term of pure noise "
         "would earn in its place on average, and Noise 95 what it passes one time in twenty."
     )
-    clear, unclear = above_noise(table)
-    if clear or unclear:
-        caption += f" Above both that and {MAJORITY}: {listing(clear) or 'none'}."
     return Table("importance", "Importance of each term", table, caption, SHARES, SHOWN_TERMS)
 
 
-def effects_table(models: "ModelSet") -> Table:
-    table, scale, uncertainty = models.tidy(), described(models.design).scale, models.uncertainty
-    if uncertainty is None:
-        caption = "Frequency is the share of bootstrap draws in which the selection chose the term."
-        table = table.sort_values("frequency", ascending=False, kind="stable")
-    else:
-        caption = (
-            f"Estimates and {percent(models.level)} intervals come from the global model "
-            f"({uncertainty.method}), so they hold after the search."
-        )
-    if models.candidates.criterion.penalty:
-        caption += " Averaged is the mean over all models by weight."
-    if scale:
-        caption += f" Effects are on the {scale} scale."
-    shown = list(table.dropna(axis=1, how="all"))
-    return Table(
-        "effects", "Effects", table, caption, {}, None if uncertainty else SHOWN_TERMS, shown
+def source_of_effects(models: "ModelSet") -> str:
+    """Where there are intervals: a sentence that lacks its full stop."""
+    intervals, level = models.candidates.whole.intervals, percent(models.level)
+    assert intervals is not None
+    kind = "approximate " * models.approximate
+    source = "debiased lasso" if models.approximate else "global model"
+    return (
+        f"Estimates and {kind}{level} confidence intervals come from the {source} "
+        f"({intervals.method})"
     )
+
+
+def effects_table(models: "ModelSet", table: pd.DataFrame) -> Table:
+    whole, sentences = models.candidates.whole, []
+    if whole.intervals:
+        alone = "; a kept term is judged alone" * bool(whole.kept)
+        sentences.append(f"{source_of_effects(models)}, so the search does not affect them.")
+        sentences.append(f"A clear effect passes {RATE}{alone}.")
+    if "frequency" in table:
+        sentences.append(
+            "Frequency is the share of bootstrap draws in which the selection chose the term."
+        )
+    if "averaged" in table and models.candidates.criterion.penalty:
+        sentences.append("Averaged is the mean over all models by weight.")
+    if scale := described(models.design).scale:
+        sentences.append(f"Effects are on the {scale} scale.")
+    shown = [name for name in table.dropna(axis=1, how="all") if whole.intervals or name != "clear"]
+    table, rows = _shortened(models, table)
+    return Table("effects", "Effects", table, " ".join(sentences), {}, rows, shown)
+
+
+def _shortened(models: "ModelSet", table: pd.DataFrame) -> tuple[pd.DataFrame, int | None]:
+    """Some rows of `tidy()`, and how many to show. If not all, the kept and the clearest lead."""
+    whole = models.candidates.whole
+    if whole.intervals and (whole.fit or len(table) <= SHOWN_TERMS):
+        return table, None
+    doubt = models.judged.p_value[table.index] if whole.intervals else -table.frequency
+    searched = ~np.isin(whole.parameters.owner[table.index], [-1, *whole.kept])
+    return table.iloc[np.lexsort([doubt, searched])], SHOWN_TERMS
 
 
 def hypotheses_table(models: "ModelSet") -> Table:
@@ -244,11 +261,13 @@ def hypotheses_table(models: "ModelSet") -> Table:
     return Table("hypotheses", "Each hypothesis's own effects", table, caption, shown_frame=shown)
 
 
-def ratios_table(models: "ModelSet") -> Table | None:
+def ratios_table(models: "ModelSet", table: pd.DataFrame) -> Table | None:
     ratio, effects = described(models.design).ratio, models.candidates.whole.parameters.effects
-    if not (ratio and models.uncertainty and effects.any()):
+    if not (ratio and models.candidates.whole.intervals and effects.any()):
         return None
-    table = models.tidy(exponentiate=True)[effects].drop(columns=["std_error", "weight"])
+    table = as_ratios(table[effects], models.design)
+    table = table.drop(columns=table.columns.intersection(["std_error", "p_value", "weight"]))
     shown = list(table.dropna(axis=1, how="all"))
     caption = "The same effects as ratios, where 1 means no effect."
-    return Table("ratios", f"{capitalised(ratio)}s", table, caption, shown_columns=shown)
+    table, rows = _shortened(models, table)
+    return Table("ratios", f"{capitalised(ratio)}s", table, caption, {}, rows, shown)

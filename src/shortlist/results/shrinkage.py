@@ -1,5 +1,7 @@
 """A ridge, lasso or elastic net fit, and the path that it lies on."""
 
+from copy import deepcopy
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
@@ -7,13 +9,16 @@ import numpy as np
 import pandas as pd
 
 from shortlist.core.kind import kind_of, parameters_of
+from shortlist.core.predictor import Bands
 from shortlist.data.source import Source
 from shortlist.inference.remarks import design_notes
 from shortlist.resampling.procedure import Outcome
 from shortlist.resampling.tuning import Curve
 from shortlist.results.result import Trained
 from shortlist.results.shrinkage_summary import shrinkage_notes, summarise_shrinkage
+from shortlist.runtime.lazy import lazy
 from shortlist.shrinkage.checks import without_likelihood
+from shortlist.shrinkage.cv_plus import cv_plus
 from shortlist.shrinkage.procedure import Shrink
 from shortlist.shrinkage.tuning import Tuning
 from shortlist.tables.document import Document
@@ -28,10 +33,23 @@ class Shrinkage(Trained):
     def __init__(self, tuning: Tuning, source: Source) -> None:
         self.tuning, self.fit, self.source = tuning, tuning.fit, source
         self.design, self.procedure = tuning.given, tuning.options
+        # From a copy, which leaves any folds that the tuning has yet to draw as they were.
+        self._seed = int(deepcopy(tuning.rng).integers(2**32))
 
     @property
     def outcome(self) -> Outcome:
         return self.fit.outcome
+
+    @property
+    def bounds_the_mean(self) -> bool:
+        return False
+
+    @lazy
+    def bands(self) -> Bands:
+        options, fit = self.procedure, self.fit
+        held = replace(options, penalty=fit.penalty, gamma=fit.gamma if options.relax else None)
+        redone = "the fit was redone at this penalty"
+        return cv_plus(held, self.design, options.folds, self._seed, self.tuning.workers, redone)
 
     @property
     def penalty(self) -> float:

@@ -35,6 +35,11 @@ class Plan(ABC):
     rule: str = "min"
     errors: ErrorOptions = field(default_factory=ErrorOptions)
 
+    @property
+    def kept(self) -> tuple[int, ...]:
+        """The places of the terms that every model must hold."""
+        return ()
+
     @abstractmethod
     def apply(self, design: Design, seed: int, workers: Workers, top: int = 1) -> "Candidates": ...
 
@@ -45,7 +50,7 @@ class Candidates(ABC):
     def __init__(self, plan: Plan, design: Design, seed: int, workers: Workers) -> None:
         self.plan, self.design, self.seed, self.workers = plan, design, seed, workers
         self.centred = design.centred()
-        self.whole = GlobalModel(self.centred, plan.errors)
+        self.whole = GlobalModel(self.centred, plan.errors, plan.kept)
 
     @property
     @abstractmethod

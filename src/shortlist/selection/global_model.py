@@ -1,12 +1,13 @@
 """The model with every term. No search chose it, so its estimates and intervals hold after one."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from shortlist.core.fit import Fit
 from shortlist.core.kind import fit_design, kind_of, loss_scale_of, parameters_of
-from shortlist.core.uncertainty import Uncertainty
+from shortlist.core.uncertainty import Uncertainty, critical_value
 from shortlist.criteria import CP, Criterion
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
@@ -15,13 +16,18 @@ from shortlist.options import ErrorOptions
 from shortlist.runtime.lazy import lazy
 from shortlist.selection.scoring import Scoring
 
+if TYPE_CHECKING:
+    from shortlist.shrinkage.debiased import Debiased
+
+CROWDED = 2  # rows for each coefficient; with more, nothing honest is much narrower than this model
 HOPELESS = 4  # coefficients for each row, past which redundancy cannot leave rows to spare
 
 
 class GlobalModel:
     """Nothing is computed until it is asked for."""
 
-    def __init__(self, design: Design, options: ErrorOptions) -> None:
+    def __init__(self, design: Design, options: ErrorOptions, kept: tuple[int, ...] = ()) -> None:
+        self.kept = kept  # the places of the terms that were named beforehand
         self.design, self.options, self.kind = design, options, kind_of(design)
         self.parameters, self.losses = parameters_of(design), loss_scale_of(design)
 
@@ -48,6 +54,36 @@ class GlobalModel:
         if firth or (firth is None and self.kind.needs_firth(fit)):
             fit = fit_design(self.design, firth=True)
         return self.kind.uncertainty(fit, self.options.robust, searched=True)
+
+    @lazy
+    def debiased(self) -> "Debiased | None":
+        """Approximate intervals, where this model's own would be wider or do not exist."""
+        if self.fit is not None:
+            rows = max(self.losses.n, self.kind.information(self.design)[0])
+            if (
+                rows >= CROWDED * self.fit.rank
+                or self.options.robust is False
+                or self.options.firth
+            ):
+                return None
+        from shortlist.shrinkage.debiased import debias
+
+        found, own = debias(self.design, self.kept), self.uncertainty
+        if found is None or own is None:
+            return found
+        return found if self._margin(found) < self._margin(own) else None
+
+    @property
+    def intervals(self) -> "Debiased | Uncertainty | None":
+        """What gives the effects' intervals."""
+        return self.debiased or self.uncertainty
+
+    def _margin(self, errors: "Debiased | Uncertainty") -> float:
+        """Of a typical effect's interval, for one standard deviation of its column."""
+        assert self.fit is not None
+        margins = critical_value(0.95, errors.df) * errors.std_errors * self.design.x.std(axis=0)
+        known = self.parameters.effects & ~self.fit.redundant
+        return float(np.median(np.nan_to_num(margins[known], nan=np.inf, posinf=np.inf)))
 
     @lazy
     def distances(self) -> WaldDistances | None:

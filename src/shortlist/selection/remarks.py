@@ -157,6 +157,13 @@ def _comparison_notes(comparison: Comparison) -> list[str]:
 
 
 def _global_model(candidates: Candidates) -> list[str]:
+    design, count = candidates.design, len(candidates.whole.parameters)
+    if candidates.whole.debiased:
+        return [
+            f"With {count:,} coefficients for {design.n:,} rows, the effects are from the debiased "
+            "lasso, and their intervals are approximate. A term that sums up many others may be "
+            "credited with their effects."
+        ]
     if uncertainty := candidates.whole.uncertainty:
         firth = (
             "The events are few for so many coefficients, so the effects are Firth's penalised "
@@ -164,7 +171,6 @@ def _global_model(candidates: Candidates) -> list[str]:
         )
         chosen = uncertainty.fit.firth and candidates.plan.errors.firth is None
         return [*fit_notes(uncertainty.fit, "the global model"), *[firth] * chosen]
-    design, count = candidates.design, len(candidates.whole.parameters)
     return [
         f"The global model cannot be fitted ({count:,} coefficients, {design.n:,} "
         "rows), so no interval exists that holds after the search. In its place, frequency shows "

@@ -42,6 +42,10 @@ class SearchPlan(Plan):
     work_limit: float = math.inf  # for the ranking, on a `Meter`
     rough: bool = False  # sampled averages need only be good enough to predict with
 
+    @property
+    def kept(self) -> tuple[int, ...]:
+        return self.constraints.kept
+
     def apply(self, design: Design, seed: int, workers: Workers, top: int = 1) -> "Search":
         return Search(self, design, seed, workers, top)
 

@@ -50,6 +50,13 @@ class Basis:
             original[:, block.sources] += coefficients[:, block.targets] @ block.matrix.T
         return original
 
+    def intercept_recipe(self) -> Floats:
+        """What each standardised coefficient adds to the design's intercept."""
+        recipe = np.where(self.owner < 0, 1.0, -self.centres) * self.scales
+        for block in self.blocks:
+            recipe[block.targets] = block.matrix[0]
+        return recipe
+
     @property
     def stretch(self) -> float:
         """The most by which a column was magnified; infinite if one was lost."""

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Floats
-from shortlist.core.fit import Fit
 from shortlist.core.kind import described, kind_of
 from shortlist.data.columns import Labels
 from shortlist.design.design import Design
@@ -15,10 +14,9 @@ from shortlist.errors import listing
 RESCALED = ("estimate", "std_error", "conf_low", "conf_high", "averaged")
 
 
-def standardised_coefficients(fit: Fit, table: pd.DataFrame) -> pd.DataFrame:
-    """A table of `fit`'s coefficients, rescaled, less the intercept. Notes are in `.attrs`."""
-    design, effects = fit.design, fit.parameters.effects
-    scales = standard_scales(design)
+def standardised_coefficients(design: Design, table: pd.DataFrame) -> pd.DataFrame:
+    """A table of a design's coefficients, rescaled, less the intercept. Notes are in `.attrs`."""
+    effects, scales = kind_of(design).parameters(design).effects, standard_scales(design)
     rescaled = table.assign(**{name: table[name] * scales for name in RESCALED if name in table})
     rescaled = rescaled[effects].reset_index(drop=True)
     rescaled.attrs = {"notes": _notes(design)}

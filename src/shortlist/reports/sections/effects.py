@@ -1,4 +1,4 @@
-"""Effects and their sizes. Every interval is the global model's, and so holds after a search."""
+"""Effects and their sizes. No interval comes from a model that the search chose."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,6 +15,15 @@ from shortlist.selection.remarks import centring_notes
 from shortlist.tables.document import Kind, Table
 
 SHOWN_ROWS = 200
+FROM_GLOBAL = (
+    "So the estimates and intervals here come from the global model, which was fixed before the "
+    "search."
+)
+FROM_LASSO = (
+    "The rows are too few for the global model to stand in, so the estimates here are the lasso's, "
+    "corrected for its shrinkage. Their intervals are approximate: a term that sums up many others "
+    "may be credited with their effects."
+)
 SHARES = (
     "partial_eta2",
     "partial_deviance",
@@ -28,20 +37,22 @@ SHARES = (
 
 def effects(analysis: Analysis) -> Iterator[Block]:
     models, design = analysis.models, analysis.models.design
-    if models.uncertainty is None:
+    if models.candidates.whole.intervals is None:
         yield from _without_intervals(analysis)
         return
+    own = None if models.approximate else models.uncertainty
     yield (
         "The intervals of a model that a search chose are too narrow, and its estimates too "
-        "large. So the estimates and intervals here come from the global model, which was fixed "
-        "before the search. Each interval holds for its own effect, not for all of them at once."
+        f"large. {FROM_GLOBAL if own else FROM_LASSO} Each interval holds for its own effect, not "
+        "for all of them at once."
     )
-    yield replace(effects_table(models), shown_rows=SHOWN_ROWS)
-    if ratios := ratios_table(models):
-        yield replace(ratios, shown_rows=SHOWN_ROWS)
-    yield from kind_of(design).tables(models.uncertainty.fit, models.uncertainty, models.level)
+    tables = effects_table(models, analysis.effects), ratios_table(models, analysis.effects)
+    yield from (replace(table, shown_rows=SHOWN_ROWS) for table in tables if table)
     notes = [*_references(analysis), *centring_notes(models.candidates.centred)]
-    if notes := [*notes, *models.uncertainty.notes]:
+    if own:
+        yield from kind_of(design).tables(own.fit, own, models.level)
+        notes += own.notes
+    if notes:
         yield Items(notes)
     if not design.terms:
         return
@@ -52,7 +63,8 @@ def effects(analysis: Analysis) -> Iterator[Block]:
     caption = " ".join(table.attrs["notes"])
     kinds: dict[str, Kind] = dict.fromkeys(shown[1:], "share")
     yield Table("standardised", "Standardised effects", table, caption, kinds, SHOWN_ROWS, shown)
-    yield from or_gap("The effect sizes", _sizes(models.uncertainty, models.level))
+    if own:
+        yield from or_gap("The effect sizes", _sizes(own, models.level))
 
 
 def _references(analysis: Analysis) -> Iterator[str]:

@@ -8,7 +8,9 @@ from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Code
 from shortlist.reports.sections.data import family_words, how_drawn, model_count, rules_of
 from shortlist.resampling.folds import described
-from shortlist.results.wording import percent, rows_used
+from shortlist.results.findings import RATE
+from shortlist.results.set_summary import source_of_effects
+from shortlist.results.wording import rows_used
 from shortlist.selection.remarks import allowed_for
 from shortlist.selection.search import Search
 
@@ -83,13 +85,13 @@ def _search(analysis: Analysis) -> Iterator[str]:
 
 def _inference(analysis: Analysis) -> Iterator[str]:
     models = analysis.models
-    if models.uncertainty is None:
+    if models.candidates.whole.intervals is None:
         yield "The global model could not be fitted, so we report no intervals for effects."
         return
-    yield (
-        f"Estimates and {percent(models.level)} confidence intervals come from the global model "
-        f"({models.uncertainty.method}), so that the selection does not affect them."
-    )
+    yield f"{source_of_effects(models)}, so that the selection does not affect them."
+    alone = ", judging each kept term alone" * bool(analysis.plan.kept)
+    if models.design.terms:
+        yield f"We called an effect clear if it passed {RATE} (Benjamini–Hochberg){alone}."
 
 
 def _resampling(analysis: Analysis) -> Iterator[str]:

@@ -50,7 +50,7 @@ def _held_at(analysis: Analysis) -> str:
             "Some of these combinations may not occur in the data. "
         )
     if models.uncertainty is None:
-        return f"{text}No interval holds after this search."
+        return f"{text}No interval for the mean holds after this search."
     return (
         f"{text}Bands and bars are the global model's {percent(models.level)} intervals for the "
         "mean, which hold after the search, and so need not be centred on the prediction."

@@ -69,11 +69,10 @@ def _of_average(average: Average) -> Plots:
     models, design = average.models, average.design
 
     def effects() -> Figure:
-        if models.uncertainty is None:
+        if models.candidates.whole.intervals is None:
             return effects_figure(design, average.tidy(), "Averaged; no interval holds")
-        table = models.tidy().assign(averaged=average.tidy().estimate)
-        name = f"Global model, with {percent(models.level)} interval"
-        return effects_figure(models.candidates.centred, table, name)
+        table = models.judged.assign(averaged=average.tidy().estimate)
+        return ranking.intervals_figure(models, table)
 
     return {
         "effects": effects,

@@ -1,6 +1,7 @@
 """Plots of a model set."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from shortlist.criteria import CV
@@ -66,8 +67,13 @@ def importance_figure(models: ModelSet) -> Figure:
 
 
 def set_effects_figure(models: ModelSet) -> Figure:
-    if models.uncertainty is None:
+    if models.candidates.whole.intervals is None:
         best = models.best
         return effects_figure(best.fit.design, best.tidy(), "Best model; no interval holds")
-    name = f"Global model, with {percent(models.level)} interval"
-    return effects_figure(models.candidates.centred, models.tidy(), name)
+    return intervals_figure(models, models.tidy() if models.uncertainty else models.judged)
+
+
+def intervals_figure(models: ModelSet, table: pd.DataFrame) -> Figure:
+    source = "Debiased lasso, with approximate" if models.approximate else "Global model, with"
+    name = f"{source} {percent(models.level)} interval"
+    return effects_figure(models.candidates.centred, table, name)

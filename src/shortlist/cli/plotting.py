@@ -19,7 +19,7 @@ _KIND = Parameter(group="Output", help="Which plot; by default the first of thes
 # Spelled out, so that the help lists them and a slip is refused before any work.
 _OfChances = Literal["roc", "calibration", "decision"]
 _OfRows = Literal["predictions", "observed", "data", "correlations", _OfChances]
-_OfFit = Literal["effects", "residuals", _OfRows]
+_OfFit = Literal["effects", "residuals", "groups", "random_effects", _OfRows]
 _OfSet = Literal["models", "size", "importance", _OfFit]
 FitPlot = Annotated[_OfFit | None, _KIND]
 SetPlot = Annotated[_OfSet | None, _KIND]

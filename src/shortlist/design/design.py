@@ -16,6 +16,7 @@ from shortlist.design.ranges import Ranges
 from shortlist.design.response import Response, ResponseReader
 from shortlist.design.rows import Columns
 from shortlist.design.sampling import Sampling
+from shortlist.design.structure import without_slopes
 from shortlist.runtime.lazy import lazy
 
 
@@ -177,7 +178,9 @@ class Design:
 
     def null(self) -> "Design":
         """The intercept and any offset, alone."""
-        encoding = Encoding(Layout(replace(self.formula, terms=(), intercept=True), {}, {}))
+        structure = without_slopes(self.formula.structure)
+        formula = replace(self.formula, terms=(), intercept=True, structure=structure)
+        encoding = Encoding(Layout(formula, {}, {}))
         offset = encoding.offset(self.data)
         return replace(self, encoding=encoding, x=encoding.encode(self.data), offset=offset)
 

@@ -49,6 +49,11 @@ class Response:
         """Rows that the model itself ties together, so that resamples take them whole."""
         return None
 
+    @property
+    def groups_name(self) -> str:
+        """Those groups, as a sentence has them."""
+        return "groups"
+
 
 class ResponseReader(ABC):
     """The part of a kind of model that building a design needs."""

@@ -89,6 +89,14 @@ def merged(pieces: Iterable[Piece]) -> tuple[Piece, ...]:
     return tuple(kept)
 
 
+def without_slopes(pieces: Iterable[Piece]) -> tuple[Piece, ...]:
+    """Each grouping with an intercept alone."""
+    return merged(
+        replace(piece, blocks=tuple(Block(block.group, True, ()) for block in piece.blocks))
+        for piece in pieces
+    )
+
+
 def is_piece(node: Node) -> bool:
     return node.calls("strata") or node.is_bar
 

@@ -30,7 +30,8 @@ def groups_of(design: Design) -> Labels | None:
 
 def grouping_of(design: Design) -> str:
     """Those groups, in words."""
-    return f"clusters of {design.origin.cluster}" if design.origin.cluster else "groups"
+    cluster = design.origin.cluster
+    return f"clusters of {cluster}" if cluster else design.response.groups_name
 
 
 def sample_of(design: Design, whole_groups: bool = True) -> Sample:

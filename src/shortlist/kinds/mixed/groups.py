@@ -30,7 +30,7 @@ class GroupedResponse(Response):
 
     @property
     def groups_name(self) -> str:
-        return self.name
+        return f"groups of {self.name}"
 
 
 def groupings_of(formula: Formula) -> list[Term]:

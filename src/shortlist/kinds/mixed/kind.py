@@ -15,6 +15,7 @@ from shortlist.core.diagnosis import Check, Diagnosis
 from shortlist.core.fit import Fit
 from shortlist.core.kind import Kind, Request, Searcher
 from shortlist.core.losses import LossScale
+from shortlist.core.metrics import Metric, Tally
 from shortlist.core.parameters import Parameters
 from shortlist.core.predictor import Bands
 from shortlist.core.uncertainty import Test, Uncertainty
@@ -32,6 +33,8 @@ from shortlist.kinds.mixed.groups import GroupedResponse, check_groupings, outer
 from shortlist.kinds.mixed.laplace_fit import LaplaceFit
 from shortlist.kinds.mixed.numerics.laplace import RowModel
 from shortlist.kinds.mixed.predictor import Curve, MixedPredictor
+from shortlist.kinds.mixed.random_part import block_columns
+from shortlist.options import PredictOptions
 from shortlist.tables.document import Table
 
 MOST_NODES = 100
@@ -149,7 +152,7 @@ class Mixed(Kind[MixedFit]):
 
     def loss_scale(self, design: Design) -> LossScale:
         own = self.base.loss_scale(self.plain(design))
-        widths = np.bincount(random_part_of(design)[1].block)
+        widths = np.array([block_columns(design, b)[1].shape[1] for b in design.formula.random])
         return replace(own, extra=own.extra + int(widths @ (widths + 1)) // 2, squares=None)
 
     def searcher(self, design: Design, space: Space, c_hat: float) -> Searcher | None:
@@ -204,6 +207,12 @@ class Mixed(Kind[MixedFit]):
         if fit.separation or fit.redundant.any() or not errors.counts_groups:
             return None
         return [errors.wald(identity[fit.parameters.owner == term]) for term in terms]
+
+    def metrics(self, design: Design, options: PredictOptions) -> Sequence[Metric]:
+        return self.base.metrics(design, options)
+
+    def tally(self, response: Response, options: PredictOptions) -> Tally | None:
+        return self.base.tally(response, options)
 
     # What one fit has to say
 

@@ -97,4 +97,4 @@ def orthonormalising(blocks: list[Floats], unit: float) -> Floats:
         part = np.zeros((z.shape[1],) * 2)
         part[np.ix_(kept, kept)] = np.linalg.inv(r * np.sign(np.diagonal(r))[:, None]).T
         parts.append(part * unit * np.sqrt(len(z)))
-    return block_diag(*parts)
+    return parts[0] if len(parts) == 1 else block_diag(*parts)

@@ -7,7 +7,7 @@ from shortlist.arrays import Floats, Ints
 from shortlist.core.kind import described
 from shortlist.core.predictor import Predictor
 from shortlist.core.uncertainty import Uncertainty
-from shortlist.data.columns import Column, Labels, is_missing
+from shortlist.data.columns import MISSING, Column, Labels, is_missing
 from shortlist.design.design import Design
 from shortlist.design.evaluation import Evaluator
 from shortlist.design.rows import Columns
@@ -37,6 +37,13 @@ def typical(column: Column) -> Column:
     return np.quantile(known, [0.5], method="lower")
 
 
+def _unknown(column: Column) -> Column:
+    """In place of a group, so that a prediction is for no particular one."""
+    if isinstance(column, Labels):
+        return Labels(np.array([MISSING]), column.levels)
+    return np.array([np.nan])
+
+
 def spelled(values: Column) -> list[str]:
     if isinstance(values, Labels):
         return [(*values.levels, "NA")[code] for code in values.codes]
@@ -53,6 +60,7 @@ def predictions_figure(
     """For the predictors of `model`. Its intervals may come from the larger design `whole`."""
     names, data = predictors_of(model), whole.data
     held = {name: typical(data[name]) for name in whole.formula.predictors}
+    held |= {name: _unknown(data[name]) for name in predictor.optional_columns}
     factors = (whole.formula.variables[label] for label in whole.encoding.layout.levels)
     stepped = {name for node in factors for name in node.names()}
 

@@ -1,7 +1,5 @@
 """Each plot shows the numbers of the table that it stands for."""
 
-from typing import get_args
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -43,16 +41,13 @@ def test_every_result_draws_every_kind_that_suits_it():
 
 
 def test_the_commands_offer_the_results_own_kinds(models, data):
-    def offered(option):
-        return get_args(get_args(get_args(option)[0])[0])
-
-    for option, result in (
-        (plotting.FitPlot, models.global_model),
-        (plotting.SetPlot, models),
-        (plotting.ShrinkPlot, sl.shrink(FORMULA, data, penalty=0.1)),
+    for offered, result in (
+        (plotting.OF_FIT, models.global_model),
+        (plotting.OF_SET, models),
+        (plotting.OF_SHRINKAGE, sl.shrink(FORMULA, data, penalty=0.1)),
     ):
-        assert set(offered(option)) == set(result.plot_kinds)
-        assert offered(option)[0] == result.plot_kinds[0]
+        assert set(offered) == set(result.plot_kinds)
+        assert offered[0] == result.plot_kinds[0]
 
 
 def test_a_kind_that_does_not_suit_is_refused(models, data):

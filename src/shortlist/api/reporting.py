@@ -13,7 +13,13 @@ from shortlist.criteria import CV
 from shortlist.data.source import Source, as_source
 from shortlist.design.design import Design
 from shortlist.errors import counted, whole_number
-from shortlist.options import ErrorOptions, ModelOptions, RankingOptions, SearchOptions
+from shortlist.options import (
+    ErrorOptions,
+    ModelOptions,
+    PredictOptions,
+    RankingOptions,
+    SearchOptions,
+)
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.call import Call, Data, as_read
 from shortlist.reports.effort import effort_for, feasible_method, is_wide, term_limit
@@ -34,6 +40,7 @@ def report(
     ranking: RankingOptions,
     searching: SearchOptions,
     errors: ErrorOptions,
+    predicting: PredictOptions,
     top: int = 1000,
     folds: Any = None,
     replicates: int | None = None,
@@ -69,15 +76,16 @@ def report(
     )
     own = {"top": None if top == 1000 else top, "folds": folds, "replicates": replicates}
     given |= {name: value for name, value in own.items() if value is not None}
+    given |= predicting.given()
+    models.best.outcome.predictor.with_options(predicting)  # refuses them, before the long work
 
     plan = models.candidates.plan
     assert isinstance(plan, SearchPlan)
     call = Call(formula, _provenance(data, source), given | {"seed": seed}, __version__)
     credit = PENGUINS_CREDIT * is_penguins(source.path)
     effort = effort_for(models.design, plan, models.uncertainty is not None)
-    return Report(
-        Analysis(models, plan, call, effort, scheme, replicates, choices, credit, workers)
-    )
+    settings = effort, scheme, replicates, choices, credit, workers, predicting
+    return Report(Analysis(models, plan, call, *settings))
 
 
 def _spelled_out(terms: Any) -> Any:

@@ -1,11 +1,11 @@
 """The option --plot."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from shortlist.cli.output import warn
-from shortlist.errors import ShortlistError
+from shortlist.errors import ShortlistError, choice
 from shortlist.reports.saving import PLOT_FORMATS, Destination
 
 if TYPE_CHECKING:
@@ -14,22 +14,33 @@ if TYPE_CHECKING:
 Plot = Annotated[
     str | None, Parameter(group="Output", help="Save a plot in this .png, .svg or .pdf file.")
 ]
-_KIND = Parameter(group="Output", help="Which plot; by default the first of these.")
 
-# Spelled out, so that the help lists them and a slip is refused before any work.
-_OfChances = Literal["roc", "calibration", "decision"]
-_OfRows = Literal["predictions", "observed", "data", "correlations", _OfChances]
-_OfFit = Literal["effects", "residuals", "groups", "random_effects", _OfRows]
-_OfSet = Literal["models", "size", "importance", _OfFit]
-FitPlot = Annotated[_OfFit | None, _KIND]
-SetPlot = Annotated[_OfSet | None, _KIND]
-ShrinkPlot = Annotated[Literal["path", "tuning", "effects", _OfRows] | None, _KIND]
-ValidatePlot = Annotated[
-    Literal["performance", "observed", _OfChances, "sites", "inclusion", "effects"] | None, _KIND
-]
-ReportPlot = Annotated[
-    Literal["effects", _OfSet, "inclusion", "performance", "sites", "path", "tuning"] | None, _KIND
-]
+
+def _kinds(*names: str) -> Parameter:
+    """The help lists them, and a slip is refused before any work."""
+
+    def check(_type: object, value: str | None) -> None:
+        if value is not None and value not in names:
+            from shortlist.kinds.registry import plot_names
+
+            choice("kind of plot", value, [*names, *plot_names()])
+
+    listed = f"{', '.join(names)}, or one that the kind of model adds. By default the first."
+    return Parameter(group="Output", help=f"Which plot: {listed}", validator=check)
+
+
+OF_CHANCES = ("roc", "calibration", "decision")
+OF_ROWS = ("predictions", "observed", "data", "correlations", *OF_CHANCES)
+OF_FIT = ("effects", "residuals", *OF_ROWS)
+OF_SET = ("models", "size", "importance", *OF_FIT)
+OF_SHRINKAGE = ("path", "tuning", "effects", *OF_ROWS)
+OF_VALIDATION = ("performance", "observed", *OF_CHANCES, "sites", "inclusion", "effects")
+OF_REPORT = dict.fromkeys(("effects", *OF_SET, *OF_VALIDATION, *OF_SHRINKAGE))
+FitPlot = Annotated[str | None, _kinds(*OF_FIT)]
+SetPlot = Annotated[str | None, _kinds(*OF_SET)]
+ShrinkPlot = Annotated[str | None, _kinds(*OF_SHRINKAGE)]
+ValidatePlot = Annotated[str | None, _kinds(*OF_VALIDATION)]
+ReportPlot = Annotated[str | None, _kinds(*OF_REPORT)]
 BOOTSTRAP_PLOTS = ("inclusion", "effects")
 
 

@@ -9,6 +9,7 @@ from shortlist.cli.options import (
     Modelling,
     Output,
     Parallel,
+    Predicting,
     Reading,
     Searching,
     Seed,
@@ -20,6 +21,7 @@ from shortlist.cli.plotting import Plot, PlotFile, ReportPlot
 from shortlist.options import (
     ErrorOptions,
     ModelOptions,
+    PredictOptions,
     RankingOptions,
     SearchOptions,
 )
@@ -42,6 +44,7 @@ def report(
     searching: Searching = SearchOptions(),
     modelling: Modelling = ModelOptions(),
     errors: Errors = ErrorOptions(),
+    predicting: Predicting = PredictOptions(),
     reading: Reading = Reading(),
     parallel: Parallel = Parallel(),
     output: Output = Output(),
@@ -56,7 +59,7 @@ def report(
     """
     Destination(out, REPORT_FORMATS, [file])
     picture, data = PlotFile(plot, plot_kind, file), reading.read(file)
-    options = given(choosing, searching, modelling, errors)
+    options = given(choosing, searching, modelling, errors, predicting)
     options |= {"top": top, "folds": folds_option(folds), "replicates": replicates}
     with parallel.options() as workers:
         result = sl.report(formula, data, seed=seed, **options, **workers)

@@ -17,6 +17,7 @@ class Description:
     scale: str | None  # of the coefficients, such as "logit"; None for the response's own
     ratio: str | None = None  # what the exponential of a coefficient is called, if anything
     mean: str = ""  # what the predictions are of, as a sentence's subject: "mean mass"
+    relative: bool = False  # they are ratios to the average row, and not on the response's scale
 
 
 class Observed(NamedTuple):

@@ -180,7 +180,17 @@ class Kind(ResponseReader, Generic[OwnFit]):
         return []
 
     def pictures(self, fit: OwnFit, model: str) -> list[Picture]:
-        """Its own plots, residuals among them. `model` names the fit in their titles."""
+        """Its own plots that check a fit, such as residuals. `model` names it in their titles."""
+        return []
+
+    def data_pictures(self, design: Design, first: Sequence[str]) -> list[Picture]:
+        """Of the rows alone. Where not all predictors fit in, these come `first`."""
+        return []
+
+    def prediction_pictures(
+        self, design: Design, predictor: Predictor, model: str
+    ) -> list[Picture]:
+        """Along the design's terms, for a predictor from a fit, an average or shrinkage."""
         return []
 
     def observed(self, design: Design) -> Observed | None:

@@ -28,6 +28,11 @@ def family_names() -> list[str]:
     return [name for package in reversed(packages()) for name in package.FAMILIES]
 
 
+def plot_names() -> list[str]:
+    """The plots that only some kinds have, which their packages list in `PLOTS`."""
+    return [name for package in packages() for name in getattr(package, "PLOTS", ())]
+
+
 def choose_kind(formula: Formula, data: Columns, options: ModelOptions) -> Kind[Any]:
     if options.family is not None:
         options = replace(options, family=choice("family", options.family, family_names()))

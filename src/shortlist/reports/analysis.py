@@ -68,6 +68,7 @@ class Analysis:
     choices: list[str]  # how the search was made feasible, in words
     credit: str
     workers: Workers
+    predicting: PredictOptions
 
     @property
     def seed(self) -> int:
@@ -112,13 +113,13 @@ class Analysis:
         models, count = self.models, self.replicates or self.effort.draws
         # Scoring each draw costs a pass over the rows, so it is done only to correct calibration.
         scored = self.corrects_calibration
-        settings = count, self.seed, models.level, self.workers, PredictOptions(), scored
+        settings = count, self.seed, models.level, self.workers, self.predicting, scored
         return Attempt(lambda: Bootstrap(models.entrant, *settings))
 
     @property
     def corrects_calibration(self) -> bool:
         design = self.models.design
-        return design.n <= MOST_CORRECTED and bool(Scorer.of(design).of_chances)
+        return design.n <= MOST_CORRECTED and bool(Scorer.of(design, self.predicting).of_chances)
 
     @lazy
     def lasso(self) -> Attempt[Shrinkage]:
@@ -159,5 +160,5 @@ class Analysis:
                 entrants.append(fitted().entrant)
             except ShortlistError as error:
                 notes.append(f"The {name} is left out of the comparison. {error}")
-        contest = Contest(entrants, models.level, self.seed, notes)
+        contest = Contest(entrants, models.level, self.seed, notes, self.predicting)
         return contest.on_folds(scheme, models.source, self.workers)

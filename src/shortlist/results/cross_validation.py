@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from shortlist.core.kind import described
 from shortlist.data.columns import Labels
 from shortlist.errors import ShortlistError, confidence_level, counted, listing, suggestion
 from shortlist.resampling.procedure import Entrant
@@ -271,6 +272,8 @@ class CrossValidation(Result):
             "observed": partial(figures.held_out_figure, validation),
             **figures.chance_plots(validation.all_scores, level, figures.UNSEEN),
         }
+        if described(validation.target).relative:
+            del plots["observed"]
         if self.sites is not None:
             metric = verdicts.leading_metric(validation)
             plots["sites"] = lambda: figures.sites_figure(self.by_site(), validation, metric, level)

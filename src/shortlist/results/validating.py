@@ -15,7 +15,7 @@ from shortlist.resampling.procedure import Entrant
 from shortlist.resampling.scoring import USUAL_THRESHOLD
 from shortlist.resampling.validation import Validation
 from shortlist.results.cross_validation import CrossValidation, Method
-from shortlist.results.wording import rows_used
+from shortlist.results.wording import by_horizon, rows_used
 from shortlist.runtime.workers import Workers
 from shortlist.splits.scheme import Scheme
 
@@ -73,6 +73,7 @@ class Contest:
         notes: Sequence[str],
     ) -> CrossValidation:
         target = validation.target
+        method += f" {by_horizon(self.options)}".rstrip()
         return CrossValidation(
             validation,
             self.entrants,

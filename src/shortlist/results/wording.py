@@ -7,6 +7,7 @@ import pandas as pd
 from shortlist.core.metrics import Metric
 from shortlist.design.design import Design
 from shortlist.errors import counted
+from shortlist.options import PredictOptions
 
 
 def percent(level: float) -> str:
@@ -33,3 +34,12 @@ def capitalised(text: str) -> str:
 def with_metric_titles(table: pd.DataFrame, metrics: Mapping[str, Metric]) -> pd.DataFrame:
     """The table as people read it, with "Log loss" for log_loss."""
     return table.assign(metric=[capitalised(metrics[name].title) for name in table.metric])
+
+
+def by_horizon(options: PredictOptions) -> str:
+    if options.horizon is None:
+        return ""
+    return (
+        f"Chances are of the event by time {options.horizon:g}, and are scored with weights that "
+        "allow for censoring."
+    )

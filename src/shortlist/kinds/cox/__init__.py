@@ -5,6 +5,7 @@ from typing import Any
 from shortlist.core.kind import Kind, Request
 
 FAMILIES = ("cox",)
+PLOTS = ("survival", "curves", "kaplan_meier", "proportional_hazards")
 
 
 def claim(request: Request) -> Kind[Any] | None:

@@ -3,14 +3,14 @@
 import numpy as np
 
 from shortlist.arrays import Floats, Ints
-from shortlist.inference.roc import tied_when_equal
+from shortlist.inference.roc import ranks
 from shortlist.kernels.compiling import kernel
 from shortlist.kinds.cox.risk_sets import RiskSets
 
 
 def concordance(sets: RiskSets, risk: Floats) -> tuple[float, Floats]:
     """Within strata, and each row's influence on it. Tied risks count half, and tied events not."""
-    rank = np.unique(tied_when_equal(risk), return_inverse=True)[1]
+    rank = ranks(risk + 2 * np.abs(risk).max())  # away from 0, where rounding is no small share
     # A row is a rival in the blocks from `opens` to before `end`.
     opens, had, weights = sets.first + sets.events, sets.events, sets.weights
     rivals = np.flatnonzero(opens < sets.end)

@@ -75,7 +75,7 @@ class ConditionalLogistic(PartialKind):
     def describe(self, design: Design) -> Description:
         odds = f"odds of {design.response.event}"
         title, predicted = "Conditional logistic model", f"relative {odds}"
-        return Description(title, predicted, "logit", "odds ratio", f"the {odds}")
+        return Description(title, predicted, "logit", "odds ratio", f"the {odds}", relative=True)
 
     def predictor(self, design: Design, solution: Floats) -> RatioPredictor:
         return ratio_predictor(design, solution)

@@ -1,17 +1,19 @@
 """Survival curves: as observed in groups of rows, and as a model predicts them."""
 
-from typing import NamedTuple, cast
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
+from shortlist.core.predictor import Predictor
 from shortlist.core.uncertainty import critical_value
 from shortlist.data.columns import Column, Labels, is_missing
 from shortlist.design.design import Design
 from shortlist.design.rows import Columns
-from shortlist.kinds.cox.fit import PartialFit
+from shortlist.kinds.cox.baseline import Cumulative
 from shortlist.kinds.cox.predicting import times_of
-from shortlist.kinds.cox.predictor import CoxPredictor, risk
+from shortlist.kinds.cox.predictor import risk
 from shortlist.kinds.cox.response import Times
 from shortlist.tables.cells import format_value
 
@@ -46,11 +48,11 @@ def kaplan_meier(design: Design, name: str, rows: Flags, banded: bool = False) -
     return _curve(name, table.times, table.survival, *bounds)
 
 
-def expected(fit: PartialFit, name: str, rows: Flags) -> Curve:
+def expected(design: Design, eta: Floats, name: str, rows: Flags) -> Curve:
     """What Kaplan and Meier's curve would be, had these rows just their expected events."""
-    times, own = times_of(fit.design), times_of(fit.design).take(rows).life_table()
+    times, own = times_of(design), times_of(design).take(rows).life_table()
     sets = times.sets()
-    events = sets.step_weights * sets.at(fit.eta).means(rows[:, None].astype(float))[:, 0]
+    events = sets.step_weights * sets.at(eta).means(rows[:, None].astype(float))[:, 0]
     when, place = np.unique(times.stop[sets.step_rows], return_inverse=True)
     risked = at_risk(times.take(rows), when)
     hazard = np.bincount(place, events) / np.where(risked > 0, risked, np.inf)
@@ -78,9 +80,9 @@ def round_times(end: float) -> Floats:
     return np.arange(int(end / step * (1 + 1e-12)) + 1) * step
 
 
-def risk_groups(fit: PartialFit) -> dict[str, Flags]:
+def risk_groups(eta: Floats) -> dict[str, Flags]:
     """Thirds of the rows by their predicted hazard, or fewer where many tie."""
-    place = _thirds(fit.eta.round(10))[0]
+    place = _thirds(eta.round(10))[0]
     names = {1: ["All rows"], 2: ["Lower risk", "Higher risk"]}
     shown = names.get(place.max() + 1, ["Low risk", "Middle risk", "High risk"])
     return {name: place == code for code, name in enumerate(shown)}
@@ -103,7 +105,9 @@ def groups_by(column: Column) -> dict[str, Flags]:
         return {_spelled(value): column == value for value in distinct}
     cuts = _thirds(column[known])[1]
     place, ends = np.searchsorted(cuts, column), [_spelled(cut) for cut in cuts]
-    names = [*(f"to {end}" for end in ends), f"over {ends[-1]}" if ends else "all"]
+    if not ends:
+        return {"all": known}
+    names = [f"≤ {ends[0]}", *(f"{low} to {high}" for low, high in pairwise(ends)), f"> {ends[-1]}"]
     return {name: known & (place == code) for code, name in enumerate(names)}
 
 
@@ -117,35 +121,45 @@ def _spelled(value: float) -> str:
     return format_value(value, "count")
 
 
-def adjusted(fit: PartialFit, name: str) -> list[Curve]:
-    """The mean predicted curve, with all rows set to each level, or to a low and a high value."""
-    design, predictor = fit.design, cast(CoxPredictor, fit.predictor)
-    order = np.argsort(fit.eta)  # evenly spaced ranks stand in well for all the rows
-    shares = design.weights[order].cumsum() / design.weights.sum()
-    data = design.data.take(
-        order[np.searchsorted(shares, (np.arange(AVERAGED_ROWS) + 0.5) / AVERAGED_ROWS)]
-    )
-    column, steps = design.data[name], predictor.log_hazard
-    if isinstance(column, Labels):
-        values: Column = Labels(_commonest(column), column.levels)
-        names = [column.levels[code] for code in _commonest(column)]
-    else:
-        values = np.unique(column[np.isfinite(column)])
-        if len(values) > MOST_GROUPS:
-            values = np.unique(np.nanquantile(column, [0.1, 0.5, 0.9], method="nearest"))
-        names = [_spelled(value) for value in values]
-    grid = np.unique(
-        np.quantile(np.r_[steps.times, predictor.end], np.linspace(0, 1, 150), method="nearest")
-    )
-    every = np.arange(len(steps.edges) - 1)
-    baseline = np.hstack([steps.at(every, time, -np.inf) for time in grid])[
-        predictor.strata_of(data)
-    ]
-    others, curves = {other: data[other] for other in data.whole}, []
-    for place, label in enumerate(names):
-        x, offset = predictor.centred(
-            Columns(others | {name: values[np.full(len(data), place)]}, data.rows)
+def log_hazards(predictor: Predictor, data: Columns) -> Floats:
+    return np.log(predictor.predict(data))
+
+
+class Adjusted:
+    """Mean predicted curves, with all rows set to one value. Any predictor of hazards will do."""
+
+    def __init__(self, design: Design, predictor: Predictor) -> None:
+        self.design, self.predictor = design, predictor
+        eta, times = log_hazards(predictor, design.data), times_of(design)
+        order = np.argsort(eta)  # evenly spaced ranks stand in well for all the rows
+        shares = design.weights[order].cumsum() / design.weights.sum()
+        self.rows = order[np.searchsorted(shares, (np.arange(AVERAGED_ROWS) + 0.5) / AVERAGED_ROWS)]
+        cumulative = Cumulative(times.sets().at(eta))
+        knots = cumulative.knots(int(times.codes.max()) + 1, MOST_CORNERS)
+        steps, spots = (
+            knots.of(cumulative.log_hazard[:, None]),
+            np.linspace(0, 1, MOST_CORNERS // 2),
         )
-        logs = (x @ predictor.solution + offset)[:, None] + baseline
-        curves.append(_curve(label, grid, 1 - risk(logs).mean(axis=0)))
-    return curves
+        self.grid = np.unique(
+            np.quantile(np.r_[steps.times, times.stop.max()], spots, method="nearest")
+        )
+        self.baseline = np.hstack([steps.at(times.codes[self.rows], t, -np.inf) for t in self.grid])
+
+    def along(self, name: str) -> list[Curve]:
+        data, curves = self.design.data.take(self.rows), []
+        others = {other: data[other] for other in data.whole}
+        for label, value in _settings(self.design.data[name]).items():
+            rows = Columns(others | {name: value[np.zeros(len(data), np.int64)]}, data.rows)
+            logs = log_hazards(self.predictor, rows)[:, None] + self.baseline
+            curves.append(_curve(label, self.grid, 1 - risk(logs).mean(axis=0)))
+        return curves
+
+
+def _settings(column: Column) -> dict[str, Column]:
+    """The commonest levels, a few values, or a low, a middle and a high one."""
+    if isinstance(column, Labels):
+        return {column.levels[k]: Labels(np.array([k]), column.levels) for k in _commonest(column)}
+    values = np.unique(column[np.isfinite(column)])
+    if len(values) > MOST_GROUPS:
+        values = np.unique(np.nanquantile(column, [0.1, 0.5, 0.9], method="nearest"))
+    return {_spelled(value): np.array([value]) for value in values}

@@ -1,6 +1,6 @@
 """The plots of a model of time to an event."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from shortlist.arrays import Floats
+from shortlist.core.predictor import Predictor
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
 from shortlist.kinds.cox import curves, diagnosis, wording
@@ -41,9 +42,9 @@ def _frame(axes: Axes, end: float) -> None:
     axes.set(xlim=(0, end * 1.02 or 1), ylim=(bottom - margin, 1 + margin))
 
 
-def survival_figure(fit: PartialFit, model: str) -> Figure:
-    design, groups = fit.design, curves.risk_groups(fit)
-    times = times_of(design)
+def survival_figure(design: Design, predictor: Predictor, model: str) -> Figure:
+    eta, times = curves.log_hazards(predictor, design.data), times_of(design)
+    groups = curves.risk_groups(eta)
     end = float(times.stop.max())
     ticks = curves.round_times(end)
     with drawing(3.7 + 0.2 * len(groups)) as figure:
@@ -51,7 +52,7 @@ def survival_figure(fit: PartialFit, model: str) -> Figure:
         entries = []
         for k, (name, rows) in enumerate(groups.items()):
             line = _draw(axes, curves.kaplan_meier(design, name, rows, banded=True), COLOURS[k])
-            _draw(axes, curves.expected(fit, name, rows), COLOURS[k], ":")
+            _draw(axes, curves.expected(design, eta, name, rows), COLOURS[k], ":")
             entries.append((line, name))
             for time, count in zip(ticks, curves.at_risk(times.take(rows), ticks), strict=True):
                 table.text(time, k, f"{count:,.0f}", ha="center", va="center", size=8.5)
@@ -69,8 +70,10 @@ def survival_figure(fit: PartialFit, model: str) -> Figure:
     return figure
 
 
-def kaplan_meier_figure(design: Design) -> Figure:
-    names = _shown(design.formula.predictors)
+def kaplan_meier_figure(design: Design, first: Sequence[str]) -> Figure:
+    offered = design.formula.predictors
+    shown = sorted(offered, key=lambda name: name not in first)[:MOST_PANELS]
+    names = [name for name in offered if name in shown]
     everything = {"": [curves.kaplan_meier(design, "", np.ones(design.n, bool), banded=True)]}
     by_name = {
         name: [
@@ -79,21 +82,17 @@ def kaplan_meier_figure(design: Design) -> Figure:
         ]
         for name in names
     }
-    return _curve_panels(design, by_name or everything, SURVIVAL, len(design.formula.predictors))
+    return _curve_panels(design, by_name or everything, SURVIVAL, len(offered))
 
 
-def adjusted_figure(fit: PartialFit) -> Figure:
-    design = fit.design
-    fixed = {name for node in design.formula.strata for name in node.names()}
-    names = [name for name in fit.predictor.columns if name not in fixed]
+def adjusted_figure(design: Design, predictor: Predictor) -> Figure:
+    formula, adjusted = design.formula, curves.Adjusted(design, predictor)
+    fixed = {name for node in formula.strata for name in node.names()}
+    names = [name for name in formula.predictors if name not in fixed]
     if not names:
         raise ShortlistError("This model has no predictors along which to draw curves.")
-    by_name = {name: curves.adjusted(fit, name) for name in _shown(names)}
+    by_name = {name: adjusted.along(name) for name in names[:MOST_PANELS]}
     return _curve_panels(design, by_name, f"Predicted {SURVIVAL.lower()}", len(names))
-
-
-def _shown(names: list[str]) -> list[str]:
-    return names[:MOST_PANELS]
 
 
 def _curve_panels(

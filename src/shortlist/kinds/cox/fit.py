@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from shortlist.arrays import Floats
+from shortlist.arrays import Floats, Ints
 from shortlist.core.fit import Fit
 from shortlist.core.kind import kind_of
 from shortlist.core.parameters import Parameters
@@ -23,10 +23,14 @@ def response_of(design: Design) -> Stratified:
     return cast(Stratified, design.response)
 
 
-def sets_of(design: Design) -> Partial:
+def strata_codes(design: Design) -> Ints:
     """A matched set that was drawn twice is two sets."""
     response = response_of(design)
-    return response.sets(None if response.groups is None else design.apart(response.groups).codes)
+    return response.codes if response.groups is None else design.apart(response.groups).codes
+
+
+def sets_of(design: Design) -> Partial:
+    return response_of(design).sets(strata_codes(design))
 
 
 def columns_of(design: Design) -> Floats:

@@ -1,5 +1,6 @@
 """What Cox's model and conditional logistic regression answer alike."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
@@ -10,6 +11,8 @@ from shortlist.core.description import Picture
 from shortlist.core.diagnosis import Diagnosis
 from shortlist.core.kind import Kind, Searcher
 from shortlist.core.losses import LossScale
+from shortlist.core.metrics import Metric
+from shortlist.core.objective import Objective
 from shortlist.core.parameters import Parameters
 from shortlist.core.uncertainty import Test, Uncertainty
 from shortlist.design.design import Design
@@ -18,8 +21,17 @@ from shortlist.design.response import Classes
 from shortlist.errors import ShortlistError
 from shortlist.kernels.subsets import Space
 from shortlist.kinds.cox import diagnosis
-from shortlist.kinds.cox.fit import PartialFit, columns_of, event_count, sets_of
+from shortlist.kinds.cox.fit import (
+    PartialFit,
+    columns_of,
+    event_count,
+    response_of,
+    sets_of,
+    strata_codes,
+)
+from shortlist.kinds.cox.metrics import METRICS
 from shortlist.kinds.cox.profile import Profile
+from shortlist.options import PredictOptions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -66,6 +78,11 @@ class PartialKind(Kind[PartialFit]):
         fitter = fitter_for(sets_of(design), columns_of(design), design.offset, space.owner)
         return Searcher(SubsetEngine(fitter, space, c_hat), MOST_ENUMERATED)
 
+    def objective(self, design: Design) -> Objective:
+        from shortlist.kinds.cox.objective import PartialObjective
+
+        return PartialObjective(response_of(design), strata_codes(design))
+
     def unlike(self, design: Design, other: Design) -> str:
         formulas = design.formula, other.formula
         if len({frozenset(node.label for node in formula.strata) for formula in formulas}) > 1:
@@ -95,6 +112,9 @@ class PartialKind(Kind[PartialFit]):
         outside = np.linalg.qr(within, mode="complete")[0][:, small.rank :]
         rise = Profile(fit.estimate).rise(outside.T @ np.linalg.pinv(basis.transform.T))
         return Test.likelihood_ratio(df, rise)
+
+    def metrics(self, design: Design, options: PredictOptions) -> Sequence[Metric]:
+        return METRICS
 
     def residuals(self, fit: PartialFit, kind: str) -> Floats:
         return diagnosis.residuals(fit, kind)

@@ -139,8 +139,12 @@ def _tilt(eta: Floats, cases: float, chance: Floats, against: Floats) -> float:
 
 
 @subroutine
-def _condition(data: MatchedData, eta: Floats, held: Ints) -> float:
-    """The loss. `work` begins with its slopes and parts, and `curved` is its Hessian times x."""
+def condition(data: MatchedData, eta: Floats, held: Ints) -> float:
+    """The loss. `curved` becomes its Hessian times x.
+
+    `work` begins with the rows' slopes, their parts in the loss, and their independent chances of
+    being a control.
+    """
     shift, p, q, own = data.work[0], data.work[1], data.work[2], data.work[3]
     real, imaginary, sets, loss = data.work[4], data.work[5], data.sets, 0.0
     for number in range(len(sets.edges) - 1):
@@ -193,7 +197,7 @@ def _condition(data: MatchedData, eta: Floats, held: Ints) -> float:
 
 @kernel
 def _condition_once(data: MatchedData, held: Ints) -> float:
-    return _condition(data, data.offset, held)
+    return condition(data, data.offset, held)
 
 
 def matched_loss(
@@ -201,7 +205,7 @@ def matched_loss(
 ) -> float:
     """An `objective`."""
     predict(data.x, held, beta, data.offset, data.eta)
-    loss = _condition(data, data.eta, held[: len(held) if curvature else 0])
+    loss = condition(data, data.eta, held[: len(held) if curvature else 0])
     for j in range(len(held)):
         gradient[j] = dot_over_rows(data.x[held[j]], data.work[0])
         for k in range(j + 1 if curvature else 0):

@@ -1,6 +1,6 @@
 """Cox's proportional hazards model."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, cast
 
@@ -11,6 +11,7 @@ from shortlist.arrays import Flags, Floats
 from shortlist.core.description import Description, Picture
 from shortlist.core.diagnosis import Diagnosis
 from shortlist.core.kind import Request
+from shortlist.core.metrics import Tally
 from shortlist.core.predictor import Predictor
 from shortlist.core.uncertainty import Uncertainty
 from shortlist.design.design import Design
@@ -19,13 +20,14 @@ from shortlist.design.response import Response
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 from shortlist.kernels.subsets import Moments
-from shortlist.kinds.cox import diagnosis, proportional, wording
+from shortlist.kinds.cox import diagnosis, metrics, proportional, wording
 from shortlist.kinds.cox.errors import CoxErrors
 from shortlist.kinds.cox.fit import PartialFit
 from shortlist.kinds.cox.kind import PartialKind, picture
 from shortlist.kinds.cox.predicting import Baselines, times_of
-from shortlist.kinds.cox.predictor import CoxPredictor
+from shortlist.kinds.cox.predictor import CoxPredictor, checked_horizon
 from shortlist.kinds.cox.response import Times, read_times, status_classes, strata_of
+from shortlist.options import PredictOptions
 from shortlist.tables.document import Table
 
 MATCHED_SIZE, MATCHED_SETS = 10, 20  # strata this small on average, and this many, are matched sets
@@ -72,7 +74,9 @@ class Cox(PartialKind):
     def describe(self, design: Design) -> Description:
         hazard = f"hazard of {design.response.event}"
         title, predicted = "Cox proportional hazards model", f"relative {hazard}"
-        return Description(title, predicted, "log hazard", "hazard ratio", f"the {hazard}")
+        return Description(
+            title, predicted, "log hazard", "hazard ratio", f"the {hazard}", relative=True
+        )
 
     def unlike(self, design: Design, other: Design) -> str:
         own, theirs = times_of(design), times_of(other)
@@ -107,6 +111,11 @@ class Cox(PartialKind):
     def notes(self, fit: PartialFit, model: str) -> list[str]:
         return wording.changing_ratios(fit, model)
 
+    def tally(self, response: Response, options: PredictOptions) -> Tally | None:
+        times = cast(Times, response)
+        horizon = checked_horizon(options.horizon, float(times.stop.max()))
+        return None if horizon is None else metrics.tally(times, horizon)
+
     def diagnose(self, fit: PartialFit) -> Diagnosis:
         return diagnosis.diagnose(fit, over_time=True)
 
@@ -127,17 +136,23 @@ class Cox(PartialKind):
         return wording.tables(fit, level)
 
     def pictures(self, fit: PartialFit, model: str) -> list[Picture]:
-        design = fit.design
-        own = [
-            picture("survival", "Observed and predicted survival", wording.SURVIVAL, fit, model),
-            picture("kaplan_meier", "Kaplan–Meier curves", wording.KAPLAN_MEIER, design),
-        ]
-        if design.terms:
-            own.append(picture("curves", "Predicted survival", wording.CURVES, fit))
-        if np.isfinite(fit.coefficients).any():
-            title = "Hazard ratios over time"
-            own.append(picture("proportional_hazards", title, wording.OVER_TIME, fit))
-        return own + super().pictures(fit, model)
+        over_time = picture(
+            "proportional_hazards", "Hazard ratios over time", wording.OVER_TIME, fit
+        )
+        return [over_time] * bool(np.isfinite(fit.coefficients).any()) + super().pictures(
+            fit, model
+        )
+
+    def data_pictures(self, design: Design, first: Sequence[str]) -> list[Picture]:
+        return [picture("kaplan_meier", "Kaplan–Meier curves", wording.KAPLAN_MEIER, design, first)]
+
+    def prediction_pictures(
+        self, design: Design, predictor: Predictor, model: str
+    ) -> list[Picture]:
+        title = "Observed and predicted survival"
+        groups = picture("survival", title, wording.SURVIVAL, design, predictor, model)
+        curves = picture("curves", "Predicted survival", wording.CURVES, design, predictor)
+        return [groups, curves] if design.terms else [groups]
 
     def equation(self, fit: PartialFit, linear: Callable[[Flags], str]) -> list[str]:
         return [*wording.equation(fit, linear, self.relative), *wording.baseline_lines(fit)]

@@ -24,7 +24,7 @@ MOST_STRATA = 12  # whose baselines an equation spells out
 SURVIVAL = (
     "The rows are split into thirds by their predicted hazard. Solid lines are Kaplan–Meier "
     "curves, and dotted ones what the model predicts for the same rows. These rows also trained "
-    "it, so new ones will be set apart less well."
+    "it, so new ones will be set apart less well. The option horizon validates the risks."
 )
 KAPLAN_MEIER = (
     "The share still without the event, by each predictor alone. Nothing is adjusted for."

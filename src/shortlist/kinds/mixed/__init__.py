@@ -6,6 +6,7 @@ from shortlist.core.kind import Kind, Request
 from shortlist.errors import ShortlistError
 
 FAMILIES: tuple[str, ...] = ()
+PLOTS = ("groups", "random_effects")
 
 
 def claim(request: Request) -> Kind[Any] | None:

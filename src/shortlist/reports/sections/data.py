@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from shortlist.core.kind import described, kind_of
+from shortlist.core.kind import described, kind_of, parameters_of
 from shortlist.data.columns import Column, Labels, as_labels
 from shortlist.design.design import Design
 from shortlist.errors import counted, listing
@@ -55,8 +55,17 @@ def the_data(analysis: Analysis) -> Iterator[Block]:
         "Missing counts rows of the whole table. The rest describes the rows used, unweighted."
     )
     yield Table("variables", "Variables", table, caption, shown_rows=SHOWN_VARIABLES)
-    if not design.terms or kind_of(design).observed(design) is None:
-        return
+    yield from kind_of(design).data_pictures(design, models.best.fit.design.formula.predictors)
+    if design.terms and kind_of(design).observed(design) is not None:
+        yield _response_picture(analysis)
+    if len(numeric_predictors(design)) > 1:
+        caption = "Strongly correlated predictors can stand in for each other in a model."
+        title = "Correlations between the numeric predictors"
+        yield Picture("correlations", title, caption, partial(models.plot, "correlations"))
+
+
+def _response_picture(analysis: Analysis) -> Picture:
+    models, design = analysis.models, analysis.models.design
     caption = (
         "Lines join the means of bins, and diamonds mark each level's mean. Each panel ignores the "
         "other predictors."
@@ -65,11 +74,7 @@ def the_data(analysis: Analysis) -> Iterator[Block]:
     if len(predictors_of(design)) > MOST_PANELS:
         caption += " The best model's predictors were sure of a place, so they look strong."
     title = "The response against each predictor"
-    yield Picture("data", title, caption, partial(models.plot, "data"))
-    if len(numeric_predictors(design)) > 1:
-        caption = "Strongly correlated predictors can stand in for each other in a model."
-        title = "Correlations between the numeric predictors"
-        yield Picture("correlations", title, caption, partial(models.plot, "correlations"))
+    return Picture("data", title, caption, partial(models.plot, "data"))
 
 
 def how_drawn(design: Design) -> str:
@@ -97,7 +102,7 @@ def candidate_set(analysis: Analysis) -> Iterator[Block]:
     models, design = analysis.models, analysis.models.design
     yield (
         f"The global model is a {family_words(design)} with {counted(len(design.terms), 'term')} "
-        f"and {counted(len(design.columns), 'coefficient')}:"
+        f"and {counted(len(parameters_of(design)), 'coefficient')}:"
     )
     yield Code(design.formula.brief if len(design.terms) > 100 else str(design.formula))
     yield " ".join(

@@ -10,7 +10,7 @@ from shortlist.reports.sections.data import family_words, how_drawn, model_count
 from shortlist.resampling.folds import described
 from shortlist.results.findings import RATE
 from shortlist.results.set_summary import source_of_effects
-from shortlist.results.wording import rows_used
+from shortlist.results.wording import by_horizon, rows_used
 from shortlist.selection.remarks import allowed_for
 from shortlist.selection.search import Search
 
@@ -107,5 +107,6 @@ def _resampling(analysis: Analysis) -> Iterator[str]:
             f"{validated.method.scheme}, repeating all selection and tuning on the training "
             "rows alone."
         )
+        yield from filter(None, [by_horizon(analysis.predicting)])
         if {"ridge", "lasso"} & set(validated.procedures):
             yield f"Penalties were tuned by {described(analysis.effort.folds, design)}."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from shortlist.core.kind import kind_of
+from shortlist.core.kind import kind_of, parameters_of
 from shortlist.criteria import CV
 from shortlist.errors import counted
 from shortlist.reports.analysis import Analysis
@@ -19,7 +19,7 @@ def checks(analysis: Analysis) -> Iterator[Block]:
     models, design = analysis.models, analysis.models.design
     if models.uncertainty is None:
         yield (
-            f"The global model has {counted(len(design.columns), 'coefficient')} for "
+            f"The global model has {counted(len(parameters_of(design)), 'coefficient')} for "
             f"{counted(design.n, 'row')}, so it cannot be fitted or checked. The best model's "
             "residuals stand in, without tests, since the search chose it for fitting well."
         )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from shortlist.core.kind import described
+from shortlist.core.kind import described, kind_of
 from shortlist.errors import listing
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Code, Picture
@@ -18,7 +18,8 @@ def predictions(analysis: Analysis) -> Iterator[Block]:
     if design.terms:
         draw = partial(models.plot, "predictions")
         yield Picture("predictions", "The best model's predictions", _held_at(analysis), draw)
-    if validated and not design.response.classes:
+    yield from kind_of(design).prediction_pictures(design, best.fit.predictor, "the best model")
+    if validated and not (design.response.classes or described(design).relative):
         caption = (
             "Each row is predicted by a search that never saw it. The dashed line is equality."
         )

@@ -5,8 +5,10 @@ from functools import partial, singledispatch
 
 from matplotlib.figure import Figure
 
+from shortlist.core.description import Picture
 from shortlist.core.fit import Fit
-from shortlist.core.kind import kind_of
+from shortlist.core.kind import described, kind_of
+from shortlist.design.design import Design
 from shortlist.resampling.contest import usual_scores
 from shortlist.results.average import Average
 from shortlist.results.chosen import ChosenModel
@@ -35,7 +37,7 @@ def _of_model(model: Model) -> Plots:
             predictions_figure, design, design, model.fit.predictor, model.uncertainty, model.level
         ),
         **_of_kind(model.fit, "the model"),
-        **_of_rows(model, model.level),
+        **_of_rows(model, model.level, design, "the model"),
     }
 
 
@@ -60,7 +62,7 @@ def _of_chosen(best: ChosenModel) -> Plots:
             best.design, own, best.fit.predictor, models.uncertainty, models.level
         ),
         **_of_kind(best.fit, "the best model"),
-        **_of_rows(best, models.level, own.formula.predictors),
+        **_of_rows(best, models.level, own, "the best model"),
     }
 
 
@@ -80,47 +82,54 @@ def _of_average(average: Average) -> Plots:
         "predictions": lambda: predictions_figure(
             design, design, average.outcome.predictor, models.uncertainty, models.level
         ),
-        **_of_rows(average, models.level),
+        **_of_rows(average, models.level, design, "the average"),
     }
 
 
 @plots_of.register
 def _of_shrinkage(result: Shrinkage) -> Plots:
     design, outcome = result.design, result.outcome
+    own = design.select(outcome.included)
     return {
         "path": partial(penalties.path_figure, result),
         "tuning": partial(penalties.tuning_figure, result),
         "effects": lambda: effects_figure(design, result.tidy(), "Shrunken estimate"),
-        "predictions": lambda: predictions_figure(
-            design, design.select(outcome.included), outcome.predictor
-        ),
-        **_of_rows(result, 0.95, result.terms),
+        "predictions": lambda: predictions_figure(design, own, outcome.predictor),
+        **_of_rows(result, 0.95, own, "the shrunken model"),
     }
 
 
 @plots_of.register
 def _of_diagnostics(diagnostics: Diagnostics) -> Plots:
-    design = diagnostics.fit.design
-    return {
-        **_of_kind(diagnostics.fit, "the model"),
-        "data": partial(data.data_figure, design),
-        "correlations": partial(data.correlations_figure, design),
-    }
+    return _of_kind(diagnostics.fit, "the model") | _of_data(diagnostics.fit.design, ())
+
+
+def _by_kind(pictures: Sequence[Picture]) -> Plots:
+    return {picture.kind: picture.draw for picture in pictures}
 
 
 def _of_kind(fit: Fit, model: str) -> Plots:
-    return {picture.kind: picture.draw for picture in kind_of(fit.design).pictures(fit, model)}
+    return _by_kind(kind_of(fit.design).pictures(fit, model))
 
 
-def _of_rows(result: Trained, level: float, first: Sequence[str] = ()) -> Plots:
+def _of_data(design: Design, first: Sequence[str]) -> Plots:
+    kind = kind_of(design)
+    plots = _by_kind(kind.data_pictures(design, first))
+    if kind.observed(design) is not None:
+        plots["data"] = partial(data.data_figure, design, first)
+    return plots | {"correlations": partial(data.correlations_figure, design, first)}
+
+
+def _of_rows(result: Trained, level: float, own: Design, model: str) -> Plots:
+    """`own` has the terms that the result uses."""
     design, axis = result.design, "Predicted, on the rows that trained the model"
-    return {
-        "observed": lambda: data.observed_figure(
-            design, design.y, result.outcome.predictor.predict(design.data), axis
-        ),
-        "data": partial(data.data_figure, design, first),
-        "correlations": partial(data.correlations_figure, design, first),
-        **validation.chance_plots(
-            lambda: {"": usual_scores(result.entrant)}, level, validation.UNSEEN
-        ),
-    }
+    predictor = result.outcome.predictor
+    plots = _by_kind(kind_of(design).prediction_pictures(own, predictor, model))
+    if not described(design).relative:
+        plots["observed"] = lambda: data.observed_figure(
+            design, design.y, predictor.predict(design.data), axis
+        )
+    plots |= _of_data(design, () if own is design else own.formula.predictors)
+    return plots | validation.chance_plots(
+        lambda: {"": usual_scores(result.entrant)}, level, validation.UNSEEN
+    )

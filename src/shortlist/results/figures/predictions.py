@@ -93,9 +93,8 @@ def predictions_figure(
     profiles = [profile(name) for name in names[:MOST_PANELS]]
     title = part_shown(len(profiles), len(names), "predictors")
     description = described(whole)
-    return profile_plot(
-        profiles, f"Predicted {description.predicted}", description.scale == "log", title
-    )
+    multiplies = description.scale == "log" or description.relative
+    return profile_plot(profiles, f"Predicted {description.predicted}", multiplies, title)
 
 
 def _defined(design: Design, grid: Columns) -> Ints:

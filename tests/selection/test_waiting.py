@@ -11,6 +11,7 @@ import shortlist as sl
 from shortlist.cli.app import main
 from shortlist.kernels.glm.fitter import GlmFitter
 from shortlist.runtime.progress import checkpoint
+from shortlist.runtime.workers import Workers
 from shortlist.selection import global_model, plain_fits, stepwise, waiting
 from shortlist.subsets import neighbours
 from tests.simulate import mixed_table, noise_table
@@ -34,7 +35,7 @@ def test_ctrl_c_prints_the_best_so_far(binary, monkeypatch, tmp_path, capsys):
     (table.assign(y=table.y > 0) if binary else table).to_csv(tmp_path / "a.csv", index=False)
     interrupt_at_first_notice(monkeypatch)
     usual = signal.getsignal(signal.SIGINT)
-    assert main(["search", str(tmp_path / "a.csv"), "y ~ .", "--top", "3", "--jobs", "1"]) == 0
+    assert main(["search", str(tmp_path / "a.csv"), "y ~ .", "--top", "3", "--jobs", "1"]) == 130
     out, err = (" ".join(text.split()) for text in capsys.readouterr())
     assert re.search(r"No proof after \d+ s. No model can beat .* --time-limit", err)
     assert "Ctrl-C stopped the search, so the ranking is not proven exact. No model can" in out
@@ -61,7 +62,7 @@ def test_a_global_fit_that_outlasts_the_limit_names_the_factor(monkeypatch):
 
 
 def test_the_parts_of_a_search_share_its_limit():
-    allowance = waiting.Allowance(100, waiting.Control())
+    allowance = waiting.Allowance(100, Workers())
     for left, expected in (60, 60), (-1, 25):
         allowance.left = left
         with allowance.part() as control:

@@ -84,6 +84,8 @@ def search(
     document = _with_predictions(document, models, predict, interval, predicting, reading, output)
     show(document, output)
     picture.save(models)
+    if models.candidates.interrupted:
+        raise KeyboardInterrupt  # so that a script can tell by the exit status
 
 
 def compare(

@@ -118,8 +118,11 @@ class Fitter(ABC):
         """Of one model. It is asked only where some parameters may be redundant."""
         return int(self.fit(inside[None], None, Accuracy.RANKING).size[0])
 
-    def floor(self, inside: Flags, fit: Fits, limits: Floats) -> Floor | None:
-        """Cheap bounds, if any, from one regular fit of full rank. `limits` are losses."""
+    def floor(self, inside: Flags, fit: Fits, limits: Floats, free: Flags | None) -> Floor | None:
+        """Cheap bounds, if any, from one regular fit of full rank. `limits` are losses.
+
+        Given the `free` terms, they should be tightest at the best submodels, and else at the fit.
+        """
         return None
 
     def changes(self, inside: Flags, fit: Fits) -> Floats | None:

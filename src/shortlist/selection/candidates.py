@@ -88,6 +88,11 @@ class Candidates(ABC):
         """Rank the models now, so that progress and refusals come with the user's call."""
         _ = self.found
 
+    @property
+    def interrupted(self) -> bool:
+        """Whether Ctrl-C cut any of the work short."""
+        return False
+
     def leading(self) -> Models:
         """Enough of the best models to stand for the set, whatever `top` is."""
         return self.found.models

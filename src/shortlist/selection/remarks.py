@@ -120,7 +120,7 @@ def _search_notes(search: Search) -> list[str]:
 
 
 def _why_unproven(search: Search) -> str:
-    if search.allowance.interrupted:
+    if search.interrupted:
         cause = "Ctrl-C stopped the search"
     elif search.allowance.left <= 0:
         cause = "The time limit stopped the search"

@@ -14,7 +14,7 @@ from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
 from shortlist.kernels.admissible import droppable
 from shortlist.kernels.listing import distinct, joined, rows_of
-from shortlist.kernels.subsets import Control, Engine, Found, Meter, Models, Moments, Ranking
+from shortlist.kernels.subsets import Engine, Found, Meter, Models, Moments, Ranking
 from shortlist.resampling.tuning import Curve, tuning_curve
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.workers import Workers
@@ -58,12 +58,16 @@ class Search(Candidates):
     ) -> None:
         super().__init__(plan, design, seed, workers)
         self.top, self.constraints = top, plan.constraints
-        self.allowance = Allowance(plan.time_limit, Control(workers=workers, rough=plan.rough))
+        self.allowance = Allowance(plan.time_limit, workers, plan.rough)
         self.meter = Meter(plan.work_limit)
 
     @property
     def count(self) -> Count:
         return self.constraints.count
+
+    @property
+    def interrupted(self) -> bool:
+        return self.allowance.interrupted
 
     @lazy
     def _fitting(self) -> Searcher:

@@ -14,6 +14,7 @@ from shortlist.errors import ShortlistError
 from shortlist.kernels.subsets import Control, Found
 from shortlist.runtime.deadline import OutOfTime, accepts_best_so_far, interrupt_ends_time, stopping
 from shortlist.runtime.progress import hushed_until, is_outermost
+from shortlist.runtime.workers import Workers
 
 FIRST_NOTICE, LATER_NOTICES = 10.0, 60.0  # seconds
 LATER_SHARE = 0.25  # of the limit, for the weights, however long the ranking took
@@ -25,9 +26,9 @@ MANY_LEVELS, ROWS_PER_LEVEL = 50, 10
 class Allowance:
     """One time limit, which the parts of a search share. Time between them does not count."""
 
-    def __init__(self, seconds: float | None, control: Control) -> None:
+    def __init__(self, seconds: float | None, workers: Workers, rough: bool = False) -> None:
         self.limit = self.left = math.inf if seconds is None else seconds
-        self.control, self.interrupted = control, False
+        self.workers, self.rough, self.interrupted = workers, rough, False
 
     @contextmanager
     def preparing(self, design: Design) -> Iterator[None]:
@@ -51,11 +52,12 @@ class Allowance:
         """`gap` words how far an unfinished answer may be from the best, for a long wait."""
         least = min(self.limit, max(LATER_SHARE * self.limit, SHORT_WAIT))
         seconds = self.limit if anew else max(self.left, least)
-        start, control = time.monotonic(), self.control
+        start = time.monotonic()
+        control = Control(start + seconds, self.workers, rough=self.rough)
         if gap and is_outermost():
             control = replace(control, watch=_Notice(gap, seconds))
         with interrupt_ends_time() as interrupted:
-            yield replace(control, deadline=start + seconds)
+            yield control
             if interrupted():
                 self.interrupted, self.limit, self.left = True, SHORT_WAIT, 0.0
         self.left -= time.monotonic() - start

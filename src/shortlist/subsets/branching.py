@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from shortlist.kernels.admissible import are_admissible
 from shortlist.kernels.fitter import Fits, Fitter
 from shortlist.kernels.listing import rows_of
-from shortlist.kernels.subsets import NOT_CONVERGED
+from shortlist.kernels.subsets import NOT_CONVERGED, Models
 from shortlist.runtime.deadline import Deadline, OutOfTime, stopping
 from shortlist.runtime.progress import Advance, checkpoint
 from shortlist.subsets.best import BestList
@@ -47,6 +48,7 @@ class Explorer:
         self.failed: set[int] = set()
         self.ranks = {0: 0}
         self.work = 0.0
+        self.refitted: Node | None = None  # the fitter still remembers its fit
 
     def expired(self) -> bool:
         return self.deadline.passed() and len(self.best.models.size) > 0
@@ -62,8 +64,7 @@ class Explorer:
             nodes = self._bounded(nodes, None)
             if nodes and nodes[0].fit:
                 self._fit_all(strongest_terms(terms, self._order(nodes[0])), nodes[0])
-                for models in local_search(terms, self.best):
-                    self._fit_all(models, nodes[0])
+                local_search(terms, self.best, partial(self._fit_some, nodes[0]))
         return nodes
 
     def explore(self, stack: list[Node], budget: float) -> None:
@@ -129,6 +130,8 @@ class Explorer:
         """Each child drops a term and fixes the stronger ones, so large children are poor ones."""
         terms, children = self.terms, []
         fixed, allowed, smallest = node.fixed, node.allowed, node.smallest
+        hopeful = self.best.limits >= node.bound - self.best.slack(node.bound)
+        largest = hopeful.nonzero()[0].max(initial=-1)
         for term in order:
             if not (allowed & ~fixed) >> term & 1:
                 continue
@@ -138,6 +141,8 @@ class Explorer:
                 return children
             if self.fitter.nested:
                 smallest = terms.columns(fixed) if node.full_rank else self._size(fixed)
+            if smallest > largest:
+                return children
             if fixed.bit_count() == terms.max_terms:
                 allowed = fixed
         if node.fit is None or fixed != node.allowed:
@@ -192,10 +197,15 @@ class Explorer:
         while some := list(islice(unseen, step)):
             self._fit(some, node)
 
+    def _fit_some(self, node: Node, models: list[int]) -> Models:
+        fits = rows_of(self._fit(models, node), slice(-len(models), None))
+        return as_models(self.terms.inside(models), fits)
+
     def _fit(self, models: list[int], parent: Node | None = None) -> Fits:
         """Fit and offer the models. The parent may be refitted before them, to give them starts."""
         starts, first = None, 0
-        if parent and parent.fit and parent.fit.regular[0]:
+        if parent and parent is not self.refitted and parent.fit and parent.fit.regular[0]:
+            self.refitted = parent
             models, starts, first = [parent.allowed, *models], parent.fit.coefficients, 1
         inside = self.terms.inside(models)
         fits = self.fitting.fit(inside, starts)

@@ -25,6 +25,7 @@ class Task(NamedTuple):
     best: BestList
     deadline: Deadline
     stack: list[Node]
+    work: float
 
 
 class Outcome(NamedTuple):
@@ -46,7 +47,7 @@ def branch_and_bound(fitter: Fitter, terms: TermSets, best: BestList, control: C
             control.watch(partial(_found, explorer, stack))
             # The lists of one round's tasks are copied now, before any of them reports.
             tasks = [
-                Task(fitter, terms, best.copy(), deadline, stack[k::TASKS_PER_ROUND])
+                Task(fitter, terms, best.copy(), deadline, stack[k::TASKS_PER_ROUND], TASK_WORK)
                 for k in range(min(TASKS_PER_ROUND, len(stack)))
             ]
             stack = []
@@ -63,7 +64,7 @@ def branch_and_bound(fitter: Fitter, terms: TermSets, best: BestList, control: C
 
 def _explore(task: Task) -> Outcome:
     explorer = Explorer(task.fitter, task.terms, task.best, task.deadline)
-    explorer.explore(task.stack, TASK_WORK)
+    explorer.explore(task.stack, task.work)
     return Outcome(
         task.best.models, task.stack, explorer.failed, explorer.fitting.fitted, explorer.work
     )

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from shortlist.arrays import Flags, Floats
-from shortlist.kernels.admissible import DROPPED, exclusions, whole_space
+from shortlist.kernels.admissible import DROPPED, States, consequences, exclusions, whole_space
 from shortlist.kernels.subsets import BASE, Space
+from shortlist.runtime.lazy import lazy
 
 
 def as_sets(flags: Flags) -> list[int]:
@@ -36,6 +37,10 @@ class TermSets:
         self.width: list[int] = self.widths.tolist()
         self.base = int(np.count_nonzero(usable & (space.owner == BASE)))
         self.uniform = all(width == 1 for width in self.width)
+
+    @lazy
+    def consequences(self) -> States:
+        return consequences(self.space)
 
     def inside(self, models: Sequence[int]) -> Flags:
         """Models by terms."""

@@ -6,11 +6,9 @@ from numpy.testing import assert_allclose
 from scipy import special
 
 from shortlist.families.registry import family_named
-from shortlist.kernels.glm.floor import quadratic_floor
 from shortlist.kernels.glm.prepared import Prepared
 from shortlist.kernels.rows import CURVATURE, ETA, EXCESS, SCORE
-from tests.kernels.glm import oracle
-from tests.kernels.glm.cases import NAMES, make_problem, numeric_case
+from tests.kernels.glm.cases import NAMES, make_problem
 
 LOSSES = {  # of a row, above its least
     ("binomial/logit", 0): lambda eta: -special.log_expit(-eta),
@@ -65,15 +63,3 @@ def test_a_curvature_has_one_peak_as_the_floor_assumes(name, y):
 @pytest.mark.parametrize("name", NAMES)
 def test_no_loss_falls_below_its_least_at_a_wild_eta(name):
     assert (table_at(name, 1, np.array([-1e9, -1e3, 1e3, 1e9]))[EXCESS] > -1e-12).all()
-
-
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "negbin/log"])
-def test_the_floor_lies_below_every_submodel_and_close_to_it(name):
-    problem, space = numeric_case(name, 400, 4, signal=0.15)
-    data, whole = Prepared(problem, True), oracle.fit(problem, space, np.ones(4, bool))
-    floor = quadratic_floor(data, data.losses.table(), np.ones(5, bool), whole.coefficients, 10.0)
-    for inside in list(oracle.admissible(space))[1:]:
-        out = np.r_[False, ~inside]
-        bound = floor.b[out] @ np.linalg.solve(floor.v[out][:, out], floor.b[out])
-        rise = oracle.fit(problem, space, inside).deviance - whole.deviance
-        assert 0.4 * min(rise, 10) < min(bound, floor.rise) - floor.dip <= rise

@@ -48,7 +48,7 @@ WORTH_TRYING = 0.3, 0.02  # a term missed by this share of its price is tried in
 
 
 @kernel
-def _explore(
+def explore(
     s: Stack,
     terms: TermTable,
     tray: Tray,
@@ -120,22 +120,17 @@ def descend(
 ) -> tuple[int, list[Branch]]:
     """Offer the pool a branch's best models. Returns the budget left, and the parts not reached."""
     problem, m = pool.problem, len(root.b)
-    terms = TermTable(
-        widths=np.bincount(root.owner, minlength=problem.terms),
-        consequences=problem.consequences,
-        clashing=np.flatnonzero((problem.consequences[FIXED - 1] == DROPPED).any(axis=0)),
-        cost=np.empty(problem.terms),
-        listed=np.empty(problem.terms, np.int64),
-    )
+    terms = TermTable.of(root.owner, problem.consequences)
     pool.idle |= (branch.state == FREE) & (terms.widths == 0)
-    table = np.array([*pool.ranking, _first_prices(root, len(pool.limit))])
+    table = np.array([*pool.ranking, first_prices(root, len(pool.limit))])
     size = branch.smallest if pool.top is None else root.size + m // 2
     priced = branch._replace(price=branch.price or table[FIRST_PRICE, size])
-    stack = _first_stack(priced, root, room(problem.space, branch.state))
+    stack = stack_for(root, problem.terms)
+    set_out(stack, priced, root, room(problem.space, branch.state))
     tray, scratch, at = pool.tray(), aligned_rows(m + 3, m + 1), 0
     call = min(budget, CALL_WORK)
     while 0 <= at < len(stack.node) - 1 and budget > 0:
-        at, unspent = _explore(stack, terms, tray, table, scratch, problem.floor, at, call)
+        at, unspent = explore(stack, terms, tray, table, scratch, problem.floor, at, call)
         budget, call = budget - (call - unspent), unspent
         pool.collect(tray)
         if call <= 0:
@@ -149,9 +144,14 @@ def descend(
     return budget, [Branch(stack.state[depth].copy(), *facts[depth]) for depth in possible]
 
 
-def _first_stack(branch: Branch, root: Root, places: int) -> Stack:
+def stack_for(root: Root, terms: int) -> Stack:
+    m = len(root.b)
+    return empty_stack(min(m + 3, max(4, STACK_ENTRIES // max(m * m, 1))), terms, m)
+
+
+def set_out(stack: Stack, branch: Branch, root: Root, places: int) -> None:
+    """Make the branch the stack's first node."""
     m, (state, bound, smallest, largest, price, toll) = len(root.b), branch
-    stack = empty_stack(min(m + 3, max(4, STACK_ENTRIES // max(m * m, 1))), len(state), m)
     excess = np.count_nonzero(state == FREE) - places
     stack.node[0] = (
         root.rss,
@@ -171,10 +171,9 @@ def _first_stack(branch: Branch, root: Root, places: int) -> Stack:
     stack.vectors[0, B, :m] = stack.vectors[0, W, :m] = root.b
     patternless = np.sin(1.0 + np.arange(m) ** 2)
     stack.vectors[0, V, :m] = patternless / np.sqrt(root.h.diagonal())
-    return stack
 
 
-def _first_prices(root: Root, sizes: int) -> Floats:
+def first_prices(root: Root, sizes: int) -> Floats:
     """By size: the cost of dropping the strongest column that such a model would lack."""
     costs = np.sort(root.b**2 / root.h.diagonal())[::-1]
     return np.append(costs, 0.0).take(np.arange(sizes) - root.size, mode="clip")

@@ -22,6 +22,15 @@ class TermTable(NamedTuple):
     cost: Floats  # by term, as `price_terms` leaves it
     listed: Ints  # scratch
 
+    @classmethod
+    def of(cls, owner: Ints, consequences: States) -> "TermTable":
+        """For the free columns' terms."""
+        count, excluding = consequences.shape[1], (consequences[FIXED - 1] == DROPPED).any(axis=0)
+        scratch = np.empty(count), np.empty(count, np.int64)
+        return cls(
+            np.bincount(owner, minlength=count), consequences, excluding.nonzero()[0], *scratch
+        )
+
 
 @subroutine
 def lost_to_clashes(state: States, terms: TermTable) -> tuple[int, int]:

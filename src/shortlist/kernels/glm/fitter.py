@@ -9,7 +9,7 @@ from shortlist.kernels.fitter import Accuracy, Fits, Fitter, Floor
 from shortlist.kernels.glm.careful import CarefulFitter
 from shortlist.kernels.glm.data import GlmData
 from shortlist.kernels.glm.defects import NONE, Defect, Defects
-from shortlist.kernels.glm.floor import quadratic_floor
+from shortlist.kernels.glm.floor import Parabolas
 from shortlist.kernels.glm.newton import PRECISE, SHORT_STEP
 from shortlist.kernels.glm.peaks import fit_highest
 from shortlist.kernels.glm.prepared import Prepared
@@ -42,7 +42,7 @@ class GlmFitter(Fitter):
         return ~self.data.all_zero
 
     def fork(self) -> "GlmFitter":
-        _ = self._foreseen  # worked out once, for all forks
+        _ = self._foreseen, self._least_limit  # worked out once, for all forks
         other = copy.copy(self)
         other._run = None
         return other
@@ -71,17 +71,15 @@ class GlmFitter(Fitter):
         loss, deviance = losses.loss(batch.misfit), losses.deviance(batch.misfit, batch.theta)
         return Fits(rank - self.base, loss, deviance, *fits[3:])
 
-    def floor(self, inside: Flags, fit: Fits, limits: Floats) -> Floor | None:
-        data, held = self.data, self.held(inside[None])[0]
+    def floor(self, inside: Flags, fit: Fits, limits: Floats, free: Flags | None) -> Floor | None:
+        data, held, droppable = self.data, self.held(inside[None])[0], None
         if not data.has_floor:
             return None
+        if free is not None:
+            droppable = np.where(np.append(free, False)[self.owner], self.owner, -1)[held]
         allowance = data.losses.misfit_rise(fit.deviance[0], limits - fit.loss[0])
-        rise, table = allowance[allowance < np.inf].max(initial=0), self._own_run().table
-        if not (rise and (floor := quadratic_floor(data, table, held, fit.coefficients[0], rise))):
-            return None
-        allowance += floor.dip
-        allowance[allowance >= floor.rise] = np.inf
-        return Floor(np.flatnonzero(held), floor.b, floor.v, allowance)
+        parabolas = Parabolas(data, self._own_run().table, held, fit.coefficients[0])
+        return parabolas.floor(allowance, droppable)
 
     def changes(self, inside: Flags, fit: Fits) -> Floats:
         held, table, loss = self.held(inside[None])[0], self._own_run().table, self.data.losses.loss
@@ -89,8 +87,19 @@ class GlmFitter(Fitter):
         return loss(np.maximum(fit.deviance + changes, fit.deviance / 2)) - loss(fit.deviance)
 
     def _own_run(self) -> "_Run":
-        self._run = self._run or _Run(self.data, self._foreseen)
+        self._run = self._run or _Run(self.data, self._foreseen, self._least_limit)
         return self._run
+
+    @lazy
+    def _least_limit(self) -> float:
+        """Where θ is estimated: the global model's misfit as θ grows without bound."""
+        problem = self.data.problem
+        if not self.data.profiled or self.data.width >= self.rows:
+            return 0.0
+        limit = GlmFitter(problem._replace(family=problem.family.limit), self.owner)
+        whole = np.ones((1, self.owner.max(initial=BASE) + 1), bool)
+        fit = limit.fit(whole, None, Accuracy.RANKING)
+        return 0.0 if fit.status[0] == NOT_CONVERGED else float(fit.deviance[0])
 
     @lazy
     def _foreseen(self) -> list[Defect]:
@@ -112,12 +121,12 @@ class GlmFitter(Fitter):
 class _Run:
     """One thread's scratch space, and what its earlier fits have taught it."""
 
-    def __init__(self, data: Prepared, known: list[Defect]) -> None:
+    def __init__(self, data: Prepared, known: list[Defect], least_limit: float = 0.0) -> None:
         self.data, self.table, self.defects = data, data.losses.table(), Defects(data, known)
         self.careful = CarefulFitter(data, self.table, self.defects)
         self.solver = data.solver(self.table, 0, data.ceiling)
         self.width = 0  # that the solver has room for
-        self.step = FIRST_BATCH
+        self.step, self.least_limit = FIRST_BATCH, least_limit
 
     def fit(self, batch: Batch, fits: Fits, accuracy: Accuracy) -> None:
         """Fill the batch, and in `fits` the ranks, the infinite signs and which are regular."""
@@ -138,7 +147,9 @@ class _Run:
 
     def _fit_part(self, batch: Batch, fits: Fits, tolerance: float, errors: bool) -> None:
         if not self.defects.known and fits.regular.all():
-            fit_highest(self.solver, batch, NO_FREQUENCIES, tolerance, errors, False)
+            fit_highest(
+                self.solver, batch, NO_FREQUENCIES, tolerance, errors, False, self.least_limit
+            )
         else:
             places = self.defects.in_models(batch.held)
             for place in np.unique(places).tolist():
@@ -159,12 +170,14 @@ class _Run:
     def _fit_alike(self, batch: Batch, place: int, tolerance: float, errors: bool) -> None:
         """Fit models that share one known defect, or have none."""
         if place == NONE:
-            fit_highest(self.solver, batch, NO_FREQUENCIES, tolerance, errors, False)
+            fit_highest(
+                self.solver, batch, NO_FREQUENCIES, tolerance, errors, False, self.least_limit
+            )
             return
         defect, weights = self.defects.known[place], self.data.problem.weights
         batch.held[:, defect.spare] = False
         self.table[PRIOR_WEIGHT] = weights * ~defect.separation.rows
-        fit_highest(self.solver, batch, NO_FREQUENCIES, tolerance, errors, False)
+        fit_highest(self.solver, batch, NO_FREQUENCIES, tolerance, errors, False, self.least_limit)
         self.table[PRIOR_WEIGHT] = weights
         if defect.infinite.any():
             done = batch.status == CONVERGED

@@ -19,19 +19,29 @@ CLEARLY_BETTER = 1e-7  # in the misfit
 
 
 def fit_highest(
-    solver: Solver, batch: Batch, frequencies: Floats, tolerance: float, errors: bool, patient: bool
+    solver: Solver,
+    batch: Batch,
+    frequencies: Floats,
+    tolerance: float,
+    errors: bool,
+    patient: bool,
+    least_limit: float = 0.0,
 ) -> None:
-    """As `newton.fit_batch`."""
+    """As `newton.fit_batch`. No model has a Poisson misfit under `least_limit`."""
     fit_batch(solver, batch, frequencies, tolerance, errors, patient)
     if not solver.profiled:
+        return
+    near_limit = (batch.misfit + NEARLY > least_limit).any()
+    if not (near_limit or (batch.theta > LARGE_THETA).any()):
         return
     # These fits have scratch space of their own, so that the solver keeps its ancestors.
     widest = int(batch.held.sum(axis=1).max(initial=0))
     spare = solver._replace(scratch=new_scratch(widest, 0, len(solver.x)))
     poisson, converged = new_batch(batch.held), batch.status == CONVERGED
-    poisson.coefficients[:] = batch.coefficients
-    limit = spare._replace(address=solver.limit, profiled=False)
-    fit_batch(limit._replace(ceiling=np.inf), poisson, frequencies, SHORT_STEP, False, patient)
+    if near_limit:
+        poisson.coefficients[:] = batch.coefficients
+        limit = spare._replace(address=solver.limit, profiled=False, ceiling=np.inf)
+        fit_batch(limit, poisson, frequencies, SHORT_STEP, False, patient)
 
     def try_from(chosen: Flags, starts: Floats, theta: float) -> None:
         if not len(places := np.flatnonzero(chosen & converged)):

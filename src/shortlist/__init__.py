@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from shortlist.api.evidence import posterior_probability as posterior_probability
     from shortlist.api.fitting import anova as anova
     from shortlist.api.fitting import fit as fit
+    from shortlist.api.loading import load as load
     from shortlist.api.reporting import report as report
     from shortlist.api.sample_size import sample_size as sample_size
     from shortlist.api.searching import compare as compare
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     from shortlist.splits.holdout import Holdout as Holdout
     from shortlist.splits.kfold import KFold as KFold
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use, so that importing the package costs nothing.
 _EXPORTS = {
@@ -54,6 +55,7 @@ _EXPORTS = {
         "posterior_probability",
     ),
     "api.fitting": ("anova", "fit"),
+    "api.loading": ("load",),
     "api.reporting": ("report",),
     "api.sample_size": ("sample_size",),
     "api.shrinking": ("shrink",),

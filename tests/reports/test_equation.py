@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.special import ndtr
 
 import shortlist as sl
-from shortlist.reports.equation import equation
+from shortlist.results.equation import equation
 from tests.reports.reading import code
 from tests.simulate import mixed_table
 

@@ -7,7 +7,7 @@ import pytest
 import shortlist as sl
 from shortlist.api import reporting
 from shortlist.cli import main
-from shortlist.reports.saving import REPORT_FORMATS, Destination
+from shortlist.runtime.destination import REPORT_FORMATS, Destination
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from shortlist.data.reading import read_table
+from shortlist.signatures import public
 
 _PENGUINS = files("shortlist") / "datasets" / "penguins.csv"
 PENGUINS_CREDIT = (
@@ -14,6 +15,7 @@ PENGUINS_CREDIT = (
 )
 
 
+@public()
 def penguins() -> pd.DataFrame:
     """Sizes of 344 penguins of three species, from the Palmer Archipelago, Antarctica."""
     with as_file(_PENGUINS) as path:

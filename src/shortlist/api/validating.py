@@ -25,6 +25,7 @@ from shortlist.results.cross_validation import CrossValidation
 from shortlist.results.result import Trained
 from shortlist.results.rivals import rivals_of
 from shortlist.results.roc import Roc
+from shortlist.results.saved import Saved, entrant_on
 from shortlist.results.validating import Contest
 from shortlist.runtime.workers import Workers
 from shortlist.signatures import public
@@ -32,7 +33,7 @@ from shortlist.signatures import public
 
 @public()
 def cross_validate(
-    result: Trained | Mapping[str, Trained] | Sequence[Trained],
+    result: Trained | Saved | Mapping[str, Trained] | Sequence[Trained],
     folds: Any = None,
     *,
     repeats: int = 1,
@@ -66,7 +67,17 @@ def cross_validate(
     """
     level, seed = confidence_level(level), whole_number("seed", seed)
     workers = Workers.of(jobs, executor)
-    threshold, named = number("threshold", threshold, 0, 1), _named(result)
+    threshold = number("threshold", threshold, 0, 1)
+    if isinstance(result, Saved):
+        if test is None or folds is not None or against:
+            raise ShortlistError(
+                "A saved model holds no rows, so it can only be validated alone, on a table that "
+                "you give as test."
+            )
+        table = as_source(test)
+        entrant = entrant_on(result, table, options)
+        return Contest([entrant], level, seed, [], options, threshold, by).on_table(table)
+    named = _named(result)
     first = next(iter(named.values()))
     whole_groups = choice("groups", groups, ("new", "known")) == "new"
     if test is not None and (folds is not None or repeats != 1):

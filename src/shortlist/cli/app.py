@@ -12,6 +12,7 @@ from cyclopts import App, CycloptsError, Parameter
 from shortlist import __version__
 from shortlist.cli.demo import demo
 from shortlist.cli.fit import fit
+from shortlist.cli.predict import predict
 from shortlist.cli.report import report
 from shortlist.cli.search import compare, search
 from shortlist.cli.shrink import shrink
@@ -29,7 +30,16 @@ app = App(
     help_format="plaintext",
     default_parameter=Parameter(negative=()),
 )
-COMMANDS: list[Callable[..., None]] = [demo, report, search, fit, compare, validate, shrink]
+COMMANDS: list[Callable[..., None]] = [
+    demo,
+    report,
+    search,
+    fit,
+    compare,
+    validate,
+    shrink,
+    predict,
+]
 for place, command in enumerate(COMMANDS):
     app.command(command, sort_key=place)
 

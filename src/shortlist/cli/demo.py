@@ -8,7 +8,7 @@ from shortlist.cli.options import Output
 from shortlist.cli.output import show, warn
 from shortlist.cli.plotting import Plot, PlotFile, SetPlot
 from shortlist.errors import ShortlistError
-from shortlist.reports.saving import REPORT_FORMATS, Destination
+from shortlist.runtime.destination import REPORT_FORMATS, Destination
 
 FORMULA = (
     "body_mass_g ~ species * sex + flipper_length_mm + bill_length_mm + bill_depth_mm + island"

@@ -15,6 +15,7 @@ from shortlist.cli.options import (
 )
 from shortlist.cli.output import show, with_predictions
 from shortlist.cli.plotting import FitPlot, Plot, PlotFile
+from shortlist.cli.predict import ModelFile, Save
 from shortlist.options import (
     ErrorOptions,
     ModelOptions,
@@ -30,6 +31,7 @@ def fit(
     threshold: float = 0.5,
     predict: Predict = None,
     interval: Interval = "confidence",
+    save: Save = None,
     plot: Plot = None,
     plot_kind: FitPlot = None,
     modelling: Modelling = ModelOptions(),
@@ -43,6 +45,7 @@ def fit(
     Args:
         threshold: The chance from which a binary model predicts the event.
     """
+    model_file = ModelFile(save, file, predict)
     picture, data = PlotFile(plot, plot_kind, file, predict), reading.read(file)
     model = sl.fit(formula, data, **given(modelling, errors))
     document = model.summary(threshold)
@@ -53,4 +56,5 @@ def fit(
         )
         document = with_predictions(document, predictions, caption, output)
     show(document, output)
+    model_file.save(model)
     picture.save(model)

@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from shortlist.cli.output import warn
 from shortlist.errors import ShortlistError, choice
-from shortlist.reports.saving import PLOT_FORMATS, Destination
+from shortlist.runtime.destination import PLOT_FORMATS, Destination
 
 if TYPE_CHECKING:
     from shortlist.results.result import Result

@@ -18,6 +18,7 @@ from shortlist.cli.options import (
 )
 from shortlist.cli.output import show, warn
 from shortlist.cli.plotting import Plot, PlotFile, ReportPlot
+from shortlist.cli.predict import ModelFile, Save
 from shortlist.options import (
     ErrorOptions,
     ModelOptions,
@@ -25,7 +26,7 @@ from shortlist.options import (
     RankingOptions,
     SearchOptions,
 )
-from shortlist.reports.saving import REPORT_FORMATS, Destination
+from shortlist.runtime.destination import REPORT_FORMATS, Destination
 
 
 def report(
@@ -38,6 +39,7 @@ def report(
     folds: str | None = None,
     replicates: int | None = None,
     seed: Seed = 0,
+    save: Save = None,
     plot: Plot = None,
     plot_kind: ReportPlot = None,
     choosing: Choosing = RankingOptions(),
@@ -58,6 +60,7 @@ def report(
         replicates: The number of bootstrap draws. 500 by default; fewer for a large problem.
     """
     Destination(out, REPORT_FORMATS, [file])
+    model_file = ModelFile(save, file)
     picture, data = PlotFile(plot, plot_kind, file), reading.read(file)
     options = given(choosing, searching, modelling, errors, predicting)
     options |= {"top": top, "folds": folds_option(folds), "replicates": replicates}
@@ -66,4 +69,5 @@ def report(
     result.save(out)
     warn(f"Wrote the report to {out}")
     show(result.summary(output.format in ("json", "csv") or output.table is not None), output)
+    model_file.save(result.models)
     picture.save(result)

@@ -25,6 +25,7 @@ from shortlist.cli.options import (
 )
 from shortlist.cli.output import show, with_predictions
 from shortlist.cli.plotting import Plot, PlotFile, SetPlot
+from shortlist.cli.predict import ModelFile, Save
 from shortlist.errors import ShortlistError
 from shortlist.options import (
     ErrorOptions,
@@ -55,6 +56,7 @@ def search(
     predict: Predict = None,
     interval: Interval = None,
     seed: Seed = 0,
+    save: Save = None,
     plot: Plot = None,
     plot_kind: SetPlot = None,
     choosing: Choosing = RankingOptions(),
@@ -72,6 +74,7 @@ def search(
         top: How many models to list. By default 1,000 are found, and text shows 10.
         by_size: Add the best model of each size.
     """
+    model_file = ModelFile(save, file, predict)
     picture, data = PlotFile(plot, plot_kind, file, predict), reading.read(file)
     options = given(choosing, searching, modelling, errors)
     options |= {"folds": folds_option(folds), "seed": seed}
@@ -83,6 +86,7 @@ def search(
         document = models.summary(top, by_size or output.table == "by_size")
     document = _with_predictions(document, models, predict, interval, predicting, reading, output)
     show(document, output)
+    model_file.save(models)
     picture.save(models)
     if models.candidates.interrupted:
         raise KeyboardInterrupt  # so that a script can tell by the exit status
@@ -96,6 +100,7 @@ def compare(
     predict: Predict = None,
     interval: Interval = None,
     seed: Seed = 0,
+    save: Save = None,
     plot: Plot = None,
     plot_kind: SetPlot = None,
     choosing: Choosing = RankingOptions(),
@@ -113,6 +118,7 @@ def compare(
     """
     if len(formulas) < 2:
         raise ShortlistError("compare needs two or more formulas. For one, use fit or search.")
+    model_file = ModelFile(save, file, predict)
     picture = PlotFile(plot, plot_kind, file, predict)
     options = given(choosing, modelling, errors)
     options |= {"folds": folds_option(folds), "seed": seed}
@@ -125,6 +131,7 @@ def compare(
         _with_predictions(models.summary(), models, predict, interval, predicting, reading, output),
         output,
     )
+    model_file.save(models)
     picture.save(models)
 
 

@@ -21,6 +21,7 @@ from shortlist.cli.options import (
 )
 from shortlist.cli.output import show, with_predictions
 from shortlist.cli.plotting import Plot, PlotFile, ShrinkPlot
+from shortlist.cli.predict import ModelFile, Save
 from shortlist.options import (
     ModelOptions,
     PredictOptions,
@@ -38,6 +39,7 @@ def shrink(
     predict: Predict = None,
     interval: Interval = None,
     level: Level = 0.95,
+    save: Save = None,
     plot: Plot = None,
     plot_kind: ShrinkPlot = None,
     shrinking: Shrinking = ShrinkOptions(),
@@ -54,6 +56,7 @@ def shrink(
     """
     from shortlist.results.shrinkage_summary import path_coefficients
 
+    model_file = ModelFile(save, file, predict)
     picture, data = PlotFile(plot, plot_kind, file, predict), reading.read(file)
     with parallel.options() as workers:
         options = given(modelling, shrinking) | workers
@@ -67,4 +70,5 @@ def shrink(
         )
         document = with_predictions(document, predictions, "On the scale of the response.", output)
     show(document, output)
+    model_file.save(result)
     picture.save(result)

@@ -18,6 +18,7 @@ from shortlist.data.origin import Origin
 from shortlist.data.tidying import typed_frame
 from shortlist.data.workbooks import read_workbook
 from shortlist.errors import ShortlistError
+from shortlist.signatures import public
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _NO_TABLE = {
@@ -30,6 +31,7 @@ _NO_TABLE = {
 }
 
 
+@public()
 def read_table(
     source: str | os.PathLike[str],
     *,

@@ -163,10 +163,12 @@ class _Builder:
                 names = labels[unseen].without_unused().levels
                 tolerated.update(dict.fromkeys(f"{node.label}[{name}]" for name in names))
             elif unseen.any():
+                strange = labels[unseen].without_unused().levels
+                names = listing((f'"{name}"' for name in strange), most=50)
                 raise ShortlistError(
-                    f'{node.label} has the unseen level "{labels.levels[labels.codes[unseen][0]]}" '
-                    f"in {self.evaluator.data.first(unseen)}. The model knows {listing(levels)}: "
-                    "use one of those, or leave the row out."
+                    f"{node.label} has the unseen level{'s' * (len(strange) > 1)} {names}, from "
+                    f"{self.evaluator.data.first(unseen)} on. The model knows {listing(levels)}: "
+                    "use one of those, or leave out such rows."
                 )
         return self.codes[node.label]
 

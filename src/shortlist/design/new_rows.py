@@ -1,7 +1,9 @@
 """Rows that a model was not trained on, read with the training rows' types and encoding."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import ChainMap
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,38 +11,57 @@ from shortlist.data.columns import MISSING, Column, Labels
 from shortlist.data.source import Source
 from shortlist.design.building import SharedRows
 from shortlist.design.design import Design
+from shortlist.design.encoding import Encoding
+from shortlist.design.formula import Formula
+from shortlist.design.layout import Layout
 from shortlist.design.nodes import Node
 from shortlist.design.ranges import Ranges
+from shortlist.design.response import ResponseReader
 from shortlist.design.weighting import AMOUNTS
 from shortlist.errors import ShortlistError, suggestion
 
 
+class Reading(NamedTuple):
+    """How a model reads a table's response and weights. It holds no rows."""
+
+    formula: Formula
+    reader: ResponseReader
+    ranges: Ranges
+    roles: Mapping[str, str]
+
+    @classmethod
+    def of(cls, design: Design) -> "Reading":
+        return cls(design.formula, design.reader, design.ranges, design.origin.roles)
+
+
 def designs_for_testing(
-    designs: Sequence[Design], source: Source, inputs: Sequence[Node], optional: Collection[str]
+    models: Sequence[Reading], source: Source, inputs: Sequence[Node], optional: Collection[str]
 ) -> list[Design]:
-    """A table's rows that have the response and these inputs, as each design reads its response.
+    """A table's rows that have the response and these inputs, as each model reads its response.
 
     They hold no terms: predictors encode the rows for themselves.
     """
-    first = designs[0]
-    nodes = [*(design.formula.response for design in designs), *first.formula.offsets, *inputs]
+    first = models[0]
+    nodes = [*(model.formula.response for model in models), *first.formula.offsets, *inputs]
     wanted = dict.fromkeys(name for node in nodes for name in node.names())
-    columns: dict[str, Column] = {}
-    for design in designs:
-        own = [name for name in wanted if name in design.data.whole and name not in columns]
-        needed = [name for name in own if name not in optional]
-        columns |= new_columns(design.ranges, source, needed, set(own) - set(needed))
+    ranges = Ranges(
+        ChainMap(*(dict(model.ranges.ends) for model in models)),
+        ChainMap(*(dict(model.ranges.codes) for model in models)),
+    )
+    needed = [name for name in wanted if name not in optional]
+    columns = new_columns(ranges, source, needed, wanted.keys() - set(needed))
     roles = {
         role: _found(source, name)
-        for role, name in first.origin.roles.items()
+        for role, name in first.roles.items()
         if role == AMOUNTS[0] or source.find(name)  # new rows may be individuals, from anywhere
     }
     shared, tests = SharedRows.complete(nodes, columns, source, roles, optional=optional), []
     shared = replace(shared, data=replace(shared.data, unseen={}))
-    for design in designs:
-        data, sampling, response, _ = shared.weighted(design.reader, design.formula, roles)
-        rows = replace(design, data=data, response=response, sampling=sampling).null()
-        tests.append(replace(rows, origin=shared.origin, notes=shared.notes))
+    for formula, reader, _, _ in models:
+        data, sampling, response, _ = shared.weighted(reader, formula, roles)
+        encoding = Encoding(Layout(replace(formula, terms=(), intercept=True), {}, {}))
+        rows = data, encoding.encode(data), encoding.offset(data), reader, response, sampling
+        tests.append(Design(encoding, *rows, shared.origin, shared.notes))
     return tests
 
 

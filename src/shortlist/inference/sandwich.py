@@ -135,8 +135,8 @@ class StratifiedSandwich(Sandwich):
         self.meat = (totals.T * (1 + 1 / spare)[stratum]) @ totals - (sums.T / spare) @ sums
         self.blind = self.basis[:0]
         # svyglm takes off one for each slope, which leaves none in a large model.
-        df = len(totals) - np.count_nonzero(present) + self.lonely
-        self.df = max(df + 1 - totals.shape[1], df / 2)
+        df = len(totals) - np.count_nonzero(present)
+        self.df = max(df + 1 - totals.shape[1], df / 2, 1)
 
     def degrees_of_freedom(self, contrasts: Floats) -> float:
         return self.df + len(contrasts) - 1  # so that a joint F test keeps `df`

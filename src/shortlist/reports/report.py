@@ -5,7 +5,6 @@ import pandas as pd
 from shortlist.inference.remarks import design_notes
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Content, Gap, Items, Picture, Section
-from shortlist.reports.saving import REPORT_FORMATS, Destination, PathLike
 from shortlist.reports.sections import (
     conclusion,
     data,
@@ -18,6 +17,7 @@ from shortlist.reports.sections import (
 )
 from shortlist.results.result import Plots, Result
 from shortlist.results.wording import rows_used
+from shortlist.runtime.destination import REPORT_FORMATS, Destination, PathLike
 from shortlist.tables.document import Document, Table
 from shortlist.tables.formats import render
 

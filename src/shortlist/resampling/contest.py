@@ -52,7 +52,7 @@ def on_folds(
     if groups is not None and not rows.split_any(groups):
         scorers = [replace(scorer, new_groups=True) for scorer in scorers]
     task, probe = probed(splits, sample, generator(seed, PROBING))
-    everyone, judge = [*entrants, _null(design)], scorers[0]
+    everyone, judge = [*entrants, _null(entrants[0])], scorers[0]
     folds = [
         run_folds(entrant.procedure, entrant.design, scorer, task, seed, workers)
         for entrant, scorer in zip(everyone, [*scorers, judge], strict=True)
@@ -90,7 +90,7 @@ def on_test_rows(
     target, judge = tests[0], scorers[0]
     splits, records = [Split(np.arange(target.n))], []
     for entrant, scorer, test in zip(
-        [*entrants, _null(entrants[0].design)], [*scorers, judge], [*tests, target], strict=True
+        [*entrants, _null(entrants[0])], [*scorers, judge], [*tests, target], strict=True
     ):
         held = HeldOut.of([Fold(scorer.read(entrant.outcome, entrant.design, test))], splits)
         records.append(Record(entrant.name, held, _apparent(entrant, scorer, judge), {}))
@@ -98,11 +98,15 @@ def on_test_rows(
     return Validation(records[:-1], records[-1], judge, target, Rows.of(splits), units)
 
 
-def _null(design: Design) -> Entrant:
-    return Entrant(NULL, NullModel(), design, NullModel().run(design, generator(0, SPLITTING)))
+def _null(first: Entrant) -> Entrant:
+    rng = generator(0, SPLITTING)
+    outcome = first.stored.null if first.stored else NullModel().run(first.design, rng)
+    return first._replace(name=NULL, procedure=NullModel(), outcome=outcome)
 
 
 def _apparent(entrant: Entrant, scorer: Scorer, judge: Scorer) -> dict[str, float]:
+    if entrant.stored:
+        return {}
     design = entrant.design
     found = judge.measures(design.response, scorer.read(entrant.outcome, design, design))
     return {name: measure.estimate for name, measure in found.items()}

@@ -10,6 +10,7 @@ import numpy as np
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.core.predictor import Predictor
 from shortlist.design.design import Design
+from shortlist.design.new_rows import Reading
 from shortlist.splits.scheme import Split
 
 
@@ -52,6 +53,13 @@ class Procedure(ABC):
         return [None] * len(splits)
 
 
+class Stored(NamedTuple):
+    """What a saved model has in place of its training rows."""
+
+    reading: Reading
+    null: Outcome
+
+
 class Entrant(NamedTuple):
     """A procedure that is to be validated."""
 
@@ -59,3 +67,4 @@ class Entrant(NamedTuple):
     procedure: Procedure
     design: Design
     outcome: Outcome  # on all the rows
+    stored: Stored | None = None

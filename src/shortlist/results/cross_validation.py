@@ -158,7 +158,7 @@ class CrossValidation(Result):
 
     @lazy
     def needed(self) -> SampleSize | None:
-        return SampleSize.of(self.validation, self._first.design)
+        return None if self._first.stored else SampleSize.of(self.validation, self._first.design)
 
     def named(self, procedure: str | None) -> str:
         """That procedure, or by default the first."""
@@ -179,7 +179,8 @@ class CrossValidation(Result):
         ]
         if self.needed:
             blocks.append(self.needed.sentence)
-        return Document(f"Validation of {self._first.design.formula.brief}", blocks, self.notes)
+        formula = (self._first.stored.reading if self._first.stored else self._first.design).formula
+        return Document(f"Validation of {formula.brief}", blocks, self.notes)
 
     def verdict(self) -> str:
         """What the first procedure achieves: against no terms, against its rivals, and in trust."""

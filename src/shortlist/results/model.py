@@ -22,6 +22,7 @@ from shortlist.options import ErrorOptions
 from shortlist.resampling.procedure import Outcome
 from shortlist.resampling.refit import Refit, outcome_of
 from shortlist.results.diagnostics import Diagnostics
+from shortlist.results.equation import equation
 from shortlist.results.model_summary import summarise_model
 from shortlist.results.result import Trained, by_row, with_notes
 from shortlist.signatures import public
@@ -36,6 +37,9 @@ class Fitted(Trained):
     @property
     def formula(self) -> str:
         return str(self.fit.design.formula)
+
+    def equation(self) -> str:
+        return equation(self.fit)
 
     def glance(self) -> pd.DataFrame:
         """One row: n, k, log-likelihood, the criteria, deviance, and R² or its analogues."""

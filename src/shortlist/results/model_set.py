@@ -201,6 +201,9 @@ class ModelSet(Trained):
         )
         return draws.included.mean(axis=0)
 
+    def equation(self) -> str:
+        return self.best.equation()
+
     def summary(self, shown: int | None = None, by_size: bool = False) -> Document:
         """With `shown` models in place of ten, and perhaps the best model of each size."""
         return summarise_set(self, shown, by_size)

@@ -8,14 +8,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from shortlist.core.predictor import INTERVALS, NO_CONFIDENCE, Bands
+from shortlist.core.kind import described, fit_design
+from shortlist.core.predictor import INTERVALS, NO_CONFIDENCE, Bands, Predictor
 from shortlist.data.source import Source, as_source
 from shortlist.design.design import Design
+from shortlist.design.new_rows import Reading
+from shortlist.design.ranges import Ranges
 from shortlist.errors import ShortlistError, choice, confidence_level
 from shortlist.options import PredictOptions
 from shortlist.resampling.procedure import Entrant, Outcome, Procedure
+from shortlist.results.equation import equation_of
 from shortlist.results.predicting import new_predictions, prediction_table
+from shortlist.results.wording import rows_used
+from shortlist.runtime.destination import PathLike
 from shortlist.signatures import public
+from shortlist.storage.portable import Portable
 from shortlist.tables.document import Document
 from shortlist.tables.formats import render
 
@@ -68,23 +75,18 @@ class Result(ABC):
         return self.render("html")
 
 
-class Trained(Result):
-    """The result of a procedure, which predicts, and which validation can redo on other rows."""
+class Predicts(Result):
+    """What a model can do without its rows."""
 
-    design: Design
-    source: Source
-    procedure: Procedure
     level: float = 0.95
 
     @property
     @abstractmethod
-    def outcome(self) -> Outcome:
-        """What the procedure learned from all the rows."""
+    def predictor(self) -> Predictor: ...
 
     @property
-    def entrant(self) -> Entrant:
-        """As validation takes it."""
-        return Entrant(self.procedure.label, self.procedure, self.design, self.outcome)
+    @abstractmethod
+    def ranges(self) -> Ranges: ...
 
     @property
     def bounds_the_mean(self) -> bool:
@@ -94,6 +96,10 @@ class Trained(Result):
     @property
     def bands(self) -> Bands:
         raise ShortlistError("This result has no intervals. Leave out the option interval.")
+
+    @abstractmethod
+    def equation(self) -> str:
+        """The formula of its predictions, with enough digits to give them."""
 
     @public()
     def predict(
@@ -109,24 +115,93 @@ class Trained(Result):
         Args:
             interval: "confidence" for the mean, or "prediction" for a new observation.
         """
-        predictor, level = self.outcome.predictor.with_options(options), self._level(level)
+        predictor, level = self.predictor.with_options(options), self._level(level)
         kind = "" if interval is None else choice("interval", interval, INTERVALS)
         if kind == "confidence" and not self.bounds_the_mean:
             raise ShortlistError(NO_CONFIDENCE)
         bands = self.bands.with_options(options) if kind else None
         if new is None:
-            data = self.design.data
-            bounds = bands.bounds(data, kind, level) if bands else None
-            table = prediction_table(predictor, predictor.predict(data), bounds)
-            table = by_row(table, self.design, self.source)
+            table = self._own_rows(predictor, bands, kind, level)
         else:
-            table = new_predictions(
-                as_source(new), self.design.ranges, predictor, bands, kind, level
-            )
+            table = new_predictions(as_source(new), self.ranges, predictor, bands, kind, level)
         return with_notes(table, bands.notes(kind) if bands else ())
+
+    def save(self, path: PathLike) -> None:
+        """As a JSON file that holds no rows, for `load` and the command predict."""
+        from shortlist.storage.files import write_record
+
+        portable, data = self._portable()
+        write_record(portable, path, data)
+
+    @abstractmethod
+    def _own_rows(
+        self, predictor: Predictor, bands: Bands | None, interval: str, level: float
+    ) -> pd.DataFrame: ...
+
+    @abstractmethod
+    def _portable(self) -> tuple[Portable, PathLike | None]:
+        """With the file of its data, if any."""
 
     def _level(self, level: float | None) -> float:
         return self.level if level is None else confidence_level(level)
+
+
+class Trained(Predicts):
+    """The result of a procedure, which validation can redo on other rows."""
+
+    design: Design
+    source: Source
+    procedure: Procedure
+
+    @property
+    @abstractmethod
+    def outcome(self) -> Outcome:
+        """What the procedure learned from all the rows."""
+
+    @property
+    def entrant(self) -> Entrant:
+        """As validation takes it."""
+        return Entrant(self.procedure.label, self.procedure, self.design, self.outcome)
+
+    @property
+    def predictor(self) -> Predictor:
+        return self.outcome.predictor
+
+    @property
+    def ranges(self) -> Ranges:
+        return self.design.ranges
+
+    def equation(self) -> str:
+        return equation_of(self.design, self.predictor)
+
+    def _own_rows(
+        self, predictor: Predictor, bands: Bands | None, interval: str, level: float
+    ) -> pd.DataFrame:
+        data = self.design.data
+        bounds = bands.bounds(data, interval, level) if bands else None
+        table = prediction_table(predictor, predictor.predict(data), bounds)
+        return by_row(table, self.design, self.source)
+
+    def _portable(self) -> tuple[Portable, PathLike | None]:
+        design, description, label = self.design, described(self.design), self.procedure.label
+        try:
+            bands: Bands | str = self.bands
+        except ShortlistError as error:
+            bands = str(error)
+        portable = Portable(
+            title=f"{description.title}: {design.formula.brief}",
+            origin=f"This is the {label}, from {rows_used(design)}.",
+            predicted=description.mean or description.predicted,
+            equation=self.equation(),
+            notes=tuple(self.notes),
+            level=self.level,
+            reading=Reading.of(design),
+            predictor=self.predictor,
+            bands=bands,
+            procedure=label,
+            null=fit_design(design.null()).predictor,
+        )
+        return portable, self.source.path
 
 
 def by_row(table: pd.DataFrame, design: Design, source: Source) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from shortlist.data.columns import Labels
 from shortlist.data.source import Source
 from shortlist.design.design import Design
-from shortlist.design.new_rows import designs_for_testing
+from shortlist.design.new_rows import Reading, designs_for_testing
 from shortlist.errors import listing
 from shortlist.options import PredictOptions
 from shortlist.resampling.contest import on_folds, on_test_rows, scorers_of
@@ -49,7 +49,8 @@ class Contest:
         predictors = [each.outcome.predictor.with_options(self.options) for each in entrants]
         inputs = [node for predictor in predictors for node in predictor.inputs]
         optional = [name for predictor in predictors for name in predictor.optional_columns]
-        tests = designs_for_testing([each.design for each in entrants], table, inputs, optional)
+        readings = [e.stored.reading if e.stored else Reading.of(e.design) for e in entrants]
+        tests = designs_for_testing(readings, table, inputs, optional)
         validation, target = on_test_rows(entrants, scorers, tests), tests[0]
         notes = [f"In the test table: {note}" for note in target.notes]
         if unseen := target.data.unseen:
@@ -59,6 +60,8 @@ class Contest:
             )
         scheme_name = f"an outside test table of {target.n:,} rows"
         method = f"Trained on {rows_used(entrants[0].design)}, and validated on {scheme_name}."
+        if entrants[0].stored:
+            method = f"Validated as it was saved, on {scheme_name}."
         return self._result(validation, scheme_name, method, sites, notes)
 
     def _sites(self, source: Source) -> Labels | None:

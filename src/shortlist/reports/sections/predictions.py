@@ -7,7 +7,7 @@ from shortlist.core.kind import described, kind_of
 from shortlist.errors import listing
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Code, Picture
-from shortlist.reports.equation import equation
+from shortlist.results.equation import equation
 from shortlist.results.figures.predictions import spelled, typical
 from shortlist.results.wording import percent
 

@@ -1,19 +1,21 @@
 """A fit as an equation, with enough digits to give its predictions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 
 import numpy as np
 from numpy.polynomial import Polynomial
 
-from shortlist.arrays import Flags, Floats
+from shortlist.arrays import Flags, Floats, Ints
 from shortlist.core.fit import Fit
-from shortlist.core.kind import kind_of
+from shortlist.core.kind import described, kind_of, parameters_of
 from shortlist.core.parameters import NO_COLUMN
+from shortlist.core.predictor import LinearPredictor, Predictor
 from shortlist.design.bases import NaturalSpline, Polynomials, Scaling
 from shortlist.design.design import Design
 from shortlist.design.functions import arguments
 from shortlist.design.nodes import Node
+from shortlist.inference.translation import parameter_mapping
 
 TOLERANCE = 1e-4  # of the linear predictor's spread, in any row
 DIGITS = range(4, 18)
@@ -22,25 +24,47 @@ DEFINING_DIGITS = 12
 
 def equation(fit: Fit) -> str:
     """A term to a line; then the mean, and the columns of any spline, polynomial or scaling."""
-    design, parameters, digits = fit.design, fit.parameters, _digits(fit)
+    lines = kind_of(fit.design).equation(fit, _speller(fit.design, fit.solution))
+    return "\n\n".join([*lines, *_definitions(fit.design)])
+
+
+def equation_of(design: Design, predictor: Predictor) -> str:
+    """For coefficients of the design that no fit gave: averaged or shrunken ones."""
+    parameters, description = parameters_of(design), described(design)
+    if not isinstance(predictor, LinearPredictor):
+        return "No one equation gives this prediction: it is the mean of several models' own."
+    solution = predictor.solution
+    if predictor.encoding.centred:
+        solution = parameter_mapping(design.centred(), design) @ solution
+    linear, parts = _speller(design, solution), np.array(parameters.parts or [""] * len(solution))
+    name = f"η, on the {description.scale} scale," if description.scale else "prediction"
+    lines = []
+    for part in dict.fromkeys(parts.tolist()):
+        terms = linear((parts == part) & (parameters.column != NO_COLUMN), offset=not lines)
+        lines.append(f"{name}{part and f' of {part},'} = {terms}")
+    return "\n\n".join([*lines, *_definitions(design)])
+
+
+def _speller(design: Design, solution: Floats) -> Callable[..., str]:
+    columns = parameters_of(design).column
+    digits = _digits(design, columns[columns != NO_COLUMN], solution[columns != NO_COLUMN])
     products = [*_products(design), ""]  # the last serves a parameter of no column
     offsets = [_as_factor(node.parts[0]) for node in design.formula.offsets]
 
     def linear(chosen: Flags, offset: bool = True) -> str:
-        parts = [(fit.solution[k], products[parameters.column[k]]) for k in np.flatnonzero(chosen)]
+        parts = [(solution[k], products[columns[k]]) for k in np.flatnonzero(chosen)]
         return "\n    + ".join(filter(None, [_sum(parts, digits), *offsets * offset])) or "0"
 
-    return "\n\n".join([*kind_of(design).equation(fit, linear), *_definitions(design)])
+    return linear
 
 
 def _as_factor(node: Node) -> str:
     return node.label if node.kind in ("name", "call") else f"({node.label})"
 
 
-def _digits(fit: Fit) -> int:
-    used = fit.parameters.column != NO_COLUMN
-    x, solution = fit.design.x[:, fit.parameters.column[used]], fit.solution[used]
-    eta = x @ solution + fit.design.offset
+def _digits(design: Design, columns: Ints, solution: Floats) -> int:
+    x = design.x[:, columns]
+    eta = x @ solution + design.offset
     allowed = TOLERANCE * (eta.std() if np.ptp(eta) > 1e-9 * np.abs(eta).max() else abs(eta[0]))
     for digits in DIGITS:
         rounded = np.array([float(f"{value:.{digits}g}") for value in solution])

@@ -12,6 +12,7 @@ from typing import BinaryIO
 from shortlist.errors import ShortlistError, listing
 
 REPORT_FORMATS = ("html", "htm", "docx")
+MODEL_FORMATS = ("json",)
 PLOT_FORMATS = ("png", "svg", "pdf")
 STANDARD_INPUT = "-"
 

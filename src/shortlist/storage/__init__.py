@@ -1,0 +1,1 @@
+"""Models as JSON files, which hold no rows and run no code."""

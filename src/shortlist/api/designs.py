@@ -5,8 +5,10 @@ from shortlist.design.building import SharedRows, bind, design_of
 from shortlist.design.design import Design
 from shortlist.kinds.registry import choose_kind
 from shortlist.options import ModelOptions
+from shortlist.runtime.collector import collector_paused
 
 
+@collector_paused()  # a wide formula has thousands of terms
 def build_design(formula: object, data: object, options: ModelOptions | None = None) -> Design:
     options, source = options or ModelOptions(), as_source(data)
     formulas = bind([formula], source, options)

@@ -18,7 +18,6 @@ _LONG = [
 ] + [99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
 _USUAL = [7, 8, 9, *range(-9, 0), -66, -666, *_LONG, *(-code for code in _LONG)]
 _CODES = frozenset(_USUAL) | {float(np.float32(code)) for code in _USUAL if code % 1}
-_ENDS = (np.fmin, np.fmax)
 
 _UNIT = (
     "subj(?:ect)?|patient|participant|respondent|person|individual|student|customer|user|"
@@ -95,9 +94,16 @@ def as_missing(name: str, codes: Iterable[float]) -> str:
     return spelled("missing", [f"{name}={code:.10g}" for code in codes])
 
 
+def ends_in_a_code(values: Floats) -> bool:
+    """Whether the least or the greatest is a usual code. In most columns neither is."""
+    return len(values) > 0 and (
+        float(np.fmin.reduce(values)) in _CODES or float(np.fmax.reduce(values)) in _CODES
+    )
+
+
 def _far_codes(values: Floats) -> Iterator[tuple[Floats, bool]]:
     """The usual codes that lie far below and far above the rest, and whether they recur."""
-    if not len(values) or _CODES.isdisjoint(float(end.reduce(values)) for end in _ENDS):
+    if not ends_in_a_code(values):
         return
     distinct = np.sort(pd.unique(values[np.isfinite(values)]))
     others = np.flatnonzero(~np.isin(distinct, list(_CODES)))

@@ -16,6 +16,7 @@ from shortlist.data.levels import alphabetical
 from shortlist.data.variables import Stored
 from shortlist.errors import ShortlistError
 
+SHORT, PAGE = 2000, 256  # rows, and columns
 _FIRST_DAY, _LAST_DAY = np.datetime64("0001-01-01"), np.datetime64("9999-12-31")
 
 
@@ -32,7 +33,7 @@ def as_frame(data: object) -> Frame:
     if isinstance(data, pd.DataFrame):
         names = tuple(map(str, data.columns.tolist()))
         bare = pd.DataFrame(data, copy=False)  # without attrs, which each access would deep-copy
-        return Frame(names, len(data), partial(_from_pandas, bare), data.attrs, data.index)
+        return Frame(names, len(data), _PandasColumns(bare), data.attrs, data.index)
     if (arrow := sys.modules.get("pyarrow")) and isinstance(data, arrow.Table | arrow.RecordBatch):
         return Frame(tuple(data.schema.names), len(data), partial(_from_table, data), {})
     import narwhals as nw
@@ -50,9 +51,24 @@ def as_frame(data: object) -> Frame:
     return Frame(tuple(table.columns), len(table), partial(_from_foreign, data), {})
 
 
-def _from_pandas(data: pd.DataFrame, place: int) -> Stored:
-    column = data.iloc[:, place]
-    return stored(column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array)
+class _PandasColumns:
+    """pandas takes longer to hand over a short column than to copy it, so those come in pages."""
+
+    def __init__(self, data: pd.DataFrame) -> None:
+        self._data, self._copied = data, dict[int, Stored]()
+        short_and_wide = len(data) <= SHORT and data.shape[1] > PAGE
+        self._paged = (data.dtypes == np.float64).to_numpy() if short_and_wide else None
+
+    def __call__(self, place: int) -> Stored:
+        if self._paged is None or not self._paged[place]:
+            column = self._data.iloc[:, place]
+            return stored(column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array)
+        if place not in self._copied:
+            first = place - place % PAGE
+            places = first + np.flatnonzero(self._paged[first : first + PAGE])
+            page = np.ascontiguousarray(self._data.iloc[:, places].to_numpy().T)
+            self._copied.update(zip(places.tolist(), page, strict=True))
+        return self._copied[place]
 
 
 def stored(values: Any) -> Stored:

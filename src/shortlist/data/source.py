@@ -19,6 +19,7 @@ from shortlist.data.codes import (
     are_codes,
     as_missing,
     code_notes,
+    ends_in_a_code,
     has_long_ids,
     names_an_id,
     recurring_codes,
@@ -59,6 +60,7 @@ class Source:
             self._places.setdefault(name, []).append(place)
         self._columns: dict[str, Column] = {}
         self._times: set[str] = set()  # the columns whose numbers are days
+        self._without_codes: set[str] = set()
 
     def __reduce__(self) -> tuple[Callable[[object], "Source"], tuple[pd.DataFrame]]:
         """Without its columns, or an index of names: a design has copied all that it uses."""
@@ -133,7 +135,7 @@ class Source:
         """For a column that is used as numbers, in these rows: 99 for "unknown" is no number."""
         column = self.column(name)
         numbers = column.as_numbers() if isinstance(column, Labels) else column
-        if numbers is None or name in self._times:
+        if numbers is None or name in self._times or (rows is None and name in self._without_codes):
             return
         if codes := recurring_codes(numbers if rows is None else numbers[rows]):
             term = _term(name) if numbers is column else f"as.numeric({_term(name)})"
@@ -171,7 +173,10 @@ class Source:
             self._note(name, ["times count as days, so an hour is 1/24."])
             return values / _DAY
         numbers = values.astype(np.float64, copy=False)
-        self._note(name, code_notes(name, numbers))
+        if ends_in_a_code(numbers):
+            self._note(name, code_notes(name, numbers))
+        else:
+            self._without_codes.add(name)
         return numbers
 
     def _noting(self, name: str, typed: Typed) -> Labels | NDArray[Any]:

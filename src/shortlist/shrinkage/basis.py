@@ -65,17 +65,21 @@ class Basis:
         return max([self.scales.max(initial=0), *(np.abs(b.matrix).max() for b in self.blocks)])
 
 
-def standardise(x: Floats, owner: Ints, weights: Floats, terms: Terms) -> tuple[Basis, Floats]:
+def standardise(
+    x: Floats, owner: Ints, weights: Floats, terms: Terms, overwrite: bool = False
+) -> tuple[Basis, Floats]:
     """The basis, and its columns in these rows. The weights sum to 1.
 
     The intercept's column need not hold ones: rotated rows serve as well as real ones.
     """
-    z, centres, spreads = _centred(x, weights, terms.intercept)
+    compound = list(_compound_terms(owner, terms))
+    z = np.asfortranarray(x) if overwrite and not compound else np.array(x, order="F")
+    z, centres, spreads = _centred(z, weights, terms.intercept)
     redundant = spreads <= UNCENTRED_TOLERANCE * np.abs(centres)
     scales = 1 / np.where(redundant, np.inf, spreads)
 
     matrices, gaps = {}, []
-    for term, sources in _compound_terms(owner, terms):
+    for term, sources in compound:
         own, factor = owner[sources] == term, triangular_factor(x[:, sources], weights, weights)
         solution = solve(factor, terms.intercept)
         scales[sources[own]], redundant[sources[own]] = 0.0, ~solution.active[own]
@@ -96,15 +100,16 @@ def standardise(x: Floats, owner: Ints, weights: Floats, terms: Terms) -> tuple[
     ), z
 
 
-def _centred(x: Floats, weights: Floats, intercept: bool) -> tuple[Floats, Floats, Floats]:
-    """A centred copy, the means that it lost, and its columns' spreads."""
-    z, centres = np.array(x, order="F"), np.zeros(x.shape[1])
+def _centred(z: Floats, weights: Floats, intercept: bool) -> tuple[Floats, Floats, Floats]:
+    """The columns, centred in place; the means that they lost; and their spreads."""
+    centres = np.zeros(z.shape[1])
     if not intercept:
         return z, centres, _spreads(z, weights)
+    first = z[:, 0].copy()
     for _ in range(2):  # the second round removes what rounding left of a large mean
-        means = (weights * x[:, 0]) @ z
+        means = (weights * first) @ z
         means[0] = 0.0
-        z = blas.dger(-1.0, x[:, 0], means, a=z, overwrite_a=True)
+        z = blas.dger(-1.0, first, means, a=z, overwrite_a=True)
         centres, spreads = centres + means, _spreads(z, weights)
         if (np.abs(centres) <= 1e3 * spreads).all():
             break

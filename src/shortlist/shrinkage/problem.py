@@ -65,7 +65,7 @@ class Standardised:
         self, objective: Objective, z: Floats, y: Floats, weights: Floats, offset: Floats
     ) -> "Standardised":
         weights = weights / weights.sum()
-        basis, z = standardise(z, self.basis.owner, weights, self.terms)
+        basis, z = standardise(z, self.basis.owner, weights, self.terms, overwrite=True)
         return Standardised(objective, self.terms, basis, z, y, weights, offset, len(z))
 
     def original(self, coefficients: Floats) -> Floats:

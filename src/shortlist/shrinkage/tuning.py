@@ -49,7 +49,7 @@ class Tuning:
                 self.rows = self.rows.in_folds([split.test for split in self.splits])
             self.penalties = penalty_grid(self.rows, options.alpha, options.n_penalties)
             self.fit = self._chosen() if options.penalty is None else self._given(options.penalty)
-            if np.isnan(self.fit.coefficients).any():
+            if np.isnan(self.fit.path.coefficients(self.fit.gamma)).any():
                 raise ShortlistError(
                     "The terms that are left have no fit without a penalty: they separate the "
                     "outcomes, or there are too few rows. Use a larger penalty, without relax."

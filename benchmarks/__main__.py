@@ -13,6 +13,7 @@ NAMES = (
     "startup",
     "reading",
     "coverage",
+    "coverage_few_rows",
     "survival",
 )
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")

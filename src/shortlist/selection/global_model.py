@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from shortlist.shrinkage.debiased import Debiased
 
 CROWDED = 2  # rows for each coefficient; with more, nothing honest is much narrower than this model
+# Where its intervals are only a little narrower than debiased ones, its few residuals are mostly
+# small by chance. To choose it then would pick out the samples in which it fails.
+LEEWAY = 1.25
 HOPELESS = 4  # coefficients for each row, past which redundancy cannot leave rows to spare
 
 
@@ -57,7 +60,7 @@ class GlobalModel:
 
     @lazy
     def debiased(self) -> "Debiased | None":
-        """Approximate intervals, where this model's own would be wider or do not exist."""
+        """Approximate intervals, where rows are few, unless this model's own are much narrower."""
         if self.fit is not None:
             rows = max(self.losses.n, self.kind.information(self.design)[0])
             if (
@@ -71,7 +74,7 @@ class GlobalModel:
         found, own = debias(self.design, self.kept), self.uncertainty
         if found is None or own is None:
             return found
-        return found if self._margin(found) < self._margin(own) else None
+        return found if self._margin(found) < LEEWAY * self._margin(own) else None
 
     @property
     def intervals(self) -> "Debiased | Uncertainty | None":

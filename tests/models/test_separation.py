@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 
 import shortlist as sl
+from shortlist.models.firth import Determinant
 
 
 def separable_rows(x, y):
@@ -134,3 +135,17 @@ def test_a_search_refuses_a_factor_that_all_but_names_the_rows():
     with pytest.raises(sl.ShortlistError, match="name has 140 levels in 150 rows"):
         sl.search("y ~ x + name", table, time_limit=1)
     assert len(sl.search("x ~ y + name", table).table()) == 4
+
+
+@pytest.mark.parametrize(
+    ("levels", "others", "first"), [(1, 3, 1), (20, 3, 1), (20, 0, 0), (15, 30, 1)]
+)
+def test_firths_determinant_is_the_same_with_a_factor_taken_out_first(levels, others, first):
+    rng = np.random.default_rng(0)
+    factor = np.eye(levels)[rng.permutation(90) % levels][:, first:]
+    x = np.column_stack([np.ones((90, first)), factor, rng.normal(5, size=(90, others))])
+    weights = rng.exponential(size=(3, 90))
+    values, slopes = Determinant(x)(weights)
+    matrices = (x.T * weights[:, None]) @ x
+    assert_allclose(np.diff(values), np.diff(np.linalg.slogdet(matrices)[1]))
+    assert_allclose(slopes, (x @ np.linalg.inv(matrices) * x).sum(axis=2))

@@ -11,6 +11,7 @@ from shortlist.errors import ShortlistError
 from shortlist.families.family import Family
 from shortlist.kernels.reduce import triangular_factor
 from shortlist.kernels.separation import Separation, find_separation
+from shortlist.models.firth import Determinant
 from shortlist.models.quasi_newton import ROUNDING, settle
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.progress import checkpoint
@@ -126,21 +127,18 @@ class Likelihood:
         deviance = np.maximum(2 * (loss - self._saturated) @ self.weights, 0.0)
         if not self.firth:
             return deviance, deviance, self.weights * score, curvature
-        # The penalty is half the log of the information matrix's determinant.
-        weighted = self._basis.T * _floored(self.weights * information, FAINT)[..., None, :]
-        matrix = weighted @ self._basis
-        spread = np.einsum("...ij,ij->...i", self._basis @ np.linalg.inv(matrix), self._basis)
-        scores = self.weights * (score + spread * tilt / 2)
-        return deviance, deviance - np.linalg.slogdet(matrix)[1], scores, curvature
+        working = np.atleast_2d(_floored(self.weights * information, FAINT))
+        penalty, spread = self._determinant(working)
+        scores = self.weights * (score + spread.reshape(eta.shape) * tilt / 2)
+        return deviance, deviance - penalty.reshape(eta.shape[:-1]), scores, curvature
 
     @lazy
     def _saturated(self) -> Floats:
         return self.family.saturated(self.y)
 
     @lazy
-    def _basis(self) -> Floats:
-        """Orthonormal columns, in which Firth's penalty differs only by a constant."""
-        return self.x @ _root(self.x, self.weights)
+    def _determinant(self) -> Determinant:
+        return Determinant(self.x)
 
     def _first_point(self, x: Floats, moving: Flags, start: Floats | None) -> Point:
         """The best of the caller's start, a regression on the data, and a constant mean."""

@@ -10,7 +10,7 @@ from shortlist.models.quasi_newton import Aims, settle
 from shortlist.runtime.lazy import lazy
 
 DOUBLINGS = 40
-ACCURACY = 1e-9  # of a bound's deviance, as a share of the allowed rise
+ACCURACY = 1e-7  # of a bound's deviance, as a share of the allowed rise
 CELLS_AT_ONCE = 2**16  # problems times coefficients
 
 

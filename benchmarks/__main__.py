@@ -14,6 +14,7 @@ NAMES = (
     "reading",
     "coverage",
     "coverage_few_rows",
+    "validated_coverage",
     "survival",
 )
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")

@@ -100,12 +100,13 @@ def _cells(scored: Scored, logits: Floats) -> tuple[Floats, Floats, Floats]:
     if len(logits) <= CELLS:
         return logits, scored.events, scored.others
     cell = ((logits - logits.min()) * (CELLS / (np.ptp(logits) or 1.0))).astype(np.int64)
-    sums, events, others = (
-        np.asarray(np.bincount(cell, w), float)
-        for w in (scored.trials * logits, scored.events, scored.others)
-    )
-    used = events + others > 0
-    return sums[used] / (events + others)[used], events[used], others[used]
+    means, sizes = [], []
+    for weights in (scored.events, scored.others):  # apart, so that no difference is averaged away
+        totals = np.bincount(cell, weights)
+        sizes.append(totals[totals > 0])
+        means.append(np.bincount(cell, weights * logits)[totals > 0] / sizes[-1])
+    events, others = sizes
+    return np.concatenate(means), np.r_[events, 0 * others], np.r_[0 * events, others]
 
 
 def _coefficient(scored: Scored, degree: int) -> Measure:
@@ -115,7 +116,7 @@ def _coefficient(scored: Scored, degree: int) -> Measure:
     if not (len(with_event) and len(without)) or (degree and np.ptp(logits) < 1e-9):
         return Measure(np.nan, unknown)
     if degree and (without.max() <= with_event.min() or with_event.max() <= without.min()):
-        return Measure(np.copysign(np.inf, with_event.mean() - without.mean()), unknown)
+        return Measure(np.inf if with_event.mean() > without.mean() else -np.inf, unknown)
     centre = cells.mean()  # so that nearly equal logits leave the two columns well apart
     x = np.vander(cells - centre, degree + 1, increasing=True)
     fitted = _logistic(x, events, others, 0.0 if degree else cells)

@@ -99,28 +99,25 @@ def _auc(scored: Scored, chances: Floats) -> Measure:
     return scored.area
 
 
-def _calibration(name: str, scored: Scored, chances: Floats) -> Measure:
-    return CALIBRATIONS[name](scored)
+def _intercept(scored: Scored, chances: Floats) -> Measure:
+    return calibration.intercept(scored)
 
 
-CALIBRATIONS = {
-    "calibration_intercept": calibration.intercept,
-    "calibration_slope": calibration.slope,
-    "observed_expected": calibration.observed_over_expected,
-}
-IDEALS = {"calibration_intercept": 0.0, "calibration_slope": 1.0, "observed_expected": 1.0}
+def _slope(scored: Scored, chances: Floats) -> Measure:
+    return calibration.slope(scored)
+
+
+def _observed_over_expected(scored: Scored, chances: Floats) -> Measure:
+    return calibration.observed_over_expected(scored)
+
+
 CHANCES = (
     Metric("log_loss", "log loss", _log_loss, headline=True),
     Metric("brier", "Brier score", _brier, range=SHARE, headline=True),
     Metric("auc", "AUC", _auc, 1, SHARE, headline=True, chance=0.5),
-    *(
-        Metric(name, title, partial(_calibration, name), 0, limits)
-        for name, title, limits in (
-            ("calibration_intercept", "calibration intercept", ANY),
-            ("calibration_slope", "calibration slope", ANY),
-            ("observed_expected", "observed/expected ratio", (0.0, np.inf)),
-        )
-    ),
+    Metric("calibration_intercept", "calibration intercept", _intercept, 0, ANY),
+    Metric("calibration_slope", "calibration slope", _slope, 0, ANY, chance=np.nan),
+    Metric("observed_expected", "observed/expected ratio", _observed_over_expected, 0),
 )
 
 TRUE_POSITIVE, FALSE_NEGATIVE, FALSE_POSITIVE, TRUE_NEGATIVE = np.eye(4)

@@ -168,4 +168,4 @@ def _optimism(scorer: Scorer, design: Design, outcome: Outcome, times: Ints) -> 
     readings = scorer.read(steadied(outcome, train), train, design)
     own = scorer.measures(design.response.take(drawn), taken(readings, drawn))
     original = scorer.measures(design.response, readings)
-    return np.array([own[name].estimate - original[name].estimate for name in scorer.metrics])
+    return np.array([own[n].estimate - original[n].estimate for n in scorer.metrics])

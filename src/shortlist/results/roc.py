@@ -9,7 +9,7 @@ from shortlist.arrays import Floats
 from shortlist.core.uncertainty import critical_value, two_sided_p
 from shortlist.errors import ShortlistError, confidence_level, whole_number
 from shortlist.inference.calibration import BINS, binned_curve, smooth_curve
-from shortlist.inference.metrics import CALIBRATIONS
+from shortlist.inference.metrics import CHANCES
 from shortlist.inference.performance import SHARE, Estimate
 from shortlist.inference.roc import Scored
 from shortlist.results.chances import (
@@ -93,8 +93,8 @@ class Roc(Result):
         scored = require_chances(self.scored)
         with np.errstate(all="ignore"):
             estimates = self._validated or {
-                name: Estimate.of(measure(scored), scored.units)
-                for name, measure in CALIBRATIONS.items()
+                metric.name: Estimate.of(metric.measure(scored, scored.score), scored.units)
+                for metric in CHANCES
             }
         return calibration_frame(estimates, self.level)
 

@@ -86,6 +86,9 @@ def contest(validation: Validation, level: float) -> str:
 
 def calibration_caution(validation: Validation, level: float) -> str:
     """Nothing, unless the first procedure's chances cannot be taken at face value."""
+    apparent = validation.ran[validation.first].apparent
+    if validation.refits and np.isnan(apparent.get("calibration_slope", 0)):
+        return ""  # one chance for every row, which only seems to vary from fold to fold
     if not validation.scorer.of_chances:
         return ""
     if faults := list(_calibration_faults(validation, level)):

@@ -50,7 +50,7 @@ _WORDS = {
     **{word.lower(): word for word in ("AIC", "AICc", "BIC", "QAIC", "QAICc", "Cp", "CV", "BF10")},
     **{
         word.lower(): word
-        for word in ("MSE", "RMSE", "MAE", "RSS", "AUC", "ICC", "VIF", "GVIF", "SE")
+        for word in ("MSE", "RMSE", "MAE", "RSS", "AUC", "PPV", "NPV", "ICC", "VIF", "GVIF", "SE")
     },
     **{word.lower(): word for word in ("SD", "df", "n", "k", "p", "t", "z", "r")},
     "r2": "R²",

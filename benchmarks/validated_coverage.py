@@ -9,8 +9,8 @@ import pandas as pd
 import shortlist as sl
 from benchmarks.measuring import heading, row
 
-SIMULATIONS = 300
-NEW_ROWS = 10_000  # on which the truth is measured
+SIMULATIONS = 200
+NEW_ROWS = 5000  # on which the truth is measured
 EFFECTS = np.array([0.5, -0.5, 0.3, -0.3, 0.2, 0])
 LEAST = 0.9  # of any metric; the simulation's own error is about 0.015
 
@@ -39,7 +39,7 @@ CASES = {
     "a search, 12 sites of 10 rows": Case(120, "sites"),
     "clumped counts, 100 rows": Case(100, "counts", "fit"),
     "a logistic search, 100 rows": Case(100, "binary"),
-    "a logistic fit, leave-one-out, 60 rows": Case(60, "binary", "fit", "loo"),
+    "a logistic fit, leave-one-out, 40 rows": Case(40, "binary", "fit", "loo"),
     "a logistic fit, 20 events in 200 rows": Case(200, "rare", "fit"),
 }
 

@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from sklearn import metrics
 
 import shortlist as sl
+from shortlist.resampling.probing import FOR_SMOOTH
 from shortlist.resampling.procedure import Procedure
 from shortlist.resampling.refit import Refit
 from tests.simulate import mixed_table, noise_table
@@ -173,7 +174,7 @@ def test_a_standard_error_adds_the_jackknife_of_the_folds_models():
     for losses, found in ((a, validated.tidy()), (a - b, validated.differences("b"))):
         testing = losses[FOLDS, np.arange(60)].var(ddof=1) / 60
         training = 4 * (losses - losses.mean(axis=1, keepdims=True)).var(axis=0).mean() / 60
-        assert found.std_error[0] == pytest.approx(np.sqrt(testing + training))
+        assert found.std_error[0] == pytest.approx(np.sqrt(testing + FOR_SMOOTH * training))
 
 
 def test_an_outside_table_is_scored_with_the_models_own_event():

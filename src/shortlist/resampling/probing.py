@@ -22,6 +22,9 @@ PROBED_UNITS = 30  # at least, even if only a part of each can be taken
 MOST_FOLDS = 20  # smaller folds change a model too little to show how its selection varies
 FEWEST_FOLDS = 3
 FEW_UNITS = 2000  # under which a scheme that cannot serve gets ten folds besides its own
+# Factors on the jackknife's variance, set by simulation. It leaves out how the final model's own
+# score varies, and it overstates the variance of hits and misses, which change by jumps.
+FOR_SMOOTH, FOR_HITS = 1.25, 0.8
 NO_ROWS = np.zeros(0, np.int64)
 
 
@@ -39,8 +42,9 @@ class Probe(NamedTuple):
             return {}
         rows = response.take(self.places)
         measures = [scorer.measures(rows, each) for each in readings]
-        scale, found = np.sqrt(self.share * (len(self.folds) - 1) / (len(readings) - 1)), {}
-        for name in measures[0]:
+        weight, found = self.share * (len(self.folds) - 1) / (len(readings) - 1), {}
+        for name, first in measures[0].items():
+            scale = np.sqrt(weight * (FOR_SMOOTH if np.isinf(first.count) else FOR_HITS))
             sums = np.array([by_unit(each[name].influence, self.units) for each in measures])
             known = np.isfinite(sums)
             with np.errstate(over="ignore", invalid="ignore"):

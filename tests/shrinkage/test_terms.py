@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import shortlist as sl
-from tests.shrinkage.problems import table
+from tests.shrinkage.problems import random_problem, table
 
 
 def recoded(data):
@@ -109,3 +109,13 @@ def test_a_draw_without_a_level_has_no_estimate_for_it():
         outcome = result.procedure.run(draw, np.random.default_rng(0))
         assert list(np.array(draw.columns)[outcome.entangled]) == blank
         assert np.isfinite(outcome.predictor.predict(result.design.data)).all()
+
+
+@pytest.mark.parametrize("seed", range(0, 72, 9))
+def test_predictions_need_only_the_terms_that_are_left_in(seed):
+    formula, data, options = random_problem(seed)
+    result = sl.shrink(formula, data, **options | {"alpha": 1, "penalty": 0.1})
+    unused = [x for x in data.filter(regex=r"^x\d") if not any(x in term for term in result.terms)]
+    assert unused
+    expected = result.design.x @ result.tidy().estimate + result.design.offset
+    assert_allclose(result.predict(data.drop(columns=unused)).estimate, expected, atol=1e-9)

@@ -6,8 +6,10 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats
 from shortlist.core.kind import kind_of, parameters_of
+from shortlist.core.predictor import LinearPredictor
 from shortlist.resampling.procedure import Outcome
-from shortlist.shrinkage.gaps import FilledEncoding
+from shortlist.runtime.lazy import lazy
+from shortlist.shrinkage.gaps import FilledEncoding, Gap
 from shortlist.shrinkage.path import Path
 
 
@@ -34,14 +36,27 @@ class Shrunk:
     def included(self) -> Flags:
         return self.path.included[0]
 
-    @property
+    @lazy
     def outcome(self) -> Outcome:
-        design, basis, estimates = self.path.design, self.path.rows.basis, self.coefficients
-        predictor = kind_of(design).predictor(design, estimates)
-        if basis.gaps:
-            predictor = replace(predictor, encoding=FilledEncoding.of(design.encoding, basis.gaps))
-        entangled = np.zeros(len(design.owner), bool)
-        for gap in basis.gaps:  # a term that is left out is zero, whatever levels it lacks
-            if self.included[design.owner[gap.sources[gap.own][0]]]:
-                entangled[gap.sources] |= gap.entangled
-        return Outcome(estimates, self.included, predictor, entangled[parameters_of(design).column])
+        design, entangled = self.path.design, np.zeros(len(self.path.design.owner), bool)
+        for gap in self._gaps:
+            entangled[gap.sources] |= gap.entangled
+        columns = parameters_of(design).column
+        return Outcome(self.coefficients, self.included, self._predictor(), entangled[columns])
+
+    @property
+    def _gaps(self) -> list[Gap]:
+        """A term that is left out is zero, whatever levels it lacks."""
+        gaps, owner = self.path.rows.basis.gaps, self.path.design.owner
+        return [gap for gap in gaps if self.included[owner[gap.sources[gap.own][0]]]]
+
+    def _predictor(self) -> LinearPredictor:
+        """Of the terms that are left in, so that new rows need no other column."""
+        whole, inside = self.path.design, self.included
+        design = whole if inside.all() else whole.select(inside)
+        solution = self.coefficients[parameters_of(whole).of_terms(inside)]
+        predictor = kind_of(design).predictor(design, solution)
+        places = np.cumsum(whole.columns_of(inside)) - 1
+        if gaps := [replace(gap, sources=places[gap.sources]) for gap in self._gaps]:
+            return replace(predictor, encoding=FilledEncoding.of(design.encoding, gaps))
+        return predictor

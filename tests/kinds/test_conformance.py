@@ -108,6 +108,20 @@ def test_every_result_is_shown_in_every_format(name):
     assert model.drop1().p_value.between(0, 1).all()
 
 
+@every_case
+def test_means_are_those_of_the_predictions_and_every_term_is_tested(name):
+    model, asked = fitted(name), CASES[name].predicting
+    rows = DATA if CASES[name].package == "cox" else DATA.drop(columns="site")
+    means = model.means("f", **asked)
+    each = [model.predict(rows.assign(f=level), **asked).mean() for level in "pqr"]
+    assert_allclose(means.estimate, np.ravel(each))
+    for found in (means, model.contrasts("f", **asked), model.slopes("a", by="f", **asked)):
+        assert ((found.conf_low < found.estimate) & (found.estimate < found.conf_high)).all()
+    for kind in (2, 3):
+        assert model.anova(kind).p_value.between(0, 1).all()
+    assert_allclose(np.diag(model.vcov()), model.tidy().std_error ** 2)
+
+
 @pytest.mark.parametrize("name", FIRSTS)
 def test_every_plot_is_drawn_or_refused_with_a_reason(name):
     drawn = []

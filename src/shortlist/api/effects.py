@@ -19,7 +19,7 @@ from shortlist.inference.coefficients import as_ratios
 from shortlist.inference.effects import conversions, risks
 from shortlist.inference.effects.correlation import correlations
 from shortlist.inference.effects.groups import groups_of, require_main_effects
-from shortlist.inference.effects.means import pair_with_reference
+from shortlist.inference.effects.means import pair_with_reference, pair_within_subjects
 from shortlist.inference.remarks import design_notes, fit_notes
 from shortlist.options import ModelOptions
 from shortlist.results.result import with_notes
@@ -29,21 +29,27 @@ MEASUREMENTS = ModelOptions("gaussian")
 
 
 @public()
-def cohens_d(formula: str, data: Any, *, level: float = 0.95) -> pd.DataFrame:
+def cohens_d(
+    formula: str, data: Any, *, paired: str | None = None, level: float = 0.95
+) -> pd.DataFrame:
     """The difference of means in pooled standard deviations, with a noncentral t interval.
 
     Args:
         formula: Such as "mass ~ sex". Each later level has a row: its mean less the first's.
         data: A pandas, polars or Arrow table, or the path of a file.
+        paired: The column of subjects, if each was measured at every level. The standard
+            deviation is then that of their differences.
         level: The confidence level of the interval.
     """
-    return _difference_of_means("cohens_d", formula, data, level, unbiased=False)
+    return _difference_of_means("cohens_d", formula, data, paired, level, unbiased=False)
 
 
 @public()
-def hedges_g(formula: str, data: Any, *, level: float = 0.95) -> pd.DataFrame:
+def hedges_g(
+    formula: str, data: Any, *, paired: str | None = None, level: float = 0.95
+) -> pd.DataFrame:
     """As `cohens_d`, less its bias in small samples."""
-    return _difference_of_means("hedges_g", formula, data, level, unbiased=True)
+    return _difference_of_means("hedges_g", formula, data, paired, level, unbiased=True)
 
 
 @public()
@@ -139,17 +145,24 @@ def convert_effect(
 
 
 def _difference_of_means(
-    function: str, formula: str, data: Any, level: float, unbiased: bool
+    function: str, formula: str, data: Any, paired: str | None, level: float, unbiased: bool
 ) -> pd.DataFrame:
-    level, design = confidence_level(level), build_design(formula, data, MEASUREMENTS)
+    level = confidence_level(level)
+    design = build_design(formula, data, replace(MEASUREMENTS, cluster=paired))
     groups = groups_of(design, function)
-    pairs = pair_with_reference(design, groups)
+    pairs = (pair_within_subjects if paired else pair_with_reference)(design, groups)
     table = groups.table([p.d_with_limits(level, p.unbiasing if unbiased else 1) for p in pairs])
     meaning = (
-        f"A positive value means a higher mean than where {groups.name} is "
-        f'"{groups.levels[0]}". The two groups are taken as independent, and equal in spread.'
+        f'A positive value means a higher mean than where {groups.name} is "{groups.levels[0]}". '
     )
-    return with_notes(table.assign(n=[int(p.df) + 2 for p in pairs]), [*design.notes, meaning])
+    if paired:
+        meaning += (
+            f"It is in standard deviations of the differences within {paired}; n counts pairs."
+        )
+    else:
+        meaning += "The two groups are taken as independent, and equal in spread."
+    counts = [int(pair.df) + (1 if paired else 2) for pair in pairs]
+    return with_notes(table.assign(n=counts), [*design.notes, meaning])
 
 
 def _events(formula: str, data: Any, weights: str | None, event: Any) -> Design:

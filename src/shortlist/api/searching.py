@@ -6,13 +6,14 @@ from typing import Any, cast
 
 from shortlist.api.designs import build_design
 from shortlist.core.kind import kind_of, loss_scale_of, require_firth
-from shortlist.criteria import CRITERIA, CV
+from shortlist.criteria import ADJ_R2, CP, CRITERIA, CV
 from shortlist.data.source import Source, as_source
 from shortlist.design.building import SharedRows, bind, design_of
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
 from shortlist.errors import ShortlistError, choice, counted, listing, number, whole_number
 from shortlist.inference.nested import check_alike
+from shortlist.inference.retransforming import transform_of, untransformed
 from shortlist.kinds.registry import choose_kind
 from shortlist.options import ErrorOptions, ModelOptions, RankingOptions, SearchOptions
 from shortlist.resampling.folds import scheme_for
@@ -111,7 +112,7 @@ def compare(
         design_of(formula, shared, replace(model, family=family, link=link), choose_kind)
         for formula, family, link in zip(bound, families, links, strict=True)
     ]
-    _check_comparable_families(designs)
+    _check_comparable_families(designs, ranking.criterion)
     hypotheses = tuple(
         Hypothesis(name, design.encoding.layout, design.reader)
         for name, design in zip(names or _default_names(designs), designs, strict=True)
@@ -177,14 +178,14 @@ def _for_each(option: str, given: Any, names: list[str] | None, count: int) -> l
 
 def _check_one_response(formulas: Sequence[Formula]) -> None:
     responses = list(dict.fromkeys(formula.response.label for formula in formulas))
-    if len(responses) > 1:
+    if len({untransformed(formula.response).label for formula in formulas}) > 1:
         raise ShortlistError(
-            f"The responses differ: {listing(responses)}. Their likelihoods are on different "
-            "scales, so no criterion can compare them. Use one response throughout."
+            f"The responses differ: {listing(responses)}. Only models of one response can be "
+            "compared: as it is, logged, or as a square root."
         )
 
 
-def _check_comparable_families(designs: Sequence[Design]) -> None:
+def _check_comparable_families(designs: Sequence[Design], criterion: object) -> None:
     for design in designs:
         check_alike(designs[0], design)
     if len({kind_of(design).measure(design) for design in designs}) > 1:
@@ -193,11 +194,18 @@ def _check_comparable_families(designs: Sequence[Design]) -> None:
             f"The likelihoods of the families {listing(families)} cannot be compared. Set poisson "
             "against negbin, or gaussian against gamma without weights."
         )
+    if len({design.formula.response.label for design in designs}) > 1:
+        transformed = [own for own in designs if transform_of(own.formula.response)]
+        if any(kind_of(own).response_spread(own) is None for own in transformed):
+            raise ShortlistError("Only a linear model's response can be compared across scales.")
+        if str(criterion).strip().lower() in (CP.name, ADJ_R2.name):
+            raise ShortlistError(f'{criterion} cannot compare scales. Use "aicc" or "cv".')
 
 
 def _default_names(designs: Sequence[Design]) -> list[str]:
-    families = family_names(designs)
+    families, responses = family_names(designs), {d.formula.response.label for d in designs}
     return [
-        str(design.formula).partition(" ~ ")[2] + f" ({family})" * (len(set(families)) > 1)
+        str(design.formula).split(" ~ ", len(responses) == 1)[-1]
+        + f" ({family})" * (len(set(families)) > 1)
         for design, family in zip(designs, families, strict=True)
     ]

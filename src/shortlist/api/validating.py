@@ -19,6 +19,8 @@ from shortlist.options import ModelOptions, PredictOptions
 from shortlist.resampling.contest import scorers_of
 from shortlist.resampling.folds import sample_of, scheme_for
 from shortlist.resampling.individuals import as_resampled
+from shortlist.resampling.original_units import in_original_units
+from shortlist.resampling.procedure import Entrant
 from shortlist.resampling.scoring import PREDICTED, USUAL_THRESHOLD, Scorer
 from shortlist.results.bootstrap import Bootstrap
 from shortlist.results.cross_validation import CrossValidation
@@ -78,15 +80,16 @@ def cross_validate(
         entrant = entrant_on(result, table, options)
         return Contest([entrant], level, seed, [], options, threshold, by).on_table(table)
     named = _named(result)
-    first = next(iter(named.values()))
+    first, entrants = next(iter(named.values())), _entrants(named)
     whole_groups = choice("groups", groups, ("new", "known")) == "new"
     if test is not None and (folds is not None or repeats != 1):
         raise ShortlistError("A test table takes the place of folds. Give one or the other.")
     scheme = None
     if test is None:
         scheme = scheme_for(folds, first.design, first.source, repeats, whole_groups)
-    entrants = [each.entrant._replace(name=name) for name, each in named.items()]
     rivals, notes = rivals_of(first, [against] if isinstance(against, str) else against, seed)
+    if entrants[0].design is not first.design:
+        rivals = [in_original_units(rival) for rival in rivals]
     entrants += [rival for rival in rivals if rival.name not in named]
     design = first.design if scheme is None else as_resampled(first.design, scheme)
     notes = [*design_notes(design), *notes]
@@ -219,7 +222,15 @@ def _named(result: object) -> dict[str, Trained]:
             label if labels.count(label) == 1 else f"{label} {k + 1}": each
             for k, (label, each) in enumerate(zip(labels, results, strict=True))
         }
-    first, *others = (each.design for each in named.values())
+    return named
+
+
+def _entrants(named: Mapping[str, Trained]) -> list[Entrant]:
+    """On one scale: where the response is transformed in several ways, its own."""
+    entrants = [each.entrant._replace(name=name) for name, each in named.items()]
+    if len({each.design.formula.response.label for each in entrants}) > 1:
+        entrants = [in_original_units(each) for each in entrants]
+    first, *others = (each.design for each in entrants)
     for other in others:
         check_comparable(first, other)
         if (
@@ -227,4 +238,4 @@ def _named(result: object) -> dict[str, Trained]:
             or first.response.proportions != other.response.proportions
         ):
             raise ShortlistError("Only results from the same rows of one table can share folds.")
-    return named
+    return entrants

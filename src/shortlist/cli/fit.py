@@ -1,25 +1,22 @@
 """`shortlist fit`."""
 
 import shortlist as sl
+from shortlist.cli.effects import Effects
 from shortlist.cli.options import (
     Errors,
     File,
     Formula,
-    Interval,
     Modelling,
     Output,
-    Predict,
-    Predicting,
     Reading,
     given,
 )
-from shortlist.cli.output import show, with_predictions
+from shortlist.cli.output import show
 from shortlist.cli.plotting import FitPlot, Plot, PlotFile
-from shortlist.cli.predict import ModelFile, Save
+from shortlist.cli.using import ModelFile, Predict, Save, Scoring
 from shortlist.options import (
     ErrorOptions,
     ModelOptions,
-    PredictOptions,
 )
 
 
@@ -30,13 +27,13 @@ def fit(
     *,
     threshold: float = 0.5,
     predict: Predict = None,
-    interval: Interval = "confidence",
     save: Save = None,
     plot: Plot = None,
     plot_kind: FitPlot = None,
     modelling: Modelling = ModelOptions(),
     errors: Errors = ErrorOptions(),
-    predicting: Predicting = PredictOptions(),
+    effects: Effects = Effects(),
+    scoring: Scoring = Scoring(),
     reading: Reading = Reading(),
     output: Output = Output(),
 ) -> None:
@@ -48,13 +45,7 @@ def fit(
     model_file = ModelFile(save, file, predict)
     picture, data = PlotFile(plot, plot_kind, file, predict), reading.read(file)
     model = sl.fit(formula, data, **given(modelling, errors))
-    document = model.summary(threshold)
-    if predict:
-        predictions = model.predict(reading.read_another(predict), interval, **given(predicting))
-        caption = (
-            f"On the scale of the response, with {100 * errors.level:g}% {interval} intervals."
-        )
-        document = with_predictions(document, predictions, caption, output)
-    show(document, output)
+    document = effects.added_to(model.summary(threshold), model, scoring)
+    show(scoring.of_file(document, model, predict, reading, output, "confidence"), output)
     model_file.save(model)
     picture.save(model)

@@ -29,11 +29,6 @@ Formula = Annotated[
     str, Parameter(help='In quotes, such as "y ~ x + z", or "y ~ ." for all columns.')
 ]
 Level = Annotated[float, Parameter(help="The confidence level of intervals.")]
-Predict = Annotated[str | None, Parameter(help="A table of new rows to predict.")]
-Interval = Annotated[
-    Literal["confidence", "prediction"] | None,
-    Parameter(help="For --predict: of the mean, or of a new observation."),
-]
 Seed = Annotated[int, Parameter(help="The same seed repeats the same random steps.")]
 
 CONNECT_SECONDS = 10

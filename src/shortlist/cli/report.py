@@ -18,7 +18,7 @@ from shortlist.cli.options import (
 )
 from shortlist.cli.output import show, warn
 from shortlist.cli.plotting import Plot, PlotFile, ReportPlot
-from shortlist.cli.predict import ModelFile, Save
+from shortlist.cli.using import ModelFile, Save
 from shortlist.options import (
     ErrorOptions,
     ModelOptions,

@@ -1,36 +1,34 @@
 """`shortlist search` and `shortlist compare`."""
 
 import re
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 import shortlist as sl
+from shortlist.cli.effects import Effects
 from shortlist.cli.options import (
     Choosing,
     Errors,
     File,
     Formula,
-    Interval,
     Modelling,
     Output,
     Parallel,
-    Predict,
-    Predicting,
     Reading,
     Searching,
     Seed,
     folds_option,
     given,
 )
-from shortlist.cli.output import show, with_predictions
+from shortlist.cli.output import show
 from shortlist.cli.plotting import Plot, PlotFile, SetPlot
-from shortlist.cli.predict import ModelFile, Save
+from shortlist.cli.using import ModelFile, Predict, Save, Scoring
 from shortlist.errors import ShortlistError
 from shortlist.options import (
     ErrorOptions,
     ModelOptions,
-    PredictOptions,
     RankingOptions,
     SearchOptions,
 )
@@ -54,7 +52,6 @@ def search(
     by_size: bool = False,
     folds: Folds = None,
     predict: Predict = None,
-    interval: Interval = None,
     seed: Seed = 0,
     save: Save = None,
     plot: Plot = None,
@@ -63,7 +60,8 @@ def search(
     searching: Searching = SearchOptions(),
     modelling: Modelling = ModelOptions(),
     errors: Errors = ErrorOptions(),
-    predicting: Predicting = PredictOptions(),
+    effects: Effects = Effects(),
+    scoring: Scoring = Scoring(),
     reading: Reading = Reading(),
     parallel: Parallel = Parallel(),
     output: Output = Output(),
@@ -84,8 +82,8 @@ def search(
         with parallel.options() as workers:
             models = sl.search(formula, data, **options, **workers)
         document = models.summary(top, by_size or output.table == "by_size")
-    document = _with_predictions(document, models, predict, interval, predicting, reading, output)
-    show(document, output)
+    document = effects.added_to(document, models, scoring)
+    show(_with_predictions(document, models, predict, scoring, reading, output), output)
     model_file.save(models)
     picture.save(models)
     if models.candidates.interrupted:
@@ -98,7 +96,6 @@ def compare(
     *formulas: str,
     folds: Folds = None,
     predict: Predict = None,
-    interval: Interval = None,
     seed: Seed = 0,
     save: Save = None,
     plot: Plot = None,
@@ -106,7 +103,8 @@ def compare(
     choosing: Choosing = RankingOptions(),
     modelling: Modelling = ModelOptions(),
     errors: Errors = ErrorOptions(),
-    predicting: Predicting = PredictOptions(),
+    effects: Effects = Effects(),
+    scoring: Scoring = Scoring(),
     reading: Reading = Reading(),
     parallel: Parallel = Parallel(),
     output: Output = Output(),
@@ -127,10 +125,8 @@ def compare(
             options[name] = [each or None for each in options[name].split(",")]
     with parallel.options() as workers:
         models = sl.compare(_by_name(formulas), reading.read(file), **options, **workers)
-    show(
-        _with_predictions(models.summary(), models, predict, interval, predicting, reading, output),
-        output,
-    )
+    document = effects.added_to(models.summary(), models, scoring)
+    show(_with_predictions(document, models, predict, scoring, reading, output), output)
     model_file.save(models)
     picture.save(models)
 
@@ -152,19 +148,18 @@ def _with_predictions(
     document: "Document",
     models: "ModelSet",
     file: str | None,
-    interval: str | None,
-    predicting: PredictOptions,
+    scoring: Scoring,
     reading: Reading,
     output: Output,
 ) -> "Document":
     if file is None:
         return document
-    new, usual = reading.read_another(file), "confidence" if models.bounds_the_mean else None
-    table, caption = (
-        models.best.predict(new, interval or usual, **given(predicting)),
-        "Estimate is the best model's.",
-    )
-    if models.candidates.criterion.penalty:
-        table["averaged"] = models.average().predict(new, **given(predicting)).estimate
-        caption += " Averaged is the mean over all models by weight."
-    return with_predictions(document, table, caption, output)
+    new = reading.read_another(file)
+    table = scoring.predictions(models, new, "confidence" if models.bounds_the_mean else None)
+    table.attrs["caption"] += " They are the best model's."
+    if models.candidates.criterion.penalty and "estimate" in table:
+        table["averaged"] = (
+            replace(scoring, interval=None).predictions(models.average(), new, None).estimate
+        )
+        table.attrs["caption"] += " Averaged is the mean over all models by weight."
+    return scoring.added_to(document, table, new, output)

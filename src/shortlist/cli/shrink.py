@@ -6,25 +6,21 @@ import shortlist as sl
 from shortlist.cli.options import (
     File,
     Formula,
-    Interval,
     Level,
     Modelling,
     Output,
     Parallel,
-    Predict,
-    Predicting,
     Reading,
     Seed,
     Shrinking,
     folds_option,
     given,
 )
-from shortlist.cli.output import show, with_predictions
+from shortlist.cli.output import show
 from shortlist.cli.plotting import Plot, PlotFile, ShrinkPlot
-from shortlist.cli.predict import ModelFile, Save
+from shortlist.cli.using import ModelFile, Predict, Save, Scoring
 from shortlist.options import (
     ModelOptions,
-    PredictOptions,
     ShrinkOptions,
 )
 
@@ -37,14 +33,13 @@ def shrink(
     folds: str | None = None,
     seed: Seed = 0,
     predict: Predict = None,
-    interval: Interval = None,
     level: Level = 0.95,
     save: Save = None,
     plot: Plot = None,
     plot_kind: ShrinkPlot = None,
     shrinking: Shrinking = ShrinkOptions(),
     modelling: Modelling = ModelOptions(),
-    predicting: Predicting = PredictOptions(),
+    scoring: Scoring = Scoring(),
     reading: Reading = Reading(),
     parallel: Parallel = Parallel(),
     output: Output = Output(),
@@ -64,11 +59,6 @@ def shrink(
     document = result.summary(whole_path=output.format == "json" or output.table is not None)
     if output.table is not None:  # far too long to show unasked
         document = replace(document, blocks=[*document.blocks, path_coefficients(result)])
-    if predict:
-        predictions = result.predict(
-            reading.read_another(predict), interval, level, **given(predicting)
-        )
-        document = with_predictions(document, predictions, "On the scale of the response.", output)
-    show(document, output)
+    show(scoring.of_file(document, result, predict, reading, output, level=level), output)
     model_file.save(result)
     picture.save(result)

@@ -66,6 +66,11 @@ class Kind(ResponseReader, Generic[OwnFit]):
     def offers_firth(self) -> bool:
         return False
 
+    def predicted(self, design: Design, options: PredictOptions) -> str:
+        """What the predictions are of under these options, as in "the risk of death by 365"."""
+        description = self.describe(design)
+        return description.mean or description.predicted
+
     def parameters(self, design: Design) -> Parameters:
         return Parameters.of_columns(design)
 

@@ -150,5 +150,12 @@ class Bands(ReadsRows):
     def bounds(self, data: Columns, interval: str, level: float) -> tuple[Floats, Floats]:
         """The lower and upper ends, shaped as the predictions. NaN where there is no interval."""
 
+    def loads(self, data: Columns) -> Floats:
+        """Rows by whatever was estimated besides the parameters, and independently of them.
+
+        Each is how far the row's prediction moves with one standard error of that.
+        """
+        return np.zeros((len(data), 0))
+
     def notes(self, interval: str) -> list[str]:
         return []

@@ -12,6 +12,7 @@ from shortlist.data.columns import Labels
 from shortlist.design.encoding import Encoding, relearn
 from shortlist.design.formula import Formula
 from shortlist.design.layout import Layout
+from shortlist.design.nodes import Node
 from shortlist.design.ranges import Ranges
 from shortlist.design.response import Response, ResponseReader
 from shortlist.design.rows import Columns
@@ -174,6 +175,13 @@ class Design:
         offset = encoding.offset(self.data)
         return replace(
             self, encoding=encoding, x=x, offset=offset, reader=reader, response=response
+        )
+
+    def with_response(self, node: Node) -> "Design":
+        """The same terms, for another form of the response."""
+        layout = self.encoding.layout
+        return self.as_model(
+            replace(layout, formula=replace(layout.formula, response=node)), self.reader
         )
 
     def null(self) -> "Design":

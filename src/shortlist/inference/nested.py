@@ -26,7 +26,9 @@ def drop1(uncertainty: Uncertainty) -> pd.DataFrame:
     tests = kind_of(design).drop1(uncertainty, free)
     if tests is None:
         smaller = (design.select(np.arange(len(design.terms)) != place) for place in free)
-        tests = [_test(fit_design(each, fit.firth), uncertainty, uncertainty) for each in smaller]
+        tests = [
+            nested_test(fit_design(each, fit.firth), uncertainty, uncertainty) for each in smaller
+        ]
     table = pd.DataFrame(tests, columns=list(Test._fields))
     table.insert(0, "term", [design.terms[place] for place in free])
     return table
@@ -45,7 +47,7 @@ def anova(models: Sequence[Uncertainty]) -> pd.DataFrame:
             raise ShortlistError(
                 "The models differ in their options cluster, weights or firth. Fit them alike."
             )
-        tests.append(_test(small.fit, large, ordered[-1]))
+        tests.append(nested_test(small.fit, large, ordered[-1]))
     fits = [model.fit for model in ordered]
     sizes = {
         "model": [str(fit.design.formula) for fit in fits],
@@ -102,7 +104,7 @@ def check_nested(small: Fit, large: Fit) -> None:
         )
 
 
-def _test(small: Fit, errors: Uncertainty, largest: Uncertainty) -> Test:
+def nested_test(small: Fit, errors: Uncertainty, largest: Uncertainty) -> Test:
     large = errors.fit
     if test := kind_of(large.design).test(small, errors, largest):
         return test

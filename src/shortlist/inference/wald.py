@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from shortlist.arrays import Floats
+from shortlist.arrays import Flags, Floats
+from shortlist.core.fit import Fit
 from shortlist.core.uncertainty import Uncertainty
 from shortlist.design.design import Design
 from shortlist.inference.translation import fixed_offsets, parameter_mapping, recipes
@@ -75,6 +76,16 @@ def _whitened(gradients: Floats, root: Floats) -> Floats:
     return solve_triangular(np.linalg.qr(root.T)[1].T, gradients, lower=True)
 
 
+def given_others(fit: Fit, own: Flags, dropped: Flags) -> Floats:
+    """The gradients of some estimates as they would be, to first order, without the dropped."""
+    gradients = np.eye(len(own))[own]
+    if dropped.any():
+        lengths = np.linalg.norm(fit.root[dropped], axis=1)
+        slopes = np.linalg.lstsq(fit.root[dropped].T / lengths, fit.root[own].T)[0]
+        gradients[:, dropped] = -slopes.T / lengths
+    return gradients
+
+
 def _scaled_gradients(uncertainty: Uncertainty) -> tuple[Floats, Floats]:
     """Each term's estimates without the terms that need it, and the factor on their errors.
 
@@ -86,10 +97,7 @@ def _scaled_gradients(uncertainty: Uncertainty) -> tuple[Floats, Floats]:
     for term in np.unique(owner[owner >= 0]).tolist():
         own = owner == term
         above = np.array([*(term in needed for needed in parents), False])[owner]
-        if above.any():
-            lengths = np.linalg.norm(fit.root[above], axis=1)
-            slopes = np.linalg.lstsq(fit.root[above].T / lengths, fit.root[own].T)[0]
-            gradients[np.ix_(own, above)] = -slopes.T / lengths
+        gradients[own] = given_others(fit, own, above)
         scales[own] = np.sqrt(_scale(uncertainty, gradients[own]))
     return gradients, scales
 

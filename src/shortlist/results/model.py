@@ -23,6 +23,7 @@ from shortlist.resampling.procedure import Outcome
 from shortlist.resampling.refit import Refit, outcome_of
 from shortlist.results.diagnostics import Diagnostics
 from shortlist.results.equation import equation
+from shortlist.results.marginal import Explains
 from shortlist.results.model_summary import summarise_model
 from shortlist.results.result import Trained, by_row, with_notes
 from shortlist.signatures import public
@@ -71,7 +72,7 @@ class Fitted(Trained):
         return [*super().__dir__(), *self._methods()]
 
 
-class Model(Fitted):
+class Model(Fitted, Explains):
     """The result of `fit`."""
 
     def __init__(
@@ -95,6 +96,10 @@ class Model(Fitted):
     @property
     def outcome(self) -> Outcome:
         return outcome_of(self.fit)
+
+    @property
+    def _planned(self) -> Uncertainty:
+        return self.uncertainty
 
     @property
     def bands(self) -> Bands:

@@ -15,8 +15,9 @@ from shortlist.resampling.bootstrap import draw_and_redo
 from shortlist.resampling.procedure import Outcome
 from shortlist.results.average import Average
 from shortlist.results.chosen import ChosenModel
+from shortlist.results.marginal import Explains
 from shortlist.results.model import Model
-from shortlist.results.result import Trained, with_notes
+from shortlist.results.result import with_notes
 from shortlist.results.selected import bands_after
 from shortlist.results.set_summary import summarise_set
 from shortlist.runtime.lazy import lazy
@@ -34,7 +35,7 @@ from shortlist.tables.document import Document
 MOST_IN_A_SET = 100_000
 
 
-class ModelSet(Trained):
+class ModelSet(Explains):
     """The result of `search` and `compare`. Weights and averages are computed when first used."""
 
     def __init__(self, candidates: Candidates, source: Source) -> None:
@@ -79,9 +80,9 @@ class ModelSet(Trained):
     def global_model(self) -> Model:
         """The model with every term. No search chose it, so its intervals and tests hold."""
         whole = self.candidates.whole
-        if whole.design is not self.design:
-            whole = GlobalModel(self.design, whole.options)
-        require_spare_rows(whole.fit or fit_design(self.design))
+        if whole.design is not self.candidates.reported:
+            whole = GlobalModel(self.candidates.reported, whole.options)
+        require_spare_rows(whole.fit or fit_design(whole.design))
         assert whole.uncertainty is not None
         return Model(whole.uncertainty, self.source, whole.options, "global model")
 
@@ -101,6 +102,10 @@ class ModelSet(Trained):
     def uncertainty(self) -> Uncertainty | None:
         """Of the global model, with main effects at the mean of their partners."""
         return self.candidates.whole.uncertainty
+
+    @property
+    def _planned(self) -> Uncertainty:
+        return self.uncertainty or self.global_model.uncertainty  # which refuses, with the cause
 
     @property
     def approximate(self) -> bool:

@@ -2,11 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from shortlist.core.fit import Fit
-from shortlist.core.kind import described, kind_of
+from shortlist.core.kind import described, kind_of, parameters_of
+from shortlist.design.design import Design
 from shortlist.errors import listing
+from shortlist.inference.retransforming import transform_of
 from shortlist.results.wording import capitalised, percent, rows_used
 from shortlist.tables.cells import format_value
 from shortlist.tables.document import Document, Kind, Table
@@ -32,6 +35,7 @@ def summarise_model(model: "Model", threshold: float) -> Document:
         ratios = model.tidy(exponentiate=True)[shown][effects]
         caption = f"Each {ratio} is for one unit more, or a level against the reference; 1 is none."
         blocks.append(Table("ratios", f"{capitalised(ratio)}s", ratios, caption))
+    blocks += filter(None, [percentages_table(design, table)])
     blocks += kind_of(design).tables(fit, uncertainty, model.level)
     if 0 < len(design.terms) <= MOST_TESTED_TERMS:
         caption = "Each row tests the model against itself without that whole term."
@@ -47,6 +51,24 @@ def summarise_model(model: "Model", threshold: float) -> Document:
 def fit_sentence(fit: Fit) -> str:
     achieved = kind_of(fit.design).achievement(fit)
     return f"Fitted to {rows_used(fit.design)}{achieved and ', the model '}{achieved}."
+
+
+def percentages_table(design: Design, coefficients: pd.DataFrame) -> Table | None:
+    """The effects on a logged response."""
+    transform, parameters = transform_of(design.formula.response), parameters_of(design)
+    if described(design).scale or not (
+        transform and transform.log_base and parameters.effects.any()
+    ):
+        return None
+    table = coefficients[parameters.effects][["term", "estimate", "conf_low", "conf_high"]]
+    with np.errstate(over="ignore"):
+        table = table.assign(**100 * np.expm1(transform.log_base * table.drop(columns="term")))
+    response = transform.operand.label + f" + {transform.constant:g}" * bool(transform.constant)
+    caption = (
+        f"Each is the percentage by which {response} is higher for one unit more, or for a level "
+        "against the reference."
+    )
+    return Table("percentages", "Effects as percentages", table, caption)
 
 
 def glance_table(glance: pd.DataFrame) -> Table:

@@ -8,19 +8,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from shortlist.core.kind import described, fit_design
+from shortlist.core.kind import described, fit_design, kind_of
 from shortlist.core.predictor import INTERVALS, NO_CONFIDENCE, Bands, Predictor
 from shortlist.data.source import Source, as_source
 from shortlist.design.design import Design
 from shortlist.design.new_rows import Reading
 from shortlist.design.ranges import Ranges
 from shortlist.errors import ShortlistError, choice, confidence_level
+from shortlist.inference.retransforming import Retransformation, Retransformed, RetransformedBands
 from shortlist.options import PredictOptions
 from shortlist.resampling.procedure import Entrant, Outcome, Procedure
 from shortlist.results.equation import equation_of
 from shortlist.results.predicting import new_predictions, prediction_table
 from shortlist.results.wording import rows_used
 from shortlist.runtime.destination import PathLike
+from shortlist.runtime.lazy import lazy
 from shortlist.signatures import public
 from shortlist.storage.portable import Portable
 from shortlist.tables.document import Document
@@ -28,6 +30,8 @@ from shortlist.tables.formats import render
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+SCALES = ("response", "original")
 
 Plots = dict[str, Callable[[], "Figure"]]  # by kind, with the default first
 
@@ -108,23 +112,39 @@ class Predicts(Result):
         interval: str | None = None,
         level: float | None = None,
         *,
+        scale: str = "response",
         options: PredictOptions,
     ) -> pd.DataFrame:
         """The predictions for a new table, or for the rows used, on the scale of the response.
 
         Args:
             interval: "confidence" for the mean, or "prediction" for a new observation.
+            scale: "original" undoes a log or square root of the response.
         """
         predictor, level = self.predictor.with_options(options), self._level(level)
         kind = "" if interval is None else choice("interval", interval, INTERVALS)
         if kind == "confidence" and not self.bounds_the_mean:
             raise ShortlistError(NO_CONFIDENCE)
         bands = self.bands.with_options(options) if kind else None
+        predicted, notes = self._predicted(options), bands.notes(kind) if bands else []
+        original = choice("scale", scale, SCALES) == "original"
+        if original and not self._back:
+            notes.append(f"There is no log or square root to undo: these are of {predicted}.")
+        if back := self._back:
+            own = f"mean {back.transform.operand.label}"
+            if original:
+                predictor, predicted = Retransformed(predictor, back), own
+                bands = bands and RetransformedBands(bands, back)
+            else:
+                notes.append(
+                    f'The predictions are of {predicted}. For {own}, use scale="original".'
+                )
         if new is None:
             table = self._own_rows(predictor, bands, kind, level)
         else:
             table = new_predictions(as_source(new), self.ranges, predictor, bands, kind, level)
-        return with_notes(table, bands.notes(kind) if bands else ())
+        table.attrs["predicted"] = predicted
+        return with_notes(table, notes)
 
     def save(self, path: PathLike) -> None:
         """As a JSON file that holds no rows, for `load` and the command predict."""
@@ -132,6 +152,14 @@ class Predicts(Result):
 
         portable, data = self._portable()
         write_record(portable, path, data)
+
+    @property
+    @abstractmethod
+    def _back(self) -> Retransformation | None:
+        """Where the predictions are of a log or a square root: the way back."""
+
+    @abstractmethod
+    def _predicted(self, options: PredictOptions) -> str: ...
 
     @abstractmethod
     def _own_rows(
@@ -174,6 +202,13 @@ class Trained(Predicts):
     def equation(self) -> str:
         return equation_of(self.design, self.predictor)
 
+    @lazy
+    def _back(self) -> Retransformation | None:
+        return Retransformation.where_due(self.design, self.predictor)
+
+    def _predicted(self, options: PredictOptions) -> str:
+        return kind_of(self.design).predicted(self.design, options)
+
     def _own_rows(
         self, predictor: Predictor, bands: Bands | None, interval: str, level: float
     ) -> pd.DataFrame:
@@ -191,7 +226,8 @@ class Trained(Predicts):
         portable = Portable(
             title=f"{description.title}: {design.formula.brief}",
             origin=f"This is the {label}, from {rows_used(design)}.",
-            predicted=description.mean or description.predicted,
+            predicted=self._predicted(PredictOptions()),
+            back=self._back,
             equation=self.equation(),
             notes=tuple(self.notes),
             level=self.level,

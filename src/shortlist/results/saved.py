@@ -10,6 +10,7 @@ from shortlist.data.source import Source
 from shortlist.design.new_rows import designs_for_testing
 from shortlist.design.ranges import Ranges
 from shortlist.errors import ShortlistError, listing
+from shortlist.inference.retransforming import Retransformation
 from shortlist.options import PredictOptions
 from shortlist.resampling.procedure import Entrant, Outcome, Stored
 from shortlist.resampling.refit import Refit
@@ -52,6 +53,14 @@ class Saved(Predicts):
         lines = (" ".join(line.split()) for line in stored.equation.split("\n\n"))
         blocks = [f"{stored.origin} It predicts {stored.predicted}. {needs}", *lines]
         return Document(stored.title, blocks, self.notes)
+
+    @property
+    def _back(self) -> Retransformation | None:
+        return self.stored.back
+
+    def _predicted(self, options: PredictOptions) -> str:
+        horizon = options.horizon
+        return self.stored.predicted if horizon is None else f"the risk of the event by {horizon:g}"
 
     def _portable(self) -> tuple[Portable, PathLike | None]:
         return self.stored, None

@@ -7,6 +7,7 @@ from shortlist.arrays import Floats
 from shortlist.core.predictor import Bands
 from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
+from shortlist.inference.retransforming import Retransformation, RetransformedBands
 from shortlist.options import PredictOptions
 from shortlist.resampling.procedure import Procedure
 from shortlist.runtime.workers import Workers
@@ -43,7 +44,11 @@ class GlobalBands(Bands):
 def bands_after(candidates: Candidates, procedure: Procedure) -> Bands:
     """The global model's, or without one, those of the procedure in cross-validation."""
     if (uncertainty := candidates.whole.uncertainty) is not None:
-        return GlobalBands(uncertainty.bands)
+        bands, whole = GlobalBands(uncertainty.bands), uncertainty.fit
+        if whole.design.formula.response.label == candidates.design.formula.response.label:
+            return bands
+        back = Retransformation.where_due(whole.design, whole.predictor)
+        return RetransformedBands(bands, back) if back else bands
     # The user's executor may be shut down by now.
     design, workers = candidates.design, Workers(candidates.workers.count)
     redone = "the search was redone"

@@ -11,6 +11,7 @@ from shortlist.errors import counted, listing
 from shortlist.inference.coefficients import as_ratios
 from shortlist.resampling import folds
 from shortlist.results.findings import RATE, Findings
+from shortlist.results.model_summary import percentages_table
 from shortlist.results.wording import capitalised, percent, rows_used
 from shortlist.selection.comparison import Comparison
 from shortlist.selection.remarks import allowed_for
@@ -49,7 +50,13 @@ def summarise_set(models: "ModelSet", shown: int | None, by_size: bool) -> Docum
         blocks[:0] = findings.kept()
         conclusion = " ".join([findings.overview(), *findings.clearest()])
         blocks += filter(
-            None, [effects_table(models, effects), ratios_table(models, effects), conclusion]
+            None,
+            [
+                effects_table(models, effects),
+                ratios_table(models, effects),
+                percentages_table(models.candidates.reported, effects),
+                conclusion,
+            ],
         )
     kind = described(design).title.replace(" model", " models")
     return Document(f"{kind} within {design.formula.brief}", blocks, models.notes)

@@ -43,13 +43,18 @@ class Plan(ABC):
     @abstractmethod
     def apply(self, design: Design, seed: int, workers: Workers, top: int = 1) -> "Candidates": ...
 
+    def global_design(self, design: Design) -> Design:
+        """That of the model whose effects are reported."""
+        return design
+
 
 class Candidates(ABC):
     """Nothing is computed until it is asked for. `design` is that of the global model."""
 
     def __init__(self, plan: Plan, design: Design, seed: int, workers: Workers) -> None:
         self.plan, self.design, self.seed, self.workers = plan, design, seed, workers
-        self.centred = design.centred()
+        self.reported = plan.global_design(design)
+        self.centred = self.reported.centred()
         self.whole = GlobalModel(self.centred, plan.errors, plan.kept)
 
     @property
@@ -100,6 +105,10 @@ class Candidates(ABC):
     def as_fitted(self, models: Models) -> Models:
         """With their own losses, where the ranking's are adjusted."""
         return models
+
+    def predictor_of(self, fit: Fit) -> Predictor:
+        """A listed model's, in the units of `design`."""
+        return fit.predictor
 
     def holding(self) -> Floats:
         """By term: the weight of the models that hold it, among those that are averaged."""

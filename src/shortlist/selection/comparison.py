@@ -17,6 +17,7 @@ from shortlist.design.layout import Layout
 from shortlist.design.response import ResponseReader
 from shortlist.design.structure import merged
 from shortlist.design.terms import Term
+from shortlist.inference.retransforming import Retransformed, transform_of, untransformed
 from shortlist.inference.translation import translate
 from shortlist.kernels.listing import best_of_each_size, rows_of
 from shortlist.kernels.subsets import NOT_CONVERGED, Found, Models, Moments
@@ -30,6 +31,12 @@ from shortlist.selection.noise import noise_among_hypotheses
 from shortlist.selection.plain_fits import as_models, moments_of
 from shortlist.selection.scoring import Scoring
 
+Form = tuple[ResponseReader, str]  # a kind of model, and its response as it is written
+
+
+def form_of(design: Design) -> Form:
+    return design.reader, design.formula.response.label
+
 
 @dataclass(frozen=True, eq=False)
 class Hypothesis:
@@ -41,10 +48,26 @@ class Hypothesis:
         """Its design on the global model's rows."""
         return whole.as_model(self.layout, self.reader)
 
+    @property
+    def form(self) -> Form:
+        return self.reader, self.layout.formula.response.label
+
+    def leading(self, whole: Design) -> Design:
+        """The global model, in its family and with its form of the response."""
+        if self.form == form_of(whole):
+            return whole
+        layout, response = whole.encoding.layout, self.layout.formula.response
+        formula = replace(layout.formula, response=response)
+        return whole.as_model(replace(layout, formula=formula), self.reader)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ComparisonPlan(Plan):
     hypotheses: tuple[Hypothesis, ...]
+    lead: Hypothesis | None = None  # whose family and scale the effects are in
+
+    def global_design(self, design: Design) -> Design:
+        return self.lead.leading(design) if self.lead else design
 
     def apply(self, design: Design, seed: int, workers: Workers, top: int = 1) -> "Comparison":
         return Comparison(self, design, seed, workers)
@@ -63,7 +86,10 @@ def union(formulas: Sequence[Formula]) -> Formula:
     notes = tuple(note for formula in formulas for note in formula.notes)
     structure = merged(piece for formula in formulas for piece in formula.structure)
     two_part = any(formula.two_part for formula in formulas)
-    whole = Formula(formulas[0].response, (), intercept, tuple(shared.values()), notes)
+    response = formulas[0].response
+    if len({formula.response.label for formula in formulas}) > 1:
+        response = untransformed(response)
+    whole = Formula(response, (), intercept, tuple(shared.values()), notes)
     whole = replace(whole, structure=structure, two_part=two_part)
     return whole.with_terms(terms.values())
 
@@ -102,23 +128,35 @@ class Comparison(Candidates):
         return len({hypothesis.reader for hypothesis in self.plan.hypotheses}) > 1
 
     def led_by_best(self) -> "Comparison":
-        """With the global model in the best hypothesis's family, whatever their order."""
-        reader = self.fits[0].design.reader
-        if reader == self.design.reader:
+        """With the global model in the best hypothesis's family and scale, whatever their order."""
+        lead = self.plan.hypotheses[self._order[0][0]]
+        if len({hypothesis.form for hypothesis in self.plan.hypotheses}) == 1:
             return self
-        led = Comparison(self.plan, self._union_as(reader), self.seed, self.workers)
+        design = self.design.as_model(self.design.encoding.layout, lead.reader)
+        led = Comparison(replace(self.plan, lead=lead), design, self.seed, self.workers)
         vars(led).update({name: getattr(self, name) for name in ("criterion", "_fits", "_order")})
         return led
 
-    def _union_as(self, reader: ResponseReader) -> Design:
-        return self.design.as_model(self.design.encoding.layout, reader)
-
     @lazy
-    def _wholes(self) -> dict[ResponseReader, GlobalModel]:
-        """The global model in each hypothesis's family."""
-        others = {hypothesis.reader for hypothesis in self.plan.hypotheses} - {self.design.reader}
-        wholes = {r: GlobalModel(self._union_as(r).centred(), self.plan.errors) for r in others}
-        return wholes | {self.design.reader: self.whole}
+    def _wholes(self) -> dict[Form, GlobalModel]:
+        """The global model in each hypothesis's family and scale."""
+        wholes = {form_of(self.reported): self.whole}
+        for hypothesis in self.plan.hypotheses:
+            if hypothesis.form not in wholes:
+                design = hypothesis.leading(self.design).centred()
+                wholes[hypothesis.form] = GlobalModel(design, self.plan.errors)
+        return wholes
+
+    def predictor_of(self, fit: Fit) -> Predictor:
+        return _in_units_of(self.design, fit)
+
+    def _log_jacobian(self, fit: Fit) -> float:
+        """It puts the likelihood of a transformed response on the scale that all share."""
+        response = fit.design.formula.response
+        transform = transform_of(response)
+        if transform is None or response.label == self.design.formula.response.label:
+            return 0.0
+        return transform.log_jacobian(fit.design.y)
 
     def can_adjust(self) -> bool:
         return super().can_adjust() and all(whole.distances for whole in self._wholes.values())
@@ -128,10 +166,10 @@ class Comparison(Candidates):
         return AICC if self.mixes_families else super().usual_criterion()
 
     def score(self, fit: Fit) -> float:
-        if not self.adjusted:
-            return scored(fit, replace(self.scoring, losses=loss_scale_of(fit.design)), None)
-        whole = self._wholes[fit.design.reader]
-        return scored(fit, whole.wald_scoring(self.criterion), whole)
+        whole = self._wholes[form_of(fit.design)] if self.adjusted else None
+        scoring = replace(self.scoring, losses=loss_scale_of(fit.design))
+        score = scored(fit, whole.wald_scoring(self.criterion) if whole else scoring, whole)
+        return score - 2 * self._log_jacobian(fit)
 
     @lazy
     def _order(self) -> tuple[Ints, Floats, Curve | None]:
@@ -167,12 +205,14 @@ class Comparison(Candidates):
         for row, fit in enumerate(self.fits):
             scoring = Scoring(AICC, loss_scale_of(fit.design))
             logliks.append(scoring.loglik(rows_of(models, slice(row, row + 1)))[0])
+            logliks[-1] += self._log_jacobian(fit) if self.criterion.penalty else 0.0
         return models, np.array([fit.k for fit in self.fits]), np.array(logliks)
 
     def is_on_scale(self, fit: Fit) -> bool:
         """Whether its coefficients mean what the global model's do."""
         alike = (fit.parameters.parts is None) == (self.whole.parameters.parts is None)
-        return alike and described(fit.design).scale == described(self.design).scale
+        alike &= form_of(fit.design)[1] == form_of(self.reported)[1]
+        return alike and described(fit.design).scale == described(self.reported).scale
 
     @lazy
     def _averaged(self) -> tuple[Ints, Floats]:
@@ -206,11 +246,17 @@ class Comparison(Candidates):
         return Found(best_of_each_size(models, len(self.whole.parameters)), proven=True)
 
     def averaged(self) -> Predictor:
-        return Mixture(tuple(fit.predictor for fit in self.fits), self.weights)
+        return Mixture(tuple(map(self.predictor_of, self.fits)), self.weights)
 
     def noise(self, inflation: Floats) -> Floats:
         return noise_among_hypotheses(self.fits, self.design, self.score, self.scoring, inflation)
 
 
 def _train_each(hypotheses: Sequence[Hypothesis], train: Design) -> list[Predictor]:
-    return [fit_design(each.on(train)).predictor for each in hypotheses]
+    return [_in_units_of(train, fit_design(each.on(train))) for each in hypotheses]
+
+
+def _in_units_of(whole: Design, fit: Fit) -> Predictor:
+    if fit.design.formula.response.label == whole.formula.response.label:
+        return fit.predictor
+    return Retransformed.of(fit.design, fit.predictor)

@@ -78,9 +78,9 @@ def best_outcome(candidates: Candidates, strict: bool = False) -> Outcome:
         name = candidates.names[0]
         if not candidates.is_on_scale(fit):
             unknown = np.full(len(candidates.whole.parameters), np.nan)
-            return Outcome(unknown, inside, fit.predictor, None, name)
+            return Outcome(unknown, inside, candidates.predictor_of(fit), None, name)
     part = translate(fit, candidates.centred)
-    return Outcome(part.estimates, inside, fit.predictor, part.entangled, name)
+    return Outcome(part.estimates, inside, candidates.predictor_of(fit), part.entangled, name)
 
 
 def averaged_outcome(candidates: Candidates, kind: str) -> Outcome:

@@ -147,6 +147,12 @@ def _comparison_notes(comparison: Comparison) -> list[str]:
             f"The effects are on the best model's scale. Averaged ones leave out {listing(apart)}, "
             "on another scale; averaged predictions include every model."
         )
+    response = comparison.design.formula.response.label
+    if any(fit.design.formula.response.label != response for fit in comparison.fits):
+        notes.append(
+            f"Every model is judged, and predicts, in the units of {response}. The effects are on "
+            f"{comparison.reported.formula.response.label}."
+        )
     unranked = [h.name for h in comparison.plan.hypotheses if h.name not in comparison.names]
     if unranked:
         notes.append(

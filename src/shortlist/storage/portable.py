@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from shortlist.core.predictor import Bands, Predictor
 from shortlist.design.new_rows import Reading
+from shortlist.inference.retransforming import Retransformation
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,5 +18,6 @@ class Portable:
     reading: Reading
     predictor: Predictor
     bands: Bands | str  # or why there are none
+    back: Retransformation | None
     procedure: str
     null: Predictor  # for a validation to set it against

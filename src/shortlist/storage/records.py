@@ -20,6 +20,7 @@ PACKAGES = (
     "design",
     "families",
     "impute",
+    "inference",
     "kinds",
     "options",
     "results",

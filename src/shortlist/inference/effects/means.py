@@ -13,7 +13,7 @@ from shortlist.inference.effects.noncentral import t_limits
 
 class Pair(NamedTuple):
     d: float  # the difference of means, in pooled standard deviations
-    size: float  # n₁n₂/(n₁ + n₂)
+    size: float  # n₁n₂/(n₁ + n₂), or the number of pairs
     df: float
 
     @property
@@ -49,4 +49,29 @@ def pair_with_reference(design: Design, groups: Groups) -> list[Pair]:
             )
         size = counts[0] * counts[place] / (counts[0] + counts[place])
         pairs.append(Pair(float(difference / deviation), float(size), float(df)))
+    return pairs
+
+
+def pair_within_subjects(design: Design, groups: Groups) -> list[Pair]:
+    """Each later level against the first, in the subjects (the clusters) that have both."""
+    subjects, name = design.clusters, design.origin.cluster
+    assert subjects is not None
+    cells = subjects.codes * len(groups.levels) + groups.codes
+    if (again := np.bincount(cells)[cells] > 1).any():
+        raise ShortlistError(
+            f'{name} "{subjects.levels[subjects.codes[again][0]]}" has several rows at one level '
+            f"of {groups.name}, first in {design.data.first(again)}. Average them, or use fit with "
+            f"(1 | {name})."
+        )
+    wide = np.full((len(subjects.levels), len(groups.levels)), np.nan)
+    wide[subjects.codes, groups.codes] = design.y
+    pairs = []
+    for level, differences in zip(groups.levels[1:], (wide[:, 1:] - wide[:, :1]).T, strict=True):
+        both = differences[~np.isnan(differences)]
+        if len(both) < 3 or both.std() <= 1e-13 * np.abs(design.y).max():
+            raise ShortlistError(
+                f'A paired d needs three or more of {name} at both "{groups.levels[0]}" and '
+                f'"{level}", whose differences vary. There are {len(both)}.'
+            )
+        pairs.append(Pair(float(both.mean() / both.std(ddof=1)), len(both), len(both) - 1))
     return pairs

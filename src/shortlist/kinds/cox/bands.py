@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.special import xlogy
 
 from shortlist.arrays import Flags, Floats
 from shortlist.core.predictor import Bands
@@ -58,6 +59,17 @@ class RiskBands(RatioBands):
     predictor: CoxPredictor
     # The log baseline's variance, were the coefficients known; then any covariances with them.
     spread: Steps
+
+    def loads(self, data: Columns) -> Floats:
+        """Of each stratum's baseline."""
+        predictor = self.predictor
+        if predictor.horizon is None:
+            return super().loads(data)
+        strata, spared = predictor.strata_of(data), 1 - predictor.predict(data)
+        loads = np.zeros((len(data), len(predictor.strata) or 1))
+        errors = np.sqrt(self.spread.at(strata, predictor.horizon)[:, 0])
+        loads[np.arange(len(data)), strata] = -xlogy(spared, spared) * errors
+        return loads
 
     def _around(self, data: Columns, x: Floats, eta: Floats, level: float) -> tuple[Floats, Floats]:
         predictor, horizon = self.predictor, self.predictor.horizon

@@ -78,6 +78,11 @@ class Cox(PartialKind):
             title, predicted, "log hazard", "hazard ratio", f"the {hazard}", relative=True
         )
 
+    def predicted(self, design: Design, options: PredictOptions) -> str:
+        if options.horizon is None:
+            return f"the {self.describe(design).predicted}"
+        return f"the risk of {design.response.event} by {options.horizon:g}"
+
     def unlike(self, design: Design, other: Design) -> str:
         own, theirs = times_of(design), times_of(other)
         if not (np.array_equal(own.stop, theirs.stop) and np.array_equal(own.entry, theirs.entry)):

@@ -1,0 +1,1 @@
+"""Effects in the response's own units: means, contrasts and slopes, for any kind of model."""

@@ -55,5 +55,5 @@ def test_hypotheses_share_rows_and_keep_their_own_offsets(table):
 
 
 def test_different_responses_are_refused(table):
-    with pytest.raises(sl.ShortlistError, match=r"mass and log\(mass\)"):
-        sl.compare(["mass ~ x", "log(mass) ~ x"], table)
+    with pytest.raises(sl.ShortlistError, match=r"mass and log\(z\)"):
+        sl.compare(["mass ~ x", "log(z) ~ x"], table)

@@ -164,9 +164,9 @@ class _Builder:
                 tolerated.update(dict.fromkeys(f"{node.label}[{name}]" for name in names))
             elif unseen.any():
                 strange = labels[unseen].without_unused().levels
-                names = listing((f'"{name}"' for name in strange), most=50)
+                quoted = listing((f'"{name}"' for name in strange), most=50)
                 raise ShortlistError(
-                    f"{node.label} has the unseen level{'s' * (len(strange) > 1)} {names}, from "
+                    f"{node.label} has the unseen level{'s' * (len(strange) > 1)} {quoted}, from "
                     f"{self.evaluator.data.first(unseen)} on. The model knows {listing(levels)}: "
                     "use one of those, or leave out such rows."
                 )

@@ -43,6 +43,8 @@ def designs_for_testing(
     """
     first = models[0]
     nodes = [*(model.formula.response for model in models), *first.formula.offsets, *inputs]
+    nodes += (node for piece in first.formula.structure for node in piece.nodes)
+    optional = {*optional, *first.formula.optional}
     wanted = dict.fromkeys(name for node in nodes for name in node.names())
     ranges = Ranges(
         ChainMap(*(dict(model.ranges.ends) for model in models)),

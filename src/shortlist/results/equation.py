@@ -38,7 +38,7 @@ def equation_of(design: Design, predictor: Predictor) -> str:
         solution = parameter_mapping(design.centred(), design) @ solution
     linear, parts = _speller(design, solution), np.array(parameters.parts or [""] * len(solution))
     name = f"η, on the {description.scale} scale," if description.scale else "prediction"
-    lines = []
+    lines: list[str] = []
     for part in dict.fromkeys(parts.tolist()):
         terms = linear((parts == part) & (parameters.column != NO_COLUMN), offset=not lines)
         lines.append(f"{name}{part and f' of {part},'} = {terms}")

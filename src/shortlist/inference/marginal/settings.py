@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import product
 from numbers import Real
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -85,9 +85,9 @@ def usual_values(design: Design, name: str) -> Column:
     return np.unique(np.quantile(column, [0.25, 0.5, 0.75], method="nearest"))
 
 
-def given_values(design: Design, name: str, given: object) -> Column:
+def given_values(design: Design, name: str, given: Any) -> Column:
     several = isinstance(given, Iterable) and not isinstance(given, str)
-    values, column = list(given) if several else [given], design.data[name]  # type: ignore[call-overload]
+    values, column = list(given) if several else [given], design.data[name]
     if not values:
         raise ShortlistError(f"at gives no value for {name}.")
     if isinstance(column, Labels):
@@ -97,9 +97,7 @@ def given_values(design: Design, name: str, given: object) -> Column:
             raise ShortlistError(f'{name} has no level "{text}". {suggestion(text, column.levels)}')
         return Labels(np.array([code for _, code in codes]), column.levels)
     try:
-        numbers = np.array(
-            [value if isinstance(value, Real) else float(value) for value in values], float
-        )
+        numbers = np.array([float(value) for value in values])
     except (TypeError, ValueError):
         numbers = np.array([np.nan])
     if not np.isfinite(numbers).all():

@@ -4,8 +4,9 @@ Each pass is compiled on its own, when first needed, and solvers call it by addr
 compiled once, and a user waits only for the likelihood in use.
 """
 
-from collections.abc import Callable
-from ctypes import CFUNCTYPE, c_double, c_int64, c_void_p
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from ctypes import CFUNCTYPE, c_double, c_int64, c_void_p, cast
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from shortlist.arrays import Floats
 from shortlist.kernels.compiling import c_function
 from shortlist.kernels.elementary import SUMS
 from shortlist.rowwise import FitShape, Row
+from shortlist.runtime.progress import checkpoint
 
 # The lines of the table that a pass works on, each with an entry for every row of the data.
 Y, PRIOR_WEIGHT, OFFSET, SATURATED = 0, 1, 2, 3  # given; SATURATED is the least loss of a row
@@ -66,6 +68,28 @@ class Loss(NamedTuple):
             call_pass(self.bend, self.table, self.theta)
             product[:] = self.table[EXCESS]
         return products
+
+
+@contextmanager
+def with_checkpoints(address: int) -> Iterator[int]:
+    """The address of a pass that first stops at a checkpoint, for a kernel whose steps are slow.
+
+    Once that raises, the misfit is NaN, so the kernel gives up; the exception follows it.
+    """
+    raised: list[BaseException] = []
+
+    def checked(*arguments: int) -> float:
+        try:
+            checkpoint()
+            return np.nan if raised else _FROM_PYTHON(address)(*arguments)
+        except BaseException as error:
+            raised.append(error)
+            return np.nan
+
+    callback = _FROM_PYTHON(checked)
+    yield cast(callback, c_void_p).value or 0
+    if raised:
+        raise raised[0]
 
 
 def call_pass(address: int, table: Floats, theta: Floats) -> float:

@@ -115,6 +115,8 @@ def _refine(fitting: Fitting, inside: Flags, fits: Fits, weights: Floats) -> Non
     parts = weights[:, None] * fits.variances
     totals = parts.sum(axis=0)
     shares = (parts / np.where(totals > 0, totals, np.inf)).max(axis=1, initial=0)
+    # An infinite coefficient has no variance, but still predicts.
+    shares = np.maximum(shares, weights / (weights.sum() or 1.0) * fits.infinite.any(axis=1))
     order = np.argsort(shares)
     chosen = np.sort(order[np.cumsum(shares[order]) > ROUGH_SHARE])
     fine = fitting.fit(inside[chosen], fits.coefficients[chosen], Accuracy.AVERAGING)

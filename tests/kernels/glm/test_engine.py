@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from shortlist.kernels.fitter import Accuracy
 from shortlist.kernels.glm import fitter, newton
 from shortlist.kernels.glm.careful import CarefulFitter
+from shortlist.kernels.glm.fitter import GlmFitter
 from shortlist.kernels.subsets import BASE, CONVERGED, NOT_CONVERGED, Control
-from shortlist.runtime.deadline import Deadline
+from shortlist.runtime.deadline import Deadline, OutOfTime, stopping
 from shortlist.runtime.workers import Workers
 from shortlist.subsets import branching, enumeration, sampling, search, seeding
 from tests.kernels.glm import oracle
@@ -212,7 +214,7 @@ def test_the_solver_has_one_compiled_signature():
     for name in NAMES:
         problem, space = awkward_case(name, np.random.default_rng(1))
         engine_of(problem, space).enumerate(aic(len(space.owner)), 1, Control())
-    assert len(newton.fit_batch.signatures) == 1
+    assert len(newton._fit_each.signatures) == 1
 
 
 @pytest.mark.parametrize("name", ["binomial/probit", "poisson/log"])
@@ -224,3 +226,13 @@ def test_factors_with_many_levels_are_fitted_from_their_entries_alone(name):
     owner = np.repeat(range(BASE, 4), [1, 1, 31, 1, 22])
     y = problem.y * first.any(axis=1) * (1 - first[:, 4])  # the reference level separates too
     check_engine(make_problem(name, np.column_stack(parts), y), plain_space(owner), rng)
+
+
+def test_a_deadline_stops_a_slow_fit_between_its_steps(monkeypatch):
+    monkeypatch.setattr(newton, "SLOW_STEP", 0)
+    problem, space = numeric_case("binomial/logit", 80, 3)
+    own, whole, checks = GlmFitter(problem, space.owner), np.ones((1, 3), bool), []
+    with pytest.raises(OutOfTime), stopping(lambda: checks.append(1) or len(checks) > 2):
+        own.fork().fit(whole, None, Accuracy.RANKING)
+    fits = own.fork().fit(whole, None, Accuracy.RANKING)
+    assert_allclose(fits.loss, oracle.fit(problem, space, whole[0]).loss)

@@ -6,7 +6,6 @@ that there is no further defect.
 """
 
 from bisect import insort
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -41,12 +40,10 @@ class Defect(NamedTuple):
 
 
 class Defects:
-    def __init__(self, data: Prepared, known: Iterable[Defect] = ()) -> None:
+    def __init__(self, data: Prepared) -> None:
         self.rows = data.rows
         self.known: list[Defect] = []  # the most extensive first
         self.causes = np.zeros((0, data.width), bool)
-        for defect in known:
-            self.remember(defect)
 
     def remember(self, defect: Defect) -> None:
         if (self.causes == defect.cause).all(axis=1).any():

@@ -24,6 +24,7 @@ from shortlist.runtime.progress import checkpoint
 
 FIRST_BATCH = 32  # batches start small, so that defects are learned before many models meet them
 NO_FREQUENCIES = np.zeros((0, 0))
+VERY_WIDE = 500  # columns: such a fit may only be made where a time limit can stop it
 SHAPE_WORK = 4  # a fit with a θ costs this many without
 
 
@@ -36,13 +37,15 @@ class GlmFitter(Fitter):
         self.base = int(np.count_nonzero((owner == BASE) & self.usable))
         self.least_loss = float(self.data.losses.loss(np.zeros(1))[0])
         self._run: _Run | None = None
+        self._wide = np.flatnonzero(np.bincount(owner[self.usable & (owner != BASE)]) >= WIDE)
+        self._foreseen: dict[tuple[int, ...], list[Defect]] = {}  # shared by all forks
 
     @lazy
     def usable(self) -> Flags:
         return ~self.data.all_zero
 
     def fork(self) -> "GlmFitter":
-        _ = self._foreseen, self._least_limit  # worked out once, for all forks
+        _ = self._least_limit  # worked out once, for all forks
         other = copy.copy(self)
         other._run = None
         return other
@@ -63,6 +66,8 @@ class GlmFitter(Fitter):
         rank = batch.held.sum(axis=1)
         unfilled = batch.misfit, batch.misfit, batch.status, batch.coefficients, batch.variances
         fits = Fits(rank, *unfilled, np.zeros(batch.held.shape), rank <= self.rows)
+        if len(self._wide):
+            self._foresee(inside)
         self._own_run().fit(batch, fits, accuracy)
         if self.data.family.estimates_dispersion:
             spread = batch.misfit if accuracy == Accuracy.RANKING else batch.pearson
@@ -87,42 +92,41 @@ class GlmFitter(Fitter):
         return loss(np.maximum(fit.deviance + changes, fit.deviance / 2)) - loss(fit.deviance)
 
     def _own_run(self) -> "_Run":
-        self._run = self._run or _Run(self.data, self._foreseen, self._least_limit)
+        self._run = self._run or _Run(self.data, self._least_limit)
         return self._run
 
     @lazy
     def _least_limit(self) -> float:
         """Where θ is estimated: the global model's misfit as θ grows without bound."""
         problem = self.data.problem
-        if not self.data.profiled or self.data.width >= self.rows:
+        if not self.data.profiled or self.data.width >= min(self.rows, VERY_WIDE):
             return 0.0
         limit = GlmFitter(problem._replace(family=problem.family.limit), self.owner)
         whole = np.ones((1, self.owner.max(initial=BASE) + 1), bool)
         fit = limit.fit(whole, None, Accuracy.RANKING)
         return 0.0 if fit.status[0] == NOT_CONVERGED else float(fit.deviance[0])
 
-    @lazy
-    def _foreseen(self) -> list[Defect]:
-        """Those of the terms with many columns, which would cost each task dearly to find."""
-        widths = np.bincount(self.owner[self.usable & (self.owner != BASE)])
-        wide = np.flatnonzero(widths >= WIDE).tolist()
-        if not wide:
-            return []
-        run = _Run(self.data, [])
-        for terms in [[term] for term in wide] + [wide] * (len(wide) > 1):
-            held = np.isin(self.owner, [BASE, *terms]) & self.usable
-            if held.sum() <= self.rows:
-                fits = Fits.blank(1, len(held))
+    def _foresee(self, inside: Flags) -> None:
+        """Learn the defects of these models' wide terms, which would cost each task dearly."""
+        for pattern in np.unique(inside[:, self._wide], axis=0):
+            if not (terms := tuple(self._wide[pattern].tolist())):
+                continue
+            if terms not in self._foreseen:
+                held = np.isin(self.owner, [BASE, *terms]) & self.usable
+                run, fits = _Run(self.data), Fits.blank(1, len(held))
                 fits.size[0] = held.sum()
-                run.fit(new_batch(held[None]), fits, Accuracy.RANKING)
-        return run.defects.known
+                if held.sum() <= self.rows:
+                    run.fit(new_batch(held[None]), fits, Accuracy.RANKING)
+                self._foreseen[terms] = run.defects.known
+            for defect in self._foreseen[terms]:
+                self._own_run().defects.remember(defect)
 
 
 class _Run:
     """One thread's scratch space, and what its earlier fits have taught it."""
 
-    def __init__(self, data: Prepared, known: list[Defect], least_limit: float = 0.0) -> None:
-        self.data, self.table, self.defects = data, data.losses.table(), Defects(data, known)
+    def __init__(self, data: Prepared, least_limit: float = 0.0) -> None:
+        self.data, self.table, self.defects = data, data.losses.table(), Defects(data)
         self.careful = CarefulFitter(data, self.table, self.defects)
         self.solver = data.solver(self.table, 0, data.ceiling)
         self.width = 0  # that the solver has room for

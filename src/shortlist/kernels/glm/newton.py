@@ -27,6 +27,7 @@ from shortlist.kernels.rows import (
     SCORE,
     WEIGHT,
     run_pass,
+    with_checkpoints,
 )
 from shortlist.kernels.subsets import CONVERGED, NOT_CONVERGED
 from shortlist.kernels.vectors import dot
@@ -41,13 +42,13 @@ THETA_CAUTION = 1e3  # the deviance, unlike the misfit, has an error in proporti
 FLAT = 1e-16  # a relative gain that rounding hides
 WELL_CONDITIONED = 1e-6  # the least relative pivot at which X'WX gives errors to 1e-9
 ITERATIONS, PATIENT_ITERATIONS = 15, 200
+SLOW_STEP = 5e8  # multiplications, from which a time limit must be able to stop a single fit
 BACKTRACK, BACKTRACKS = 0.3, 40
 
 # Part of its caller. As a subroutine, all that it calls would be optimised once more.
 section: Any = njit(inline="always")
 
 
-@kernel
 def fit_batch(
     s: Solver, batch: Batch, frequencies: Floats, tolerance: float, errors: bool, patient: bool
 ) -> None:
@@ -57,6 +58,18 @@ def fit_batch(
     are from the expected information; otherwise they are rough. The solver gives up on
     collinearity or slow progress, unless it is `patient`, and then success proves no finiteness.
     """
+    width = len(s.scratch.step)
+    if (s.table.shape[1] + width) * width * width < SLOW_STEP:
+        _fit_each(s, batch, frequencies, tolerance, errors, patient)
+        return
+    with with_checkpoints(s.address) as address:
+        _fit_each(s._replace(address=address), batch, frequencies, tolerance, errors, patient)
+
+
+@kernel
+def _fit_each(
+    s: Solver, batch: Batch, frequencies: Floats, tolerance: float, errors: bool, patient: bool
+) -> None:
     table, work, theta = s.table, s.scratch, 1.0
     for model in range(len(batch.held)):
         if model == 0 or len(frequencies):

@@ -11,7 +11,6 @@ from shortlist.inference.performance import SHARE, Estimate, wilson
 from shortlist.inference.roc import Scored
 
 BINS = 10
-EPSILON = float(np.finfo(float).eps)
 CELLS = 4096  # more rows than this are fitted by narrow bins of their logit
 MOST_STEPS = 50
 POINTS = 100  # of a smooth curve
@@ -57,10 +56,10 @@ def binned_curve(scored: Scored, level: float, bins: int = BINS) -> pd.DataFrame
 
 def smooth_curve(scored: Scored, level: float) -> pd.DataFrame:
     """A logistic regression on a natural spline of the logit. Empty if none can be fitted."""
-    logits = _logits(scored)
+    logits = scored.logits
     rarer = min(scored.area.count, min(scored.events.sum(), scored.others.sum()))
     tried = [np.unique(np.quantile(logits, at)) for least, at in KNOTS.items() if rarer >= least]
-    cells, events, others = _cells(scored, logits)
+    cells, events, others = _cells(scored)
     for knots in [*(each for each in tried if len(each) > 2), np.zeros(0)]:
         if fitted := _logistic(_spline(cells, knots), events, others, 0.0):
             break
@@ -82,10 +81,6 @@ def smooth_curve(scored: Scored, level: float) -> pd.DataFrame:
     return pd.DataFrame({"predicted": grid, "observed": expit(eta), **ends})
 
 
-def _logits(scored: Scored) -> Floats:
-    return logit(np.clip(scored.score, EPSILON, 1 - EPSILON))
-
-
 def _spline(values: Floats, knots: Floats) -> Floats:
     """A constant, a line, and cubic pieces that are straight beyond the outer knots."""
     columns = [np.ones(len(values)), values]
@@ -96,7 +91,8 @@ def _spline(values: Floats, knots: Floats) -> Floats:
     return np.column_stack(columns)
 
 
-def _cells(scored: Scored, logits: Floats) -> tuple[Floats, Floats, Floats]:
+def _cells(scored: Scored) -> tuple[Floats, Floats, Floats]:
+    logits = scored.logits
     if len(logits) <= CELLS:
         return logits, scored.events, scored.others
     cell = ((logits - logits.min()) * (CELLS / (np.ptp(logits) or 1.0))).astype(np.int64)
@@ -110,8 +106,8 @@ def _cells(scored: Scored, logits: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _coefficient(scored: Scored, degree: int) -> Measure:
-    logits, unknown = _logits(scored), np.full(len(scored.score), np.nan)
-    cells, events, others = _cells(scored, logits)
+    logits, unknown = scored.logits, np.full(len(scored.score), np.nan)
+    cells, events, others = _cells(scored)
     with_event, without = cells[events > 0], cells[others > 0]
     if not (len(with_event) and len(without)) or (degree and np.ptp(logits) < 1e-9):
         return Measure(np.nan, unknown)

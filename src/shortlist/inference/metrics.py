@@ -8,9 +8,8 @@ from shortlist.arrays import Floats
 from shortlist.core.metrics import Measure, Metric
 from shortlist.design.response import Response
 from shortlist.inference import calibration
-from shortlist.inference.calibration import EPSILON
 from shortlist.inference.performance import ANY, SHARE
-from shortlist.inference.roc import Scored
+from shortlist.inference.roc import EPSILON, Scored
 
 # Predictions of a mean
 

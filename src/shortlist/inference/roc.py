@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from shortlist.arrays import Floats, Ints
 from shortlist.core.metrics import Measure
@@ -11,6 +12,7 @@ from shortlist.core.uncertainty import critical_value
 from shortlist.inference.performance import SHARE, Estimate
 from shortlist.runtime.lazy import lazy
 
+EPSILON = float(np.finfo(float).eps)
 FEW_MISRANKED = 5  # rows of the rarer outcome; with fewer, the AUC is far from normal
 THRESHOLDS = np.arange(1, 100) / 100
 
@@ -41,6 +43,10 @@ class Scored:
     @lazy
     def rank(self) -> Ints:
         return ranks(self.score)
+
+    @lazy
+    def logits(self) -> Floats:
+        return logit(np.clip(self.score, EPSILON, 1 - EPSILON))
 
     @property
     def are_chances(self) -> bool:

@@ -32,7 +32,7 @@ from shortlist.splits.scheme import Scheme
 
 Value = TypeVar("Value")
 
-MOST_CORRECTED = 50_000  # rows; with more, held-out rows measure calibration closely enough
+MOST_CORRECTED = 10_000  # rows; with more, held-out rows measure calibration closely enough
 UNWEIGHED = (
     "Weighing so many models would take too long, so by a fixed rule there is no importance, noise "
     "baseline or model average."

@@ -52,7 +52,10 @@ def on_folds(
     if groups is not None and not rows.split_any(groups):
         scorers = [replace(scorer, new_groups=True) for scorer in scorers]
     task, probe = probed(splits, sample, generator(seed, PROBING))
-    everyone, judge = [*entrants, _null(entrants[0])], scorers[0]
+    everyone, judge = (
+        [*entrants, entrants[0]._replace(name=NULL, procedure=NullModel())],
+        scorers[0],
+    )
     folds = [
         run_folds(entrant.procedure, entrant.design, scorer, task, seed, workers)
         for entrant, scorer in zip(everyone, [*scorers, judge], strict=True)
@@ -105,7 +108,7 @@ def _null(first: Entrant) -> Entrant:
 
 
 def _apparent(entrant: Entrant, scorer: Scorer, judge: Scorer) -> dict[str, float]:
-    if entrant.stored:
+    if entrant.stored or isinstance(entrant.procedure, NullModel):
         return {}
     design = entrant.design
     found = judge.measures(design.response, scorer.read(entrant.outcome, design, design))

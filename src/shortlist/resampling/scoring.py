@@ -12,9 +12,8 @@ from shortlist.core.metrics import Measure, Metric, Tally, Trial
 from shortlist.design.design import Design
 from shortlist.design.response import Response
 from shortlist.errors import ShortlistError
-from shortlist.inference.calibration import EPSILON
 from shortlist.inference.metrics import CHANCES, rates_at
-from shortlist.inference.roc import Scored
+from shortlist.inference.roc import EPSILON, Scored
 from shortlist.options import PredictOptions
 from shortlist.resampling.procedure import Outcome
 

@@ -169,6 +169,13 @@ class Validation:
         return self.ran[procedure].held.readings[PREDICTED]
 
     def scores(self, procedure: str) -> Scored:
+        return self._first_scores if procedure == self.first else self._scores(procedure)
+
+    @lazy
+    def _first_scores(self) -> Scored:
+        return self._scores(self.first)
+
+    def _scores(self, procedure: str) -> Scored:
         """The out-of-fold chances. Each repeat gives a row its share of the row's weight."""
         order = np.flatnonzero(self.scored)[
             np.argsort(self.rows.places[self.scored], kind="stable")

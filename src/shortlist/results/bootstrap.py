@@ -192,6 +192,8 @@ class Bootstrap(Result):
             "Optimism is how much better a draw's model does on its own rows than on the "
             "original ones."
         )
+        if self.design.response.groups is not None:
+            caption += " Each group is predicted as if it were new."
         part = table[table.metric.isin(shown)] if shown else table
         titled = with_metric_titles(part, self.scorer.metrics)
         return Table(name, title, table, caption, shown_frame=titled)

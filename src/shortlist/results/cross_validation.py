@@ -183,7 +183,11 @@ class CrossValidation(Result):
         return Document(f"Validation of {formula.brief}", blocks, self.notes)
 
     def verdict(self) -> str:
-        """What the first procedure achieves: against no terms, against its rivals, and in trust."""
+        """How the first procedure does: against no terms, in calibration, and against rivals."""
+        return self._verdict
+
+    @lazy
+    def _verdict(self) -> str:
         parts = (verdicts.skill, verdicts.calibration_caution, verdicts.contest)
         return " ".join(filter(None, (part(self.validation, self.level) for part in parts)))
 

@@ -18,6 +18,7 @@ class Description:
     ratio: str | None = None  # what the exponential of a coefficient is called, if anything
     mean: str = ""  # what the predictions are of, as a sentence's subject: "mean mass"
     relative: bool = False  # they are ratios to the average row, and not on the response's scale
+    fitting: str = ""  # for a paper's methods: sentences on how it is fitted, unless plainly by ML
 
 
 class Observed(NamedTuple):

@@ -61,6 +61,10 @@ class Predictor(ReadsRows):
         """The same, but ignoring what it has learned of any particular group."""
         return self
 
+    def from_ratio(self) -> list[str]:
+        """Where predictions are relative: an equation's further lines, which make them absolute."""
+        return []
+
     def impossible(self, predictions: Floats) -> tuple[Flags, str]:
         """The rows whose prediction the model's own family rules out, and the way out."""
         return np.zeros(len(predictions), bool), ""

@@ -24,6 +24,13 @@ class Influence(NamedTuple):
     loads: Floats  # parameters × rank
     basis: Floats  # rows × rank, with orthonormal columns
     residuals: Floats  # about equally variable if the model is right
+    # Where a row's slopes are no multiple of its row of the basis, they stand for the residuals.
+    scores: Floats | None = None  # in the coordinates of the basis
+    groups: Ints | None = None  # rows that the model ties together, and so clusters by default
+
+    @property
+    def row_scores(self) -> Floats:
+        return self.basis * self.residuals[:, None] if self.scores is None else self.scores
 
     @classmethod
     def of_scores(cls, scores: Floats, root: Floats, design: Design) -> "Influence":
@@ -41,8 +48,8 @@ class Sandwich:
     ) -> None:
         from scipy import sparse
 
-        self.basis, residuals = influence.basis, influence.residuals
-        self.groups = None  # sums rows by cluster
+        self.basis, residuals, scores = influence.basis, influence.residuals, influence.scores
+        self.groups = totals = None  # the first sums rows by cluster
         self.shares = np.ones(1)  # of a row or cluster, for each of the individuals that it counts
         if clusters is None:
             if counts is not None:
@@ -54,9 +61,15 @@ class Sandwich:
             count = len(residuals)
             places = clusters, np.arange(count)
             self.groups = sparse.csr_array((np.ones(count), places))
-            self.rows, self.blind = _adjusted_by_cluster(self.basis, self.groups)
+            totals = None if scores is None else self.groups @ scores
+            self.rows, self.blind = _adjusted_by_cluster(self.basis, self.groups, totals)
             self.stretch = np.ones(count)
-        self.meat = self._meat(residuals * self.stretch * np.sqrt(self.shares))
+        stretch = self.stretch * np.sqrt(self.shares)
+        if scores is None:
+            self.meat = self._meat(residuals * stretch)
+        else:
+            totals = scores * stretch[:, None] if totals is None else totals
+            self.meat = totals.T @ totals
 
     def covariance(self, contrasts: Floats) -> Floats:
         return contrasts @ self.meat @ contrasts.T
@@ -123,7 +136,7 @@ class StratifiedSandwich(Sandwich):
         assert strata is not None
         units = np.arange(design.n) if design.clusters is None else design.clusters.codes
         totals = np.zeros((units.max() + 1, self.basis.shape[1]))
-        np.add.at(totals, units, self.basis * influence.residuals[:, None])
+        np.add.at(totals, units, influence.row_scores)
         stratum = strata.labels.codes[np.unique(units, return_index=True)[1]]
         present = np.bincount(stratum, minlength=len(strata.units))
         sums = np.zeros((len(present), totals.shape[1]))
@@ -145,7 +158,7 @@ class StratifiedSandwich(Sandwich):
 def sandwich_of(influence: Influence, design: Design) -> Sandwich:
     if design.sampling.strata:
         return StratifiedSandwich(influence, design)
-    clusters = None if design.clusters is None else design.clusters.codes
+    clusters = influence.groups if design.clusters is None else design.clusters.codes
     return Sandwich(influence, clusters, design.sampling.counts)
 
 
@@ -154,8 +167,13 @@ def _inverse_root(spare: Floats) -> Floats:
     return usable / np.sqrt(np.where(usable, spare, 1.0))
 
 
-def _adjusted_by_cluster(basis: Floats, groups: Any) -> tuple[Floats, Floats]:
-    """Each cluster's rows times (I - its block of the hat matrix)^(-1/2); the blind directions."""
+def _adjusted_by_cluster(
+    basis: Floats, groups: Any, totals: Floats | None
+) -> tuple[Floats, Floats]:
+    """Each cluster's rows times (I - its block of the hat matrix)^(-1/2); the blind directions.
+
+    Any `totals` of the clusters' scores are stretched likewise, in place.
+    """
     adjusted, blind = np.empty_like(basis), [basis[:0]]
     sizes = np.diff(groups.indptr)
     for size in np.unique(sizes[sizes > 0]):  # clusters of one size are decomposed together
@@ -163,5 +181,10 @@ def _adjusted_by_cluster(basis: Floats, groups: Any) -> tuple[Floats, Floats]:
         left, values, right = np.linalg.svd(basis[members], full_matrices=False)
         spare = 1 - values**2
         adjusted[members] = left * (values * _inverse_root(spare))[:, None, :] @ right
+        if totals is not None:
+            along = (right @ totals[sizes == size, :, None]).mT * (_inverse_root(spare) - 1)[
+                :, None
+            ]
+            totals[sizes == size] += (along @ right)[:, 0]
         blind.append(right[spare < FULL_LEVERAGE])
     return adjusted, np.concatenate(blind)

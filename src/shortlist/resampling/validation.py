@@ -154,13 +154,18 @@ class Validation:
 
     def by_site(self, procedure: str, sites: Labels, level: float) -> pd.DataFrame:
         """`sites` runs over the target's rows."""
-        codes, rows = sites.codes[self.rows.places], []
+        codes, rows = sites.codes[self.rows.places], list[dict[str, object]]()
         for code in np.unique(codes[self.scored & (codes >= 0)]):
             among = self.scored & (codes == code)
             places = self.rows.places[among]
             units = self.units[places] if np.ptp(self.units[places]) else places
             site = {"site": sites.levels[code], "n": len(np.unique(places))}
-            for name, measure in self._pooled(self.ran[procedure].held.readings, among).items():
+            try:
+                measures = self._pooled(self.ran[procedure].held.readings, among)
+            except ShortlistError:  # as where no row of the site is followed to the horizon
+                rows += ({**site, "metric": name} for name in self.metrics)
+                continue
+            for name, measure in measures.items():
                 found = Estimate.of(measure, units).row(level, self.metrics[name].range)
                 rows.append({**site, "metric": name, **found})
         return pd.DataFrame(rows)

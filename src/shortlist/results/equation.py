@@ -16,15 +16,18 @@ from shortlist.design.design import Design
 from shortlist.design.functions import arguments
 from shortlist.design.nodes import Node
 from shortlist.inference.translation import parameter_mapping
+from shortlist.options import PredictOptions
 
 TOLERANCE = 1e-4  # of the linear predictor's spread, in any row
 DIGITS = range(4, 18)
 DEFINING_DIGITS = 12
 
 
-def equation(fit: Fit) -> str:
+def equation(fit: Fit, options: PredictOptions | None = None) -> str:
     """A term to a line; then the mean, and the columns of any spline, polynomial or scaling."""
     lines = kind_of(fit.design).equation(fit, _speller(fit.design, fit.solution))
+    predictor = fit.predictor.with_options(options) if options else fit.predictor
+    lines += _from_average(fit.design, fit.solution, predictor)
     return "\n\n".join([*lines, *_definitions(fit.design)])
 
 
@@ -42,7 +45,17 @@ def equation_of(design: Design, predictor: Predictor) -> str:
     for part in dict.fromkeys(parts.tolist()):
         terms = linear((parts == part) & (parameters.column != NO_COLUMN), offset=not lines)
         lines.append(f"{name}{part and f' of {part},'} = {terms}")
+    lines += _from_average(design, solution, predictor)
     return "\n\n".join([*lines, *_definitions(design)])
+
+
+def _from_average(design: Design, solution: Floats, predictor: Predictor) -> list[str]:
+    if not described(design).relative:
+        return []
+    eta = design.x[:, parameters_of(design).column] @ solution + design.offset
+    average = np.average(eta, weights=design.weights)
+    less = f"{'+' if average < 0 else '−'} {abs(average):.{DEFINING_DIGITS}g}"
+    return [f"ratio to the average row = exp(η {less})", *predictor.from_ratio()]
 
 
 def _speller(design: Design, solution: Floats) -> Callable[..., str]:

@@ -1,5 +1,7 @@
 """A ranked set of models."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -85,6 +87,15 @@ class ModelSet(Explains):
         require_spare_rows(whole.fit or fit_design(whole.design))
         assert whole.uncertainty is not None
         return Model(whole.uncertainty, self.source, whole.options, "global model")
+
+    def __getattr__(self, name: str) -> Any:
+        """A method that only some kinds of model have. It is the global model's."""
+        if name.startswith("_") or "candidates" not in vars(self) or hasattr(type(self), name):
+            return object.__getattribute__(self, name)
+        whole = self.candidates.whole
+        if whole.fit is None or name not in whole.kind.methods(whole.fit, None, self.level):
+            return object.__getattribute__(self, name)
+        return getattr(self.global_model, name)
 
     @lazy
     def models(self) -> dict[str, Model]:

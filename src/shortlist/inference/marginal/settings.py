@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import product
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np

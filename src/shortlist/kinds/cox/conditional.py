@@ -1,6 +1,5 @@
 """Conditional logistic regression, for cases and controls in matched sets."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self, cast
 
@@ -75,7 +74,9 @@ class ConditionalLogistic(PartialKind):
     def describe(self, design: Design) -> Description:
         odds = f"odds of {design.response.event}"
         title, predicted = "Conditional logistic model", f"relative {odds}"
-        return Description(title, predicted, "logit", "odds ratio", f"the {odds}", relative=True)
+        return Description(
+            title, predicted, "logit", "odds ratio", f"the {odds}", True, wording.EXACT
+        )
 
     def predictor(self, design: Design, solution: Floats) -> RatioPredictor:
         return ratio_predictor(design, solution)
@@ -103,9 +104,6 @@ class ConditionalLogistic(PartialKind):
 
     def observed(self, design: Design) -> Observed:
         return Observed(design.y, design.weights, f"share with {design.response.event}")
-
-    def equation(self, fit: PartialFit, linear: Callable[[Flags], str]) -> list[str]:
-        return wording.equation(fit, linear, self.relative)
 
 
 def _compared(response: Stratified) -> Flags:

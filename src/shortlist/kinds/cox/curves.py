@@ -73,13 +73,6 @@ def at_risk(times: Times, when: Floats) -> Floats:
     return np.maximum(reaching(times.stop) - waiting, 0)
 
 
-def round_times(end: float) -> Floats:
-    """About five, from 0."""
-    unit = 10 ** np.floor(np.log10(end / 6)) if end > 0 else 1.0
-    step = next(size * unit for size in (1, 2, 5, 10) if end / (size * unit) < 7)
-    return np.arange(int(end / step * (1 + 1e-12)) + 1) * step
-
-
 def risk_groups(eta: Floats) -> dict[str, Flags]:
     """Thirds of the rows by their predicted hazard, or fewer where many tie."""
     place = _thirds(eta.round(10))[0]

@@ -11,7 +11,7 @@ from shortlist.errors import choice, listing
 from shortlist.inference.diagnostics.rewriting import straight_columns, with_terms, without
 from shortlist.kinds.cox.fit import PartialFit, event_count
 from shortlist.kinds.cox.proportional import proportional_hazards
-from shortlist.kinds.cox.score_tests import AddedColumns
+from shortlist.kinds.cox.score_tests import AddedColumns, refitted
 
 MATTERS = 0.01  # a fault's test statistic for each event: about its squared correlation
 FEW_VALUES = 6  # of a number that can serve as strata
@@ -105,9 +105,7 @@ def _curvature(fit: PartialFit) -> Check | None:
     columns = [column for column in straight_columns(design) if not fit.redundant[column - 1]]
     for first in range(0, len(columns), AT_ONCE):
         block = columns[first : first + AT_ONCE]
-        values = fit.x[:, np.array(block) - 1]
-        values = values / np.abs(values).max(axis=0)
-        powers = np.hstack([values**2, values**3])
+        powers = _powers(fit, block)
         curved = fit.point.curved(powers)
         added = AddedColumns(fit, fit.point.scores(powers), powers.T @ curved, curved.T @ fit.x)
         tests |= {c: added.test(np.tile(np.equal(block, c), 2)) for c in block}
@@ -115,11 +113,19 @@ def _curvature(fit: PartialFit) -> Check | None:
     if not tests:
         return None
     column = min(tests, key=lambda column: (tests[column].p_value, -tests[column].statistic))
-    test, term, findings = tests[column], design.terms[design.owner[column]], []
-    adjusted = min(test.p_value * len(tests), 1.0)
+    # A cube's score is far from normal in small samples, so a refit has the last word.
+    test, term = refitted(fit, _powers(fit, [column])), design.terms[design.owner[column]]
+    adjusted, findings = min(test.p_value * len(tests), 1.0), []
     if adjusted < ALARM and test.statistic > MATTERS * event_count(design):
         new = [f"I({term}^{degree})" for degree in range(2, test.df + 2)]
         message = f"The effect of {term} bends in a way that the model misses."
         advice = f"Add curvature in {term}, with {' + '.join(new)}."
         findings.append(Finding("curvature", message, advice, with_terms(design.formula, new)))
     return Check("curvature", "largest χ² of a bend", test.statistic, adjusted, findings)
+
+
+def _powers(fit: PartialFit, columns: list[int]) -> Floats:
+    """The squares of these columns of the design, and then their cubes."""
+    values = fit.x[:, np.array(columns) - 1]
+    values = values / np.abs(values).max(axis=0)
+    return np.hstack([values**2, values**3])

@@ -8,6 +8,7 @@ import pandas as pd
 from shortlist.arrays import Floats, Ints
 from shortlist.core.uncertainty import critical_value, two_sided_p
 from shortlist.inference.errors import LikelihoodErrors
+from shortlist.inference.sandwich import Influence
 from shortlist.kinds.cox.bands import RatioBands, RiskBands
 from shortlist.kinds.cox.baseline import SMOOTH_KNOTS, Cumulative, Knots, Steps
 from shortlist.kinds.cox.fit import PartialFit, response_of
@@ -19,16 +20,18 @@ from shortlist.runtime.progress import checkpoint, progress
 ROBUST_KNOTS = 100  # each costs a pass over the rows
 
 
-def by_unit(fit: PartialFit, scores: Floats) -> Floats:
-    """The rows of a matched set are not independent, so its first row speaks for it."""
-    if not response_of(fit.design).matched:
-        return scores
-    _, first, sets = np.unique(fit.sets.strata, return_index=True, return_inverse=True)
-    return _totals(first[sets], scores, len(scores))
+def units_of(fit: PartialFit) -> Ints:
+    """Each row's independent unit: its cluster, its matched set, or itself."""
+    design = fit.design
+    if design.clusters is not None:
+        return design.clusters.codes
+    if response_of(design).matched:
+        return np.unique(fit.sets.strata, return_inverse=True)[1]
+    return np.arange(design.n)
 
 
-def _totals(groups: Ints, values: Floats, count: int) -> Floats:
-    totals = np.zeros((count, *values.shape[1:]))
+def totals_by(groups: Ints, values: Floats, count: int = 0) -> Floats:
+    totals = np.zeros((count or groups.max() + 1, *values.shape[1:]))
     np.add.at(totals, groups, values)
     return totals
 
@@ -36,7 +39,31 @@ def _totals(groups: Ints, values: Floats, count: int) -> Floats:
 @dataclass(eq=False)
 class PartialErrors(LikelihoodErrors[PartialFit]):
     def scores(self) -> Floats:
-        return by_unit(self.fit, self.fit.point.scores(self.fit.x))
+        """The rows of a matched set are not independent, so its first row speaks for it."""
+        fit, scores = self.fit, self.fit.point.scores(self.fit.x)
+        if not response_of(fit.design).matched:
+            return scores
+        _, first, sets = np.unique(fit.sets.strata, return_index=True, return_inverse=True)
+        return totals_by(first[sets], scores, len(scores))
+
+    def influence(self) -> Influence:
+        """Leverages come from the information: the scores' long tails would overstate them."""
+        fit, point, matched = self.fit, self.fit.point, response_of(self.fit.design).matched
+        loads, rows, scores = (
+            fit.root,
+            point.information_rows(fit.x @ fit.root),
+            self.scores() @ fit.root,
+        )
+        if not matched:  # the baseline has the leverage of an intercept
+            total = max(point.expected.sum(), 1e-300)
+            rows = np.c_[rows, np.sqrt(point.expected / total)]
+            scores, loads = (
+                np.c_[scores, point.residuals / np.sqrt(total)],
+                np.pad(loads, ((0, 0), (0, 1))),
+            )
+        left, _, right = np.linalg.svd(rows, full_matrices=False)
+        groups = units_of(fit) if matched else None
+        return Influence(loads, left @ right, point.residuals, scores, groups)
 
     @property
     def model_method(self) -> str:
@@ -85,19 +112,14 @@ class CoxErrors(PartialErrors):
         spread, df = knots.of(cumulative.variance[:, None]), plain.df
         if self.robust:
             spread = self._robust_spread(cumulative, baselines.knots(cumulative, ROBUST_KNOTS))
-            df = min(df, float(self._units.max()))
+            df = min(df, float(units_of(self.fit).max()))
         return RiskBands(predictor, plain.covariance, df, plain.unbounded, plain.ranges, spread)
-
-    @lazy
-    def _units(self) -> Ints:
-        design = self.fit.design
-        return np.arange(design.n) if design.clusters is None else design.clusters.codes
 
     def _robust_spread(self, cumulative: Cumulative, knots: Knots) -> Steps:
         """From each cluster's influence on the log baseline, and on the coefficients."""
-        fit, sets, units = self.fit, cumulative.sets, self._units
+        fit, sets, units = self.fit, cumulative.sets, units_of(self.fit)
         count, strata, design = int(units.max()) + 1, len(knots.edges) - 1, fit.design
-        pulls = _totals(units, fit.point.scores(fit.x), count) @ fit.root @ fit.root.T
+        pulls = totals_by(units, fit.point.scores(fit.x), count) @ fit.root @ fit.root.T
         cells, cell = np.unique(sets.strata * count + units, return_inverse=True)
         stratum, unit = np.divmod(cells, count)
         counted = design.clusters is None and design.sampling.counts is not None
@@ -108,7 +130,7 @@ class CoxErrors(PartialErrors):
             reached = np.minimum(knots.edges[:-1] + place, len(knots.times) - 1)
             influence = np.bincount(cell, cumulative.influence(knots.earliest[reached]))
             products = (scale * influence)[:, None] * np.c_[influence, pulls[unit]]
-            values[reached[own > place]] = _totals(stratum, products, strata)[own > place]
+            values[reached[own > place]] = totals_by(stratum, products, strata)[own > place]
         # With few clusters in a stratum, their influences nearly cancel.
         values[:, 0] = np.maximum(values[:, 0], cumulative.variance[knots.earliest])
         return Steps(knots.edges, knots.times, values)

@@ -15,6 +15,7 @@ from shortlist.errors import ShortlistError
 from shortlist.kinds.cox import curves, diagnosis, wording
 from shortlist.kinds.cox.curves import Curve
 from shortlist.kinds.cox.fit import PartialFit
+from shortlist.kinds.cox.life_table import round_times
 from shortlist.kinds.cox.predicting import times_of
 from shortlist.kinds.cox.proportional import effects_over_time, proportional_hazards
 from shortlist.plots import canvas
@@ -46,7 +47,7 @@ def survival_figure(design: Design, predictor: Predictor, model: str) -> Figure:
     eta, times = curves.log_hazards(predictor, design.data), times_of(design)
     groups = curves.risk_groups(eta)
     end = float(times.stop.max())
-    ticks = curves.round_times(end)
+    ticks = round_times(end)
     with drawing(3.7 + 0.2 * len(groups)) as figure:
         axes, table = figure.subplots(2, height_ratios=[3, 0.2 * len(groups)])
         entries = []

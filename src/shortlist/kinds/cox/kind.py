@@ -1,6 +1,6 @@
 """What Cox's model and conditional logistic regression answer alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
@@ -121,6 +121,9 @@ class PartialKind(Kind[PartialFit]):
 
     def diagnose(self, fit: PartialFit) -> Diagnosis:
         return diagnosis.diagnose(fit, over_time=False)
+
+    def equation(self, fit: PartialFit, linear: Callable[..., str]) -> list[str]:
+        return [f"η = {linear(np.ones(len(fit.solution), bool))}"]
 
     def pictures(self, fit: PartialFit, model: str) -> list[Picture]:
         caption = (

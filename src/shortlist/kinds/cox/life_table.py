@@ -54,3 +54,10 @@ class LifeTable(NamedTuple):
         spared = np.maximum(self.at_risk - self.events, self.censored)
         lost = np.divide(self.censored, spared, out=np.zeros(len(spared)), where=spared > 0)
         return self.at(np.cumprod(1 - lost), times, 1.0, just_before=True)
+
+
+def round_times(end: float) -> Floats:
+    """About five, from 0."""
+    unit = 10 ** np.floor(np.log10(end / 6)) if end > 0 else 1.0
+    step = next(size * unit for size in (1, 2, 5, 10) if end / (size * unit) < 7)
+    return np.arange(int(end / step * (1 + 1e-12)) + 1) * step

@@ -113,6 +113,10 @@ class Chances(Point):
         curved[self.sets.rows] = data.curved.T
         return curved
 
+    def information_rows(self, x: Floats) -> Floats:
+        variances = np.maximum(self.expected * (1 - self.expected / self.sets.weights), 0)
+        return np.sqrt(variances)[:, None] * self.sets.centred(x)
+
     def scores(self, x: Floats) -> Floats:
         return self.residuals[:, None] * self.sets.centred(x)
 

@@ -7,6 +7,7 @@ from shortlist.core.metrics import Measure, Metric, Tally, Trial
 from shortlist.errors import ShortlistError
 from shortlist.kinds.cox.concordance import concordance
 from shortlist.kinds.cox.fit import ranked_pairs
+from shortlist.kinds.cox.predictor import NO_BASELINE
 from shortlist.kinds.cox.response import Stratified, Times
 from shortlist.options import PredictOptions
 
@@ -30,6 +31,16 @@ METRICS = (
     Metric("deviance", "partial deviance", _deviance, reads=_log_ratios, headline=True),
     Metric("concordance", "concordance", _concordance, 1, (0.0, 1.0), _log_ratios, True, 0.5),
 )
+
+
+def check_risks_can_be_validated(times: Times, horizon: float) -> None:
+    if times.matched:
+        raise ShortlistError(NO_BASELINE)
+    if horizon < (first := times.stop[times.events].min()):
+        raise ShortlistError(
+            f"No event happens by the horizon {horizon:g}: the first is at {first:g}. Give a later "
+            "one, in the units of the time column."
+        )
 
 
 def tally(times: Times, horizon: float) -> Tally:

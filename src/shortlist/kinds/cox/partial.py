@@ -33,6 +33,10 @@ class Point(ABC):
     def scores(self, x: Floats) -> Floats:
         """Each row's part in the slope of the log-likelihood along these columns."""
 
+    @abstractmethod
+    def information_rows(self, x: Floats) -> Floats:
+        """Rows whose cross-products are about the information, and so give the leverages."""
+
     @property
     @abstractmethod
     def losses(self) -> Floats:

@@ -14,10 +14,16 @@ from shortlist.design.rows import Columns
 from shortlist.design.structure import groups_of
 from shortlist.errors import ShortlistError, number, suggestion
 from shortlist.kinds.cox.baseline import Steps
+from shortlist.kinds.cox.life_table import round_times
 from shortlist.options import PredictOptions
 from shortlist.runtime.progress import checkpoint
 
 LARGEST_LOG = 700.0  # under separation, a ratio stays finite
+MOST_SPELLED = 12  # strata, whose baselines an equation gives
+NO_BASELINE = (
+    "Matched sets give only ratios within a set, and no baseline from which to tell a risk. Leave "
+    "out the horizon."
+)
 
 
 def ratio(logs: Floats) -> Floats:
@@ -39,6 +45,11 @@ class RatioPredictor(LinearPredictor):
     def inputs(self) -> tuple[Node, ...]:
         formula = self.encoding.layout.formula
         return (*formula.variables.values(), *formula.offsets)
+
+    def with_options(self, options: PredictOptions) -> Self:
+        if options.horizon is not None:
+            raise ShortlistError(NO_BASELINE)
+        return super().with_options(options)
 
     def centred(self, data: Columns) -> tuple[Floats, Floats]:
         """The columns and the offset, less the average row's."""
@@ -91,6 +102,18 @@ class CoxPredictor(RatioPredictor):
         if self.drift is not None and (solutions != self.fitted).any():
             logs -= (solutions - self.fitted) @ self.drift.at(strata, self.horizon).T
         return risk(logs)
+
+    def from_ratio(self) -> list[str]:
+        if len(self.strata) > MOST_SPELLED:
+            return []
+        when = np.union1d(round_times(self.end)[1:], [] if self.horizon is None else [self.horizon])
+        lines = ["risk by time t = 1 − exp(−H(t) × ratio)"]
+        for place, name in enumerate(self.strata or [""]):
+            logs = [self.log_hazard.at(np.array([place]), time, -np.inf).item() for time in when]
+            hazards = np.exp(np.minimum(logs, LARGEST_LOG))
+            values = [f"H({time:g}) = {h:.5g}" for time, h in zip(when, hazards, strict=True)]
+            lines.append("\n".join([f"in stratum {name}:"] * bool(name) + values))
+        return lines
 
 
 def checked_horizon(horizon: object, end: float) -> float | None:

@@ -198,6 +198,9 @@ class Hazards(Point):
             weights, expected = weights * by_step, self.shared_out(by_step[:, None])[:, 0]
         return (x.T * expected) @ x - (means.T * weights) @ means
 
+    def information_rows(self, x: Floats) -> Floats:
+        return self.curved(x) / np.sqrt(np.where(self.expected > 0, self.expected, 1.0))[:, None]
+
     def schoenfeld(self, x: Floats) -> Floats:
         """By step: the row that had the event, less the mean of those that could have."""
         return x[self.sets.step_rows] - self.sets.tied_means(self.means(x))

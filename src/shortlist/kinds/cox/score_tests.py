@@ -1,12 +1,12 @@
-"""Score tests of columns that a fit leaves out. They allow for clusters and surveys."""
+"""Tests of columns that a fit leaves out. They allow for clusters and surveys."""
 
 import numpy as np
-from scipy import special
+from scipy import linalg, special
 
 from shortlist.arrays import Flags, Floats
 from shortlist.core.uncertainty import Test
-from shortlist.inference.sandwich import Influence, sandwich_of
-from shortlist.kinds.cox.errors import by_unit
+from shortlist.kinds.cox.errors import totals_by, units_of
+from shortlist.kinds.cox.estimate import estimate
 from shortlist.kinds.cox.fit import PartialFit
 
 SPENT = 1e-8  # the share of a column's information that is only rounding, once the model's is out
@@ -24,12 +24,27 @@ class AddedColumns:
         values, vectors = np.linalg.eigh(self.information[np.ix_(chosen, chosen)])
         kept = values > SPENT
         scores = self.scores[:, chosen] @ (vectors[:, kept] / np.sqrt(values[kept]))
-        total, df, design = scores.sum(axis=0), int(kept.sum()), self.fit.design
-        if df == 0:
-            return Test(0, np.nan, np.nan, "")
-        if not design.sampling.is_complex:
-            return Test(df, total @ total, special.chdtrc(df, total @ total), "score")
-        influence = Influence.of_scores(by_unit(self.fit, scores), np.eye(df), design)
-        sandwich = sandwich_of(influence, design)
-        covariance = sandwich.covariance(influence.loads)
-        return Test.wald(total, covariance, sandwich.degrees_of_freedom(influence.loads), True)
+        return judged(self.fit, float((scores.sum(axis=0) ** 2).sum()), scores)
+
+
+def judged(fit: PartialFit, statistic: float, scores: Floats) -> Test:
+    """A χ² statistic, and its rows' scores, scaled so that the model gives them variance 1.
+
+    Under clusters or a survey it has Rao and Scott's correction, by how much more they vary.
+    """
+    if not (df := scores.shape[1]):
+        return Test(0, np.nan, np.nan, "")
+    if not fit.design.sampling.is_complex:
+        return Test(df, statistic, special.chdtrc(df, statistic), "χ²")
+    totals = totals_by(units_of(fit), scores)
+    statistic /= max(len(totals) * totals.var(axis=0, ddof=1).mean(), 1.0)
+    return Test(df, statistic, special.fdtrc(df, len(totals) - 1, statistic / df), "Rao–Scott")
+
+
+def refitted(fit: PartialFit, columns: Floats) -> Test:
+    """The likelihood-ratio test of adding these columns."""
+    x = np.c_[fit.x, columns]
+    larger = estimate(fit.sets, x, fit.design.offset)
+    added = larger.root[len(fit.solution) :]
+    scores = larger.best.point.scores(x) @ larger.root @ linalg.orth(added.T)
+    return judged(fit, max(fit.deviance - 2 * larger.best.point.loss, 0.0), scores)

@@ -7,11 +7,11 @@ from typing import Self, cast
 import numpy as np
 import pandas as pd
 
-from shortlist.arrays import Flags, Floats
+from shortlist.arrays import Floats
 from shortlist.core.description import Description, Picture
 from shortlist.core.diagnosis import Diagnosis
 from shortlist.core.kind import Request
-from shortlist.core.metrics import Tally
+from shortlist.core.metrics import Metric, Tally
 from shortlist.core.predictor import Predictor
 from shortlist.core.uncertainty import Uncertainty
 from shortlist.design.design import Design
@@ -21,11 +21,11 @@ from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 from shortlist.kernels.subsets import Moments
 from shortlist.kinds.cox import diagnosis, metrics, proportional, wording
-from shortlist.kinds.cox.errors import CoxErrors
-from shortlist.kinds.cox.fit import PartialFit
+from shortlist.kinds.cox.errors import CoxErrors, PartialErrors
+from shortlist.kinds.cox.fit import PartialFit, ratio_predictor
 from shortlist.kinds.cox.kind import PartialKind, picture
 from shortlist.kinds.cox.predicting import Baselines, times_of
-from shortlist.kinds.cox.predictor import CoxPredictor, checked_horizon
+from shortlist.kinds.cox.predictor import RatioPredictor, checked_horizon
 from shortlist.kinds.cox.response import Times, read_times, status_classes, strata_of
 from shortlist.options import PredictOptions
 from shortlist.tables.document import Table
@@ -75,7 +75,7 @@ class Cox(PartialKind):
         hazard = f"hazard of {design.response.event}"
         title, predicted = "Cox proportional hazards model", f"relative {hazard}"
         return Description(
-            title, predicted, "log hazard", "hazard ratio", f"the {hazard}", relative=True
+            title, predicted, "log hazard", "hazard ratio", f"the {hazard}", True, wording.EFRON
         )
 
     def predicted(self, design: Design, options: PredictOptions) -> str:
@@ -96,17 +96,20 @@ class Cox(PartialKind):
         hazard = table.cumulative_hazard(times.stop) - table.cumulative_hazard(times.entry)
         return np.column_stack([times.y, hazard])
 
-    def predictor(self, design: Design, solution: Floats) -> CoxPredictor:
+    def predictor(self, design: Design, solution: Floats) -> RatioPredictor:
+        """A small set's baseline says next to nothing, and would be a copy of its rows."""
+        if self.matched:
+            return ratio_predictor(design, solution)
         return Baselines(design).predictor(solution)
 
     def averaged(self, design: Design, moments: Moments) -> Predictor:
-        if moments.weights is None or moments.coefficients is None:
+        if self.matched or moments.weights is None or moments.coefficients is None:
             return super().averaged(design, moments)
         mean = np.average(moments.coefficients, axis=0, weights=moments.weights)
         return Baselines(design).averaged(mean, moments.weights, moments.coefficients)
 
-    def uncertainty(self, fit: PartialFit, robust: bool | None, searched: bool) -> CoxErrors:
-        return CoxErrors(fit, bool(robust))
+    def uncertainty(self, fit: PartialFit, robust: bool | None, searched: bool) -> PartialErrors:
+        return (PartialErrors if self.matched else CoxErrors)(fit, bool(robust))
 
     def achievement(self, fit: PartialFit) -> str:
         return wording.achievement(
@@ -115,6 +118,12 @@ class Cox(PartialKind):
 
     def notes(self, fit: PartialFit, model: str) -> list[str]:
         return wording.changing_ratios(fit, model)
+
+    def metrics(self, design: Design, options: PredictOptions) -> Sequence[Metric]:
+        times = times_of(design)
+        if (horizon := checked_horizon(options.horizon, float(times.stop.max()))) is not None:
+            metrics.check_risks_can_be_validated(times, horizon)
+        return super().metrics(design, options)
 
     def tally(self, response: Response, options: PredictOptions) -> Tally | None:
         times = cast(Times, response)
@@ -158,6 +167,3 @@ class Cox(PartialKind):
         groups = picture("survival", title, wording.SURVIVAL, design, predictor, model)
         curves = picture("curves", "Predicted survival", wording.CURVES, design, predictor)
         return [groups, curves] if design.terms else [groups]
-
-    def equation(self, fit: PartialFit, linear: Callable[[Flags], str]) -> list[str]:
-        return [*wording.equation(fit, linear, self.relative), *wording.baseline_lines(fit)]

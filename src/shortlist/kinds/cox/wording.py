@@ -1,30 +1,26 @@
 """How these models are spoken of: sentences, tables, captions and equations."""
 
-from collections.abc import Callable
-from typing import cast
-
 import numpy as np
 import pandas as pd
 
-from shortlist.arrays import Flags
 from shortlist.core.uncertainty import critical_value
 from shortlist.design.design import Design
 from shortlist.design.functions import survival_arguments
 from shortlist.errors import counted
-from shortlist.kinds.cox.curves import at_risk, round_times
+from shortlist.kinds.cox.curves import at_risk
 from shortlist.kinds.cox.diagnosis import proportionality
 from shortlist.kinds.cox.fit import PartialFit, event_count
+from shortlist.kinds.cox.life_table import round_times
 from shortlist.kinds.cox.predicting import times_of
-from shortlist.kinds.cox.predictor import CoxPredictor
 from shortlist.kinds.cox.proportional import proportional_hazards
 from shortlist.tables.document import Kind, Table
 
-MOST_STRATA = 12  # whose baselines an equation spells out
-
+EFRON = "Tied times were handled by Efron's method, and AICc and BIC counted the events."
+EXACT = "The conditional likelihood was exact, and AICc and BIC counted the cases."
 SURVIVAL = (
     "The rows are split into thirds by their predicted hazard. Solid lines are Kaplan–Meier "
     "curves, and dotted ones what the model predicts for the same rows. These rows also trained "
-    "it, so new ones will be set apart less well. The option horizon validates the risks."
+    "it, so new ones will be set apart less well."
 )
 KAPLAN_MEIER = (
     "The share still without the event, by each predictor alone. Nothing is adjusted for."
@@ -109,26 +105,3 @@ def _survival_table(design: Design, level: float) -> Table:
     kinds: dict[str, Kind] = dict.fromkeys(("time", "at_risk", "events"), "count")
     kinds |= dict.fromkeys(("survival", "conf_low", "conf_high"), "share")
     return Table("survival", "Survival", table.dropna(axis=1, how="all"), caption, kinds)
-
-
-def equation(fit: PartialFit, linear: Callable[[Flags], str], relative: str) -> list[str]:
-    average = fit.predictor.centre @ fit.solution + fit.predictor.level
-    terms, sign = linear(np.ones(len(fit.solution), bool)), "+" if average < 0 else "−"
-    return [
-        f"η = {terms}\n    {sign} {abs(average):.10g}",
-        f"{relative}, relative to the average row = exp(η)",
-    ]
-
-
-def baseline_lines(fit: PartialFit) -> list[str]:
-    predictor = cast(CoxPredictor, fit.predictor)
-    if len(predictor.strata) > MOST_STRATA:
-        return []
-    when, places = round_times(predictor.end)[1:], np.arange(len(predictor.strata) or 1)
-    lines = ["risk by time t = 1 − exp(−H(t) × exp(η))"]
-    for place, name in zip(places, predictor.strata or [""], strict=True):
-        logs = (predictor.log_hazard.at(np.array([place]), time, -np.inf).item() for time in when)
-        with np.errstate(over="ignore"):
-            values = (f"H({t:g}) = {np.exp(log):.5g}" for t, log in zip(when, logs, strict=True))
-            lines.append("\n".join([f"in stratum {name}:"] * bool(name) + list(values)))
-    return lines

@@ -9,6 +9,7 @@ from shortlist.reports.sections.performance import skill
 from shortlist.reports.sections.stability import MOSTLY
 from shortlist.results.findings import Findings
 from shortlist.results.set_summary import verdict, what_was_tried
+from shortlist.results.wording import by_horizon
 from shortlist.selection.remarks import allowed_for
 from shortlist.selection.uninformative import NEAR_BEST
 
@@ -26,7 +27,7 @@ def conclusion(analysis: Analysis) -> Iterator[Block]:
     if models.design.terms:
         yield from or_gap("The effects", _effects(analysis))
     if validated := analysis.validation.value:
-        yield skill(validated)
+        yield f"{skill(validated)} {by_horizon(analysis.predicting)}".rstrip()
     if cautions := list(_cautions(analysis)):
         yield " ".join(cautions)
 

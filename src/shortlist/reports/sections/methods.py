@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from shortlist.core.kind import kind_of
 from shortlist.criteria import CV
 from shortlist.errors import counted, listing
 from shortlist.reports.analysis import Analysis
@@ -47,6 +48,7 @@ def _model(analysis: Analysis) -> Iterator[str]:
     )
     if event:
         yield f"The event was {event}."
+    yield from filter(None, [kind_of(design).describe(design).fitting])
     if origin.gaps:
         yield "Rows that lacked any of its variables were left out before all fitting."
 

@@ -33,7 +33,7 @@ def predictions(analysis: Analysis) -> Iterator[Block]:
     if "log(" in str(design.formula):
         text += " A plain log is the natural logarithm."
     yield f"{text} Use it to predict; for effects to quote, use section 6."
-    yield Code(equation(best.fit))
+    yield Code(equation(best.fit, analysis.predicting))
     if best.fit.separation:
         yield (
             "This model separates the outcomes, so some of its coefficients are infinite. Large "

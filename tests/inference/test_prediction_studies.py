@@ -135,6 +135,23 @@ def test_poor_calibration_is_said(truth, words):
     assert words in verdict if words else "calibrat" not in verdict
 
 
+def test_a_test_table_without_events_still_gets_honest_intervals():
+    validated = sl.cross_validate(sl.fit("y ~ X1", PATIENTS), test=PATIENTS.query("y == 0")[:20])
+    ratio = validated.tidy().set_index("metric").loc["observed_expected"]
+    exact = -np.log(0.025) / validated.predictions().estimate.sum()
+    assert ratio.estimate == 0 < exact < ratio.conf_high < 1.5 * exact
+    assert "the log loss of the fixed model" in validated.verdict()
+
+
+def test_validated_curves_are_paired_whatever_their_repeats():
+    own, rival = (sl.fit(formula, PATIENTS) for formula in ("y ~ X1 + X2", "y ~ X3"))
+    together = sl.cross_validate([own, rival]).differences("fixed model 2").set_index("metric")
+    alone = sl.roc(own).test(sl.roc(rival)).iloc[0]
+    assert alone.conf_low == pytest.approx(together.conf_low["auc"])
+    repeated = sl.roc(sl.cross_validate(own, repeats=2)).test(sl.roc(rival)).iloc[0]
+    assert repeated.std_error == pytest.approx(alone.std_error, rel=0.15)
+
+
 def test_a_perfect_auc_on_ten_rows_is_uncertain():
     lows = [sl.roc(np.arange(n) >= n // 2, np.arange(n)).glance().conf_low[0] for n in (10, 200)]
     assert lows[0] < 0.7 < 0.9 < lows[1] < 1

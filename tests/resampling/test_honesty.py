@@ -49,6 +49,12 @@ def test_one_separated_fold_does_not_wreck_the_scores(averaged):
     assert sl.bootstrap(result, 10).performance().estimate[0] < 0.35
 
 
+def test_poor_calibration_reaches_the_conclusion():
+    table = noise_table(0, 1200, 1)
+    table["y"] = 1.6 * table.y < table.x0 + 0.8 * (table.x0**2 - 1)
+    assert "poorly calibrated" in " ".join(str(sl.report("y ~ x0", table, replicates=2)).split())
+
+
 def test_a_survey_is_drawn_within_its_strata():
     """With two units a stratum, the variance of a mean has a closed form."""
     rng = np.random.default_rng(0)

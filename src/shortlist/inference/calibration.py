@@ -31,7 +31,8 @@ def slope(scored: Scored) -> Measure:
 def observed_over_expected(scored: Scored) -> Measure:
     expected = scored.trials * scored.score
     ratio = scored.events.sum() / expected.sum()
-    return Measure(float(ratio), (scored.events - ratio * expected) / expected.sum())
+    influence = (scored.events - ratio * expected) / expected.sum()
+    return Measure(float(ratio), influence, np.inf if ratio else float(expected.sum()))
 
 
 def binned_curve(scored: Scored, level: float, bins: int = BINS) -> pd.DataFrame:
@@ -57,11 +58,12 @@ def binned_curve(scored: Scored, level: float, bins: int = BINS) -> pd.DataFrame
 def smooth_curve(scored: Scored, level: float) -> pd.DataFrame:
     """A logistic regression on a natural spline of the logit. Empty if none can be fitted."""
     logits = scored.logits
-    rarer = min(scored.area.count, min(scored.events.sum(), scored.others.sum()))
+    rarer = min(scored.events.sum(), scored.others.sum())
+    rarer = rarer and min(rarer, scored.area.count)
     tried = [np.unique(np.quantile(logits, at)) for least, at in KNOTS.items() if rarer >= least]
     cells, events, others = _cells(scored)
     for knots in [*(each for each in tried if len(each) > 2), np.zeros(0)]:
-        if fitted := _logistic(_spline(cells, knots), events, others, 0.0):
+        if rarer and (fitted := _logistic(_spline(cells, knots), events, others, 0.0)):
             break
     else:
         return pd.DataFrame(columns=["predicted", "observed", "conf_low", "conf_high"], dtype=float)
@@ -121,7 +123,8 @@ def _coefficient(scored: Scored, degree: int) -> Measure:
     (first, last), (lead, rise) = fitted[0][[0, -1]], fitted[1][-1, [0, -1]]
     eta = first + (last * (logits - centre) if degree else logits)
     residuals = scored.events - scored.trials * expit(eta)
-    return Measure(float(last), residuals * (lead + degree * rise * (logits - centre)))
+    influence = residuals * (lead + degree * rise * (logits - centre))
+    return Measure(round(float(last), 12) + 0.0, influence)  # a fit's own intercept is exactly 0
 
 
 def _logistic(

@@ -70,6 +70,8 @@ class Estimate:
         with np.errstate(all="ignore"):
             if limits == SHARE:
                 low, high = self._as_share(float(critical_value(level, self._share_df)))
+            elif value == least and np.isfinite(self.count):  # no events, where `count` were due
+                low, high = value, value + critical**2 / self.count
             elif np.isfinite(least) != np.isfinite(most) and value not in limits:
                 edge = least if np.isfinite(least) else most
                 factor = np.exp(critical * self.std_error / abs(value - edge))

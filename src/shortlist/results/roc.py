@@ -10,7 +10,7 @@ from shortlist.core.uncertainty import critical_value, two_sided_p
 from shortlist.errors import ShortlistError, confidence_level, whole_number
 from shortlist.inference.calibration import BINS, binned_curve, smooth_curve
 from shortlist.inference.metrics import CHANCES
-from shortlist.inference.performance import SHARE, Estimate
+from shortlist.inference.performance import SHARE, Estimate, by_unit
 from shortlist.inference.roc import Scored
 from shortlist.results.chances import (
     calibration_frame,
@@ -80,7 +80,8 @@ class Roc(Result):
 
     @property
     def _pairing(self) -> Floats:
-        return np.append(self.scored.events, len(self._area.testing))
+        events, units = self.scored.events, self.scored.units
+        return np.round(events if units is None else by_unit(events, units), 9)
 
     @property
     def _area(self) -> Estimate:

@@ -20,7 +20,7 @@ class SampleSize(NamedTuple):
     table: pd.DataFrame
     parameters: int
     r2: float
-    assumed: bool  # since validation found less
+    seen: float  # the R² that validation found
     available: int
 
     @classmethod
@@ -43,7 +43,7 @@ class SampleSize(NamedTuple):
             table = sample_size.for_amounts(parameters, r2)
         else:
             return None
-        return cls(table, parameters, r2, r2 != seen, available)
+        return cls(table, parameters, r2, seen, available)
 
     @property
     def sentence(self) -> str:
@@ -57,8 +57,9 @@ class SampleSize(NamedTuple):
 
     def blocks(self) -> list[str | Table]:
         kind = "Cox and Snell's R²" if "events" in self.table else "R²"
-        source = "assumed, as the nearest usual value" if self.assumed else "found on unseen rows"
-        caption = f"For {kind} = {format_value(self.r2, 'share')}, which is {source}."
+        way = "less, which would need more rows" if self.seen < self.r2 else "more"
+        found = "that much" if self.seen == self.r2 else way
+        caption = f"For {kind} = {format_value(self.r2, 'share')}. Unseen rows show {found}."
         return [self.sentence, Table("sample_size", "Least sample size", self.table, caption)]
 
 

@@ -29,7 +29,10 @@ def spoken(procedure: str) -> str:
 
 def leading_metric(validation: Validation) -> Metric:
     """The one that people quote."""
-    shown = [metric for metric in validation.metrics.values() if metric.headline]
+    own = validation.estimates[validation.first]
+    shown = [
+        m for m in validation.metrics.values() if m.headline and not np.isnan(own[m.name].value)
+    ]
     return next((each for each in shown if each.chance is not None), [*shown, validation.main][0])
 
 

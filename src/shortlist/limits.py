@@ -13,3 +13,5 @@ FILE_BYTES = 2 * 1024**3  # after decompression
 TABLE_CELLS = 500_000_000  # rows × columns of a file
 SHEET_CELLS = 30_000_000  # from a sheet's first filled cell to its last
 PENALTIES = 1_000  # on a shrinkage path
+IMPUTATIONS = 1_000
+IMPUTED_COLUMNS = 2_000  # of a design whose gaps are imputed

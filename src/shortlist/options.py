@@ -40,6 +40,10 @@ class ModelOptions(Options):
         cluster: The column of sites or subjects, or of a survey's sampling units. Intervals,
             rankings and folds then allow for them.
         subset: A condition that the rows must meet, such as "age >= 18".
+        incomplete: What becomes of rows that lack a predictor: drop them, or impute their gaps. By
+            default they are dropped, unless that loses most rows or would clearly bias the effects.
+        imputations: How many. The default is the percentage of incomplete rows, from 20 to 100.
+        auxiliary: Columns that help to impute, and are not in the model.
         quadrature: For one scalar random effect: the nodes of Gauss–Hermite quadrature, which is
             more exact than Laplace's method where groups are small and binary.
     """
@@ -53,6 +57,9 @@ class ModelOptions(Options):
     sampling_strata: str | None = None
     cluster: str | None = None
     subset: str | None = None
+    incomplete: Literal["drop", "impute"] | None = None
+    imputations: int | None = None
+    auxiliary: list[str] | None = None
     quadrature: int | None = None
 
 

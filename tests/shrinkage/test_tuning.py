@@ -23,7 +23,10 @@ def test_the_fast_folds_match_the_plain_ones(rows, family, alpha):
     data = table(0, rows, family=family)
     options = {"alpha": alpha, "weights": "w", "keep": "x2", "n_penalties": 10}
     result = sl.shrink(f"{FORMULA} + offset(t)", data, family, folds=np.arange(rows) % 5, **options)
-    folds, split = Folds(result.tuning.path, (1.0,)), Split(np.arange(0, rows, 5))
+    folds, split = (
+        Folds(result.tuning.path, result.tuning.design, (1.0,)),
+        Split(np.arange(0, rows, 5)),
+    )
     assert_allclose(folds.from_standardised(split).errors, folds.from_design(split).errors, 1e-7)
 
 

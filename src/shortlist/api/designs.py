@@ -1,15 +1,36 @@
 """From a formula, a table and options to a design of the right kind."""
 
 from shortlist.data.source import as_source
-from shortlist.design.building import SharedRows, bind, design_of
+from shortlist.design.building import bind
 from shortlist.design.design import Design
+from shortlist.errors import whole_number
+from shortlist.impute.rows import Rows, rows_for
 from shortlist.kinds.registry import choose_kind
 from shortlist.options import ModelOptions
 from shortlist.runtime.collector import collector_paused
+from shortlist.runtime.workers import Workers
+
+
+def build_design(
+    formula: object,
+    data: object,
+    options: ModelOptions | None = None,
+    seed: int = 0,
+    workers: Workers | None = None,
+) -> Design:
+    """The seed and the workers serve any imputation."""
+    rows, plain = _read(formula, data, options or ModelOptions())
+    return rows.finished(plain, whole_number("seed", seed), workers or Workers())
+
+
+def outline_design(formula: object, data: object, options: ModelOptions) -> Design:
+    """With the right rows and columns, but with nothing imputed yet. It is not to be fitted."""
+    return _read(formula, data, options)[1]
 
 
 @collector_paused()  # a wide formula has thousands of terms
-def build_design(formula: object, data: object, options: ModelOptions | None = None) -> Design:
-    options, source = options or ModelOptions(), as_source(data)
-    formulas = bind([formula], source, options)
-    return design_of(formulas[0], SharedRows.of(formulas, source, options), options, choose_kind)
+def _read(formula: object, data: object, options: ModelOptions) -> tuple[Rows, Design]:
+    source = as_source(data)
+    (bound,) = bind([formula], source, options)
+    rows = rows_for([bound], bound, source, options, choose_kind)
+    return rows, rows.plain(bound)

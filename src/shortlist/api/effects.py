@@ -25,7 +25,7 @@ from shortlist.options import ModelOptions
 from shortlist.results.result import with_notes
 from shortlist.signatures import public
 
-MEASUREMENTS = ModelOptions("gaussian")
+MEASUREMENTS = ModelOptions("gaussian", incomplete="drop")
 
 
 @public()
@@ -166,7 +166,7 @@ def _difference_of_means(
 
 
 def _events(formula: str, data: Any, weights: str | None, event: Any) -> Design:
-    source, options = as_source(data), ModelOptions("binomial", event=event)
+    source, options = as_source(data), ModelOptions("binomial", event=event, incomplete="drop")
     if weights is not None:  # they count individuals, or else the trials of a proportion
         binary = build_design(
             formula, source, replace(options, family="quasibinomial")

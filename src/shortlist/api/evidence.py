@@ -10,6 +10,7 @@ from scipy.special import expit
 from shortlist.api.designs import build_design
 from shortlist.api.numbers import numbers, one_given
 from shortlist.errors import ShortlistError, number
+from shortlist.impute.design import imputations_of
 from shortlist.inference.effects.groups import groups_of
 from shortlist.inference.effects.means import pair_with_reference
 from shortlist.inference.evidence import bounds, jzs
@@ -33,6 +34,10 @@ def bayes_factor(
     with a prior of this `scale`. `bf10` above 1 favours the larger model.
     """
     small, large = sorted(require_models("bayes_factor", small, large), key=lambda m: m.fit.rank)
+    if imputations_of(small.design) or imputations_of(large.design):
+        raise ShortlistError(
+            "A Bayes factor would take imputed values as observed. Use anova, or compare."
+        )
     table, notes = bayes_factors(small.fit, large.fit, number("scale", scale, *SCALES))
     if small.uncertainty.robust or large.uncertainty.robust:
         notes.append("Bayes factors assume the family's own variance, whatever robust says.")
@@ -46,7 +51,7 @@ def bayes_factor_t(formula: str, data: Any, *, scale: float = jzs.T_TEST_SCALE) 
     The prior on Cohen's d is a Cauchy of this `scale`. Each later level is set against the first.
     """
     scale = number("scale", scale, *SCALES)
-    design = build_design(formula, data, ModelOptions("gaussian"))
+    design = build_design(formula, data, ModelOptions("gaussian", incomplete="drop"))
     groups = groups_of(design, "bayes_factor_t")
     pairs = pair_with_reference(design, groups)
     logs = np.array([jzs.log_jzs_of_t(pair.t, pair.df, pair.size, scale) for pair in pairs])

@@ -7,10 +7,10 @@ from typing import Any
 
 from shortlist import __version__
 from shortlist.api.datasets import PENGUINS_CREDIT, is_penguins
-from shortlist.api.designs import build_design
+from shortlist.api.designs import outline_design
 from shortlist.api.searching import search
 from shortlist.criteria import CV
-from shortlist.data.source import Source, as_source
+from shortlist.data.source import Source, as_training
 from shortlist.design.design import Design
 from shortlist.errors import counted, whole_number
 from shortlist.options import (
@@ -63,10 +63,10 @@ def report(
     )
     searching = replace(searching, keep=keep, exclusive=exclusive)
     given = model.given() | ranking.given() | searching.given() | errors.given()
-    workers, source = Workers.of(jobs, executor), as_source(data)
+    workers, source = Workers.of(jobs, executor), as_training(data)
     replicates = None if replicates is None else whole_number("replicates", replicates, 2)
 
-    design = build_design(formula, source, model)
+    design = outline_design(formula, source, model)
     scheme = None if folds is None else scheme_for(folds, design, source)
     options, choices = _feasible(design, searching)
     del design  # the search builds its own, and tall data should not be held twice

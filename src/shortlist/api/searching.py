@@ -7,11 +7,12 @@ from typing import Any, cast
 from shortlist.api.designs import build_design
 from shortlist.core.kind import kind_of, loss_scale_of, require_firth
 from shortlist.criteria import ADJ_R2, CP, CRITERIA, CV
-from shortlist.data.source import Source, as_source
-from shortlist.design.building import SharedRows, bind, design_of
+from shortlist.data.source import Source, as_training
+from shortlist.design.building import bind, design_of
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
 from shortlist.errors import ShortlistError, choice, counted, listing, number, whole_number
+from shortlist.impute.rows import rows_for
 from shortlist.inference.nested import check_alike
 from shortlist.inference.retransforming import transform_of, untransformed
 from shortlist.kinds.registry import choose_kind
@@ -62,8 +63,8 @@ def search(
         jobs: The number of threads; all cores by default.
         executor: A concurrent.futures.Executor or a Dask Client, in place of threads.
     """
-    source = as_source(data)
-    design, limit = build_design(formula, source, model), searching.time_limit
+    source, limit = as_training(data), searching.time_limit
+    design = build_design(formula, source, model, seed, Workers.of(jobs, executor))
     plan = SearchPlan(
         constraints=constraints_of(
             design, searching.keep, searching.max_terms, searching.exclusive
@@ -99,7 +100,7 @@ def compare(
         raise ShortlistError(
             'compare takes formulas by name, as in {"size": "y ~ x", "sex": "y ~ z"}.'
         )
-    source = as_source(data)
+    source = as_training(data)
     bound = bind(
         list(formulas.values() if isinstance(formulas, Mapping) else formulas), source, model
     )
@@ -107,21 +108,22 @@ def compare(
     families = _for_each("family", model.family, names, len(bound))
     links = _for_each("link", model.link, names, len(bound))
     _check_one_response(bound)
-    shared = SharedRows.of(bound, source, model)
+    rows = rows_for(bound, union(bound), source, model, choose_kind)
     designs = [
-        design_of(formula, shared, replace(model, family=family, link=link), choose_kind)
+        rows.plain(formula, replace(model, family=family, link=link))
         for formula, family, link in zip(bound, families, links, strict=True)
     ]
     _check_comparable_families(designs, ranking.criterion)
     hypotheses = tuple(
-        Hypothesis(name, design.encoding.layout, design.reader)
+        Hypothesis(name, design.encoding.layout, rows.reader(design))
         for name, design in zip(names or _default_names(designs), designs, strict=True)
     )
     options = _plan_options(designs, source, ranking, errors, folds)
     plan = ComparisonPlan(hypotheses=hypotheses, **options)
     whole = union([design.formula for design in designs])
     fullest = max(designs, key=lambda own: bool(own.formula.structure))  # so that folds keep groups
-    design = design_of(whole, shared, model, lambda *_: fullest.reader)
+    design = design_of(whole, rows.shared, model, lambda *_: fullest.reader)
+    design = rows.finished(design, whole_number("seed", seed), Workers.of(jobs, executor))
     comparison = cast(Comparison, _run(plan, design, len(designs), seed, jobs, executor))
     return ModelSet(comparison.led_by_best(), source)
 
@@ -154,9 +156,24 @@ def _run(
     plan: Plan, design: Design, top: int, seed: int, jobs: int | None, executor: Any
 ) -> Candidates:
     candidates = plan.apply(design, whole_number("seed", seed), Workers.of(jobs, executor), top)
+    _check_allows_for_imputing(candidates)
     candidates.start()
     candidates.workers = Workers.of(jobs)  # the executor may be closed before the rest is asked for
     return candidates
+
+
+def _check_allows_for_imputing(candidates: Candidates) -> None:
+    """A likelihood would take imputed values as observed, and favour the terms that have them."""
+    design, criterion = candidates.design, candidates.criterion
+    if len(design.completions) == 1 or not design.terms or criterion is CV or candidates.adjusted:
+        return
+    why = ", since the global model lacks finite estimates or rows to spare" * bool(
+        criterion.penalty
+    )
+    raise ShortlistError(
+        f"{criterion.title} cannot allow for imputed values{why}. Leave out the option "
+        'criterion, or use "cv".'
+    )
 
 
 def _for_each(option: str, given: Any, names: list[str] | None, count: int) -> list[str | None]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from shortlist.api.designs import build_design
-from shortlist.data.source import as_source
+from shortlist.data.source import as_training
 from shortlist.errors import ShortlistError, choice, whole_number
 from shortlist.limits import PENALTIES
 from shortlist.options import ModelOptions, ShrinkOptions
@@ -63,8 +63,8 @@ def shrink(
         raise ShortlistError(f"n_penalties is {n_penalties:,}, and the limit is {PENALTIES:,}.")
     rng, workers = np.random.default_rng(whole_number("seed", seed)), Workers.of(jobs, executor)
 
-    source = as_source(data)
-    design = build_design(formula, source, model)
+    source = as_training(data)
+    design = build_design(formula, source, model, seed, workers)
     kept = tuple(design.formula.places(shrinking.keep, "keep"))
     needs_folds = folds is not None or (penalty is None and criterion == "cv")
     scheme = scheme_for(folds, design, source) if needs_folds else KFold()

@@ -193,7 +193,7 @@ def _roc_of_scores(observed: Any, score: Any, event: Any, level: float) -> Roc:
     table = as_source(pd.DataFrame({"observed": outcomes, "score": np.asarray(score)}))
     if isinstance(scores := table.column("score"), Labels) and scores.levels != LOGICAL_LEVELS:
         raise ShortlistError("score must hold numbers, or the levels of an ordered categorical.")
-    options = ModelOptions("binomial", event=event)
+    options = ModelOptions("binomial", event=event, incomplete="drop")
     design = build_design("observed ~ 0 + I(1 * score)", table, options)
     if design.response.classes is None:
         raise ShortlistError("observed must hold two labels, such as 0 and 1.")

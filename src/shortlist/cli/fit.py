@@ -8,7 +8,9 @@ from shortlist.cli.options import (
     Formula,
     Modelling,
     Output,
+    Parallel,
     Reading,
+    Seed,
     given,
 )
 from shortlist.cli.output import show
@@ -30,12 +32,14 @@ def fit(
     save: Save = None,
     plot: Plot = None,
     plot_kind: FitPlot = None,
+    seed: Seed = 0,
     modelling: Modelling = ModelOptions(),
     errors: Errors = ErrorOptions(),
     effects: Effects = Effects(),
     scoring: Scoring = Scoring(),
     reading: Reading = Reading(),
     output: Output = Output(),
+    parallel: Parallel = Parallel(),
 ) -> None:
     """Fit one model.
 
@@ -44,7 +48,8 @@ def fit(
     """
     model_file = ModelFile(save, file, predict)
     picture, data = PlotFile(plot, plot_kind, file, predict), reading.read(file)
-    model = sl.fit(formula, data, **given(modelling, errors))
+    with parallel.options() as workers:
+        model = sl.fit(formula, data, seed=seed, **given(modelling, errors), **workers)
     document = effects.added_to(model.summary(threshold), model, scoring)
     show(scoring.of_file(document, model, predict, reading, output, "confidence"), output)
     model_file.save(model)

@@ -116,6 +116,10 @@ class Kind(ResponseReader, Generic[OwnFit]):
         """Rows by columns: what speaks for the response where predictors are imputed."""
         return response.y[:, None]
 
+    def exposure(self, response: Response) -> Callable[[Floats], Floats] | None:
+        """For times to an event: from relative hazards to each row's baseline cumulative hazard."""
+        return None
+
     def contains(self, large: Design, small: Design) -> bool:
         """Whether the small model is a special case of the large, if its columns are."""
         return described(small).title == self.describe(large).title

@@ -54,6 +54,7 @@ class Source:
         self.path: Path | None = Path(self._origin.path) if self._origin.path else None
         self.notes: list[str] = list(self._origin.notes)
         self.titles: Mapping[str, str] = self._origin.titles  # such as SPSS's variable labels
+        self.others: tuple[Source, ...] = ()  # the same table, as other imputations filled it
         self._noted: set[str] = set()
         self._places: dict[str, list[int]] = {}
         for place, name in enumerate(self.names):
@@ -259,3 +260,18 @@ def as_source(data: object) -> Source:
     if isinstance(data, Source):
         return data
     return Source(as_frame(read_table(data) if isinstance(data, str | os.PathLike) else data))
+
+
+def as_training(data: object) -> Source:
+    """The same, or from a list of such tables that were imputed elsewhere."""
+    if not isinstance(data, list | tuple):
+        return as_source(data)
+    sources = [as_source(table) for table in data]
+    if len(sources) < 2:
+        raise ShortlistError(
+            f"A list of imputed tables needs two or more, and this has {len(sources)}. "
+            "Give a single table by itself."
+        )
+    first = Source(sources[0]._frame)
+    first.others = tuple(sources[1:])
+    return first

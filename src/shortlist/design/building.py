@@ -35,7 +35,8 @@ MEANINGS = {
 def bind(texts: Sequence[object], source: Source, options: ModelOptions) -> list[Formula]:
     if source.rows == 0:
         raise ShortlistError("The table has no rows. Check that the data lie under the header.")
-    return read_formulas(texts, source, weighting.roles_of(options, source).values())
+    roles, auxiliary = weighting.roles_of(options, source), weighting.auxiliary_of(options, source)
+    return read_formulas(texts, source, [*roles.values(), *auxiliary])
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ class SharedRows:
     data: Columns
     origin: Origin
     notes: tuple[str, ...]
+    repeats: bool = False  # whether counted individuals each need a row, to have gaps of their own
 
     @classmethod
     def of(cls, formulas: Sequence[Formula], source: Source, options: ModelOptions) -> "SharedRows":
@@ -80,6 +82,7 @@ class SharedRows:
         notes = [MEANINGS[role].format(meant[role]) for role in meant if role not in given]
         sampling = weighting.sampling_of(given, meant, data)
         as_weights = reader.weights_count or "counts" not in given  # as R takes `weights`
+        as_weights &= not self.repeats
         sampling, data = weighting.counted(sampling, given, meant, data, as_weights)
         response = sampling.response(reader, formula, data)
         if not response.weights.all():

@@ -96,6 +96,20 @@ class Design:
         return self.n if counts is None else round(counts.sum())
 
     @property
+    def filled(self) -> Columns:
+        """The rows behind `x`. Where gaps are imputed, `data` keeps them and these have none."""
+        return self.data
+
+    @property
+    def completions(self) -> tuple["Design", ...]:
+        """Where gaps are imputed, a plain design for each imputation."""
+        return (self,)
+
+    def stacked(self) -> "Design":
+        """One plain design whose loss is the mean of the imputations' losses."""
+        return self
+
+    @property
     def individuals(self) -> Ints | None:
         return self.sampling.individuals
 
@@ -127,7 +141,7 @@ class Design:
 
     @lazy
     def ranges(self) -> Ranges:
-        return Ranges.of(self.data, self.formula.predictors)
+        return Ranges.of(self.filled, self.formula.predictors)
 
     @property
     def learns(self) -> bool:

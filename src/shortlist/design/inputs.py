@@ -89,7 +89,7 @@ def complete_rows(
     needed in none.
     """
     everything, incomplete = Columns(columns, np.arange(count)), np.zeros(count, bool)
-    lacking = {k: rows for k, rows in _costly_gaps(everything, nodes).items() if k not in optional}
+    lacking = {k: rows for k, rows in costly_gaps(everything, nodes).items() if k not in optional}
     if among is not None:
         lacking, incomplete = {name: rows & among for name, rows in lacking.items()}, ~among
     for rows in lacking.values():
@@ -98,7 +98,7 @@ def complete_rows(
     return everything.take(np.flatnonzero(~incomplete)) if incomplete.any() else everything, gaps
 
 
-def _costly_gaps(data: Columns, nodes: Iterable[Node]) -> dict[str, Flags]:
+def costly_gaps(data: Columns, nodes: Iterable[Node]) -> dict[str, Flags]:
     tolerant, strict = [], set()
     for node in nodes:
         if any(map(_handles_gaps, node.walk())):

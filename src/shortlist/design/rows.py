@@ -46,7 +46,7 @@ def note_lost_rows(used: int, count: int, gaps: Mapping[str, int]) -> list[str]:
     if used == 0:
         raise ShortlistError(
             f"None of the {counted(count, 'row')} is complete: {describe_gaps(gaps)}. "
-            "Leave out the emptiest columns; all models must see the same rows."
+            'Leave out the emptiest columns, or fill the gaps with incomplete="impute".'
         )
     if not gaps:
         return []

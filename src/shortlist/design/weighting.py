@@ -15,7 +15,7 @@ from shortlist.design.formula import Formula
 from shortlist.design.response import ResponseReader
 from shortlist.design.rows import Columns
 from shortlist.design.sampling import Sampling, Strata
-from shortlist.errors import ShortlistError
+from shortlist.errors import ShortlistError, several
 from shortlist.families.family import fractional
 from shortlist.options import ModelOptions
 
@@ -42,6 +42,13 @@ def roles_of(options: ModelOptions, source: Source) -> dict[str, str]:
                 "Add the values to the table, and give their column's name."
             )
     return roles
+
+
+def auxiliary_of(options: ModelOptions, source: Source) -> list[str]:
+    """The columns that only help to impute."""
+    names = map(str, several(options.auxiliary, "auxiliary"))
+    found = (find_column(source, name if source.find(name) else name.strip("`")) for name in names)
+    return list(dict.fromkeys(found))
 
 
 def role_columns(roles: Roles, source: Source) -> dict[str, Column]:

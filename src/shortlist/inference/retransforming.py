@@ -74,7 +74,7 @@ class Retransformation:
         transform = transform_of(design.formula.response)
         if transform is None or kind_of(design).response_spread(design) is None:
             return None
-        residuals = design.y - predictor.predict(design.data)
+        residuals = design.y - predictor.predict(design.filled)
         shares = design.weights / design.weights.sum()
         if transform.log_base:
             logs = transform.log_base * residuals

@@ -11,6 +11,7 @@ from shortlist.inference.remarks import design_notes, fit_notes
 from shortlist.resampling.procedure import Outcome
 from shortlist.results.model import Fitted
 from shortlist.results.model_summary import fit_sentence, glance_table
+from shortlist.results.wording import with_gaps
 from shortlist.tables.document import Document, Table
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ class ChosenModel(Fitted):
     def summary(self) -> Document:
         glance = self.glance()
         blocks: list[str | Table] = [
-            fit_sentence(self.fit),
+            with_gaps(fit_sentence(self.fit), self.design),
             Table("coefficients", "Estimates", self.tidy()),
             glance_table(glance),
         ]

@@ -10,7 +10,7 @@ from shortlist.core.kind import described, kind_of, parameters_of
 from shortlist.design.design import Design
 from shortlist.errors import listing
 from shortlist.inference.retransforming import transform_of
-from shortlist.results.wording import capitalised, percent, rows_used
+from shortlist.results.wording import capitalised, percent, rows_used, with_gaps
 from shortlist.tables.cells import format_value
 from shortlist.tables.document import Document, Kind, Table
 
@@ -25,7 +25,11 @@ def summarise_model(model: "Model", threshold: float) -> Document:
     fit, design, glance, table = model.fit, model.design, model.glance(), model.tidy()
     effects, uncertainty = fit.parameters.effects, model.uncertainty
     method = f"the {percent(model.level)} interval, from {uncertainty.method}"
-    opening = [fit_sentence(fit), uncertainty.lead, _clear_effects(fit, table, model.level)]
+    opening = [
+        with_gaps(fit_sentence(fit), design),
+        uncertainty.lead,
+        _clear_effects(fit, table, model.level),
+    ]
     blocks: list[str | Table] = [
         " ".join(filter(None, opening)),
         Table("coefficients", "Coefficients", table, f"Lower and Upper are {method}."),

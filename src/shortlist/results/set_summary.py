@@ -12,7 +12,7 @@ from shortlist.inference.coefficients import as_ratios
 from shortlist.resampling import folds
 from shortlist.results.findings import RATE, Findings
 from shortlist.results.model_summary import percentages_table
-from shortlist.results.wording import capitalised, percent, rows_used
+from shortlist.results.wording import capitalised, percent, rows_used, with_gaps
 from shortlist.selection.comparison import Comparison
 from shortlist.selection.remarks import allowed_for
 from shortlist.selection.search import Search
@@ -32,7 +32,7 @@ SHARES: dict[str, Kind] = dict.fromkeys(("noise", "noise_95", "mc_error"), "shar
 def summarise_set(models: "ModelSet", shown: int | None, by_size: bool) -> Document:
     design, table = models.design, models.table()
     blocks: list[str | Table] = [
-        f"{what_was_tried(models)} {verdict(models, table)}",
+        f"{with_gaps(what_was_tried(models), design)} {verdict(models, table)}",
         models_table(models, table, shown),
         standing_sentence(models),
     ]

@@ -9,7 +9,7 @@ from shortlist.core.kind import kind_of
 from shortlist.criteria import CRITERIA
 from shortlist.errors import counted, listing
 from shortlist.resampling.folds import described
-from shortlist.results.wording import rows_used
+from shortlist.results.wording import rows_used, with_gaps
 from shortlist.shrinkage.theta import has_rows_for_theta
 from shortlist.shrinkage.tuning import Tuning
 from shortlist.tables.cells import format_value
@@ -27,7 +27,7 @@ def summarise_shrinkage(result: "Shrinkage", whole_path: bool) -> Document:
     design, glance, path = result.design, result.glance(), result.path()
     shown = [name for name in glance if name not in ("aicc", "bic", "converged")]
     blocks: list[str | Table] = [
-        f"{_choice(result.tuning)} {_outcome(result, glance)}",
+        f"{with_gaps(_choice(result.tuning), design)} {_outcome(result, glance)}",
         _coefficients(result.tidy()),
         _path(result.tuning, path, whole_path),
         Table("fit", "Fit", glance, kinds=KINDS, shown_columns=shown),

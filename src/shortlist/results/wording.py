@@ -7,6 +7,9 @@ import pandas as pd
 from shortlist.core.metrics import Metric
 from shortlist.design.design import Design
 from shortlist.errors import counted
+from shortlist.impute.design import imputations_of
+from shortlist.impute.loss import NOTABLE
+from shortlist.impute.wording import costliest, opening
 from shortlist.options import PredictOptions
 
 
@@ -21,6 +24,18 @@ def rows_used(design: Design) -> str:
     if design.observations == used:
         return rows
     return f"{counted(design.observations, 'individual')} in {rows}"
+
+
+def with_gaps(sentence: str, design: Design) -> str:
+    """A summary's first sentence, followed by what became of incomplete rows if that matters."""
+    origin, imputations, sentences = design.origin, imputations_of(design), [sentence]
+    lost = origin.rows - design.table_rows
+    if origin.gaps and lost > NOTABLE * origin.rows:
+        sentences.append(
+            f"{lost / origin.rows:.0%} of the rows were left out, for missing values in "
+            f"{costliest(origin.gaps)}."
+        )
+    return " ".join(filter(None, [*sentences, opening(imputations) if imputations else ""]))
 
 
 def impossible_means(count: int, unit: str, way_out: str) -> str:

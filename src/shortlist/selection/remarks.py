@@ -62,9 +62,12 @@ def _dispersion(candidates: Candidates) -> list[str]:
 
 def allowed_for(design: Design) -> str:
     """What a likelihood of these rows would ignore."""
+    reasons = ["the imputation"] * (len(design.completions) > 1)
     if design.sampling.is_survey:
-        return "the survey's design"
-    return f"the clusters of {design.origin.cluster}" if design.origin.cluster else "the design"
+        reasons.append("the survey's design")
+    elif design.origin.cluster:
+        reasons.append(f"the clusters of {design.origin.cluster}")
+    return listing(reasons) or "the design"
 
 
 def _design_notes(candidates: Candidates) -> list[str]:

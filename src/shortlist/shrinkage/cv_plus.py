@@ -14,7 +14,7 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.core.kind import kind_of
-from shortlist.core.predictor import NO_CONFIDENCE, Bands, Predictor
+from shortlist.core.predictor import NO_CONFIDENCE, Bands, Mixture, Predictor
 from shortlist.design.design import Design
 from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
@@ -63,6 +63,10 @@ class CvPlus(Bands):
     def inputs(self) -> tuple[Node, ...]:
         nodes = {node.label: node for fold in self.folds for node in fold.predictor.inputs}
         return tuple(nodes.values())
+
+    @property
+    def optional_columns(self) -> list[str]:
+        return Mixture(tuple(fold.predictor for fold in self.folds), np.zeros(0)).optional_columns
 
     def notes(self, interval: str) -> list[str]:
         return list(self.remarks)

@@ -4,7 +4,7 @@ A term's estimate is the lasso's, plus the slope of the lasso's residuals on wha
 leave of it. The errors are a sandwich of those residuals, so what the lasso missed counts as noise.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -16,6 +16,7 @@ from shortlist.core.kind import kind_of, parameters_of
 from shortlist.core.uncertainty import wald_table
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError, counted
+from shortlist.impute.rubin import pooled_estimates
 from shortlist.runtime.blas import single_threaded_blas
 from shortlist.shrinkage.checks import check_design
 from shortlist.shrinkage.directions import directions
@@ -24,6 +25,7 @@ from shortlist.shrinkage.problem import Standardised
 from shortlist.shrinkage.terms import Terms
 from shortlist.shrinkage.theta import with_theta
 
+MOST_POOLED = 20  # imputations
 FEWEST_ROWS = 15  # besides those that the unpenalised coefficients use up
 
 
@@ -38,18 +40,29 @@ class Debiased:
 
     @property
     def method(self) -> str:
+        count = len(self.design.completions[:MOST_POOLED])
+        pooled = f", pooled over {count} imputations" * (count > 1)
         if self.design.clusters is None:
-            return "robust errors"
+            return f"robust errors{pooled}"
         groups = counted(len(self.design.clusters.levels), "cluster")
-        return f"errors for {groups} of {self.design.origin.cluster}"
+        return f"errors for {groups} of {self.design.origin.cluster}{pooled}"
 
     def table(self, level: float) -> pd.DataFrame:
         parameters = parameters_of(self.design)
         return wald_table(parameters, self.estimates, self.std_errors, self.df, level)
 
 
-def debias(design: Design, keep: Iterable[int] = ()) -> Debiased | None:
+def debias(design: Design, keep: Sequence[int] = ()) -> Debiased | None:
     """`keep` holds the places of terms that are not penalised. None if the lasso cannot serve."""
+    each = [_debias(own, keep) for own in design.completions[:MOST_POOLED]]
+    found = [own for own in each if own]
+    if len(found) < len(each) or len(each) == 1:
+        return each[0] if len(each) == 1 else None
+    parts = np.array([[own.estimates, own.std_errors, own.df] for own in found])
+    return Debiased(design, *pooled_estimates(*parts.swapaxes(0, 1)))
+
+
+def _debias(design: Design, keep: Sequence[int]) -> Debiased | None:
     family, terms = kind_of(design).family_of(design), Terms.of(design, keep)
     clusters = np.arange(design.n) if design.clusters is None else design.clusters.codes
     spare = design.n - design.columns_of(terms.kept).sum()

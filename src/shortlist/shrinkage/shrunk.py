@@ -7,6 +7,8 @@ import numpy as np
 from shortlist.arrays import Flags, Floats
 from shortlist.core.kind import kind_of, parameters_of
 from shortlist.core.predictor import LinearPredictor
+from shortlist.design.design import Design
+from shortlist.impute.design import completing_for
 from shortlist.resampling.procedure import Outcome
 from shortlist.runtime.lazy import lazy
 from shortlist.shrinkage.gaps import FilledEncoding, Gap
@@ -16,6 +18,7 @@ from shortlist.shrinkage.path import Path
 @dataclass(frozen=True, eq=False)
 class Shrunk:
     path: Path  # of that penalty alone
+    design: Design  # with any gaps; the path's has their imputations stacked
     gamma: float
     place: int | None = None  # on the whole path, unless the penalty was given
 
@@ -42,7 +45,8 @@ class Shrunk:
         for gap in self._gaps:
             entangled[gap.sources] |= gap.entangled
         columns = parameters_of(design).column
-        return Outcome(self.coefficients, self.included, self._predictor(), entangled[columns])
+        predictor = completing_for(self.design, self._predictor())
+        return Outcome(self.coefficients, self.included, predictor, entangled[columns])
 
     @property
     def _gaps(self) -> list[Gap]:

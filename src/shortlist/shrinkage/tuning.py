@@ -44,8 +44,10 @@ class Tuning:
             self.design = with_theta(
                 as_resampled(design, options.folds) if by_cv else design, terms
             )
-            self.rows = Standardised.of(self.design, terms)
-            if self.rows.reducible and by_cv and options.penalty is None:
+            self.stacked = self.design.stacked()
+            self.rows = Standardised.of(self.stacked, terms)
+            plain = self.stacked is self.design
+            if plain and self.rows.reducible and by_cv and options.penalty is None:
                 self.rows = self.rows.in_folds([split.test for split in self.splits])
             self.penalties = penalty_grid(self.rows, options.alpha, options.n_penalties)
             self.fit = self._chosen() if options.penalty is None else self._given(options.penalty)
@@ -72,7 +74,7 @@ class Tuning:
                 if closed := ridge_leave_one_out(path):
                     return closed
         with progress("Cross-validating the penalty", len(self.splits)) as advance:
-            return validate(path, self.splits, options.gammas, self.workers, advance)
+            return validate(path, design, self.splits, options.gammas, self.workers, advance)
 
     def scores(self, path: Path, gamma: float, criterion: str) -> Floats:
         """An information criterion, with effective degrees of freedom for parameters."""
@@ -85,23 +87,22 @@ class Tuning:
     def _has_closed_form(self) -> bool:
         options, design = self.options, self.design
         linear = options.alpha == 0 and self.rows.objective.least_squares and not design.learns
-        return linear and isinstance(options.folds, LeaveOneOut)
+        return linear and self.stacked is design and isinstance(options.folds, LeaveOneOut)
 
     def _along(self, penalties: Floats) -> Path:
         with single_threaded_blas(), progress("Fitting the path", 1) as advance:
             return Path.along(
-                self.design, self.rows, self.options.alpha, penalties, advance=advance
+                self.stacked, self.rows, self.options.alpha, penalties, advance=advance
             )
 
     def _given(self, penalty: float) -> Shrunk:
         if penalty == 0:  # every term is in, and all of the fit is the plain one
             every = np.ones((1, self.rows.z.shape[1]))
-            return Shrunk(
-                Path(self.design, self.rows, 1.0, np.zeros(1), every, np.ones(1, bool)), 0.0
-            )
+            path = Path(self.stacked, self.rows, 1.0, np.zeros(1), every, np.ones(1, bool))
+            return Shrunk(path, self.design, 0.0)
         # Each fit starts from the one before, which is faster and safer than one leap.
         fit = self._along(np.append(self.penalties[self.penalties > penalty], penalty)).at(-1)
-        return Shrunk(fit, self.options.gammas[0])
+        return Shrunk(fit, self.design, self.options.gammas[0])
 
     def _chosen(self) -> Shrunk:
         options, gammas = self.options, self.options.gammas
@@ -124,4 +125,4 @@ class Tuning:
             place, blend = divmod(
                 int(np.argmax(errors[blend, place] + margin >= errors.T)), len(gammas)
             )
-        return Shrunk(self.path.at(place), gammas[blend], place)
+        return Shrunk(self.path.at(place), self.design, gammas[blend], place)

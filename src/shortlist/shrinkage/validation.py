@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.arrays import Floats, Ints
+from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
 from shortlist.resampling.tuning import Curve
 from shortlist.runtime.progress import Advance, checkpoint
@@ -39,18 +40,21 @@ class Validation(NamedTuple):
 
 def validate(
     path: Path,
+    design: Design,
     splits: Sequence[Split],
     gammas: Sequence[float],
     workers: Workers,
     advance: Advance = checkpoint,
 ) -> Validation:
     folds, weights, failures = [], [], []
-    for fold, split in zip(workers.map(Folds(path, gammas).errors, splits), splits, strict=True):
+    for fold, split in zip(
+        workers.map(Folds(path, design, gammas).errors, splits), splits, strict=True
+    ):
         if isinstance(fold, str):
             failures.append(fold)
         else:
             folds.append(fold)
-            weights.append(path.design.weights[split.test].sum())
+            weights.append(design.weights[split.test].sum())
         advance(1)
     if not folds:
         unknown = np.full(len(path.penalties), np.nan)
@@ -65,21 +69,23 @@ def validate(
 @dataclass(frozen=True, eq=False)
 class Folds:
     path: Path
+    design: Design  # with any gaps; the path's has their imputations stacked
     gammas: Sequence[float]
 
     def errors(self, split: Split) -> FoldErrors | str:
         """Or why there are none."""
-        plain = self.path.design.learns or min(self.gammas) < 1
+        plain = self.design is not self.path.design or self.design.learns or min(self.gammas) < 1
         try:
             return (None if plain else self.from_standardised(split)) or self.from_design(split)
         except ShortlistError as error:
             return str(error)
 
     def from_design(self, split: Split) -> FoldErrors:
-        whole, design = self.path, self.path.design
+        whole, design = self.path, self.design
         training = design.take(split.train(design.n))
-        rows = Standardised.of(training, whole.rows.terms)
-        path = Path.along(training, rows, whole.alpha, whole.penalties, self._accuracy)
+        stacked = training.stacked()
+        rows = Standardised.of(stacked, whole.rows.terms)
+        path = Path.along(stacked, rows, whole.alpha, whole.penalties, self._accuracy)
 
         def deviances_of(places: Ints) -> Floats:
             some = training.held_out(design, places)
@@ -122,7 +128,7 @@ class Folds:
         Where the loss is no sum over rows, that is what they add to the training rows' deviance
         (Verweij and van Houwelingen). Their own would rest on far too few comparisons.
         """
-        design = self.path.design
+        design = self.design
         if self.path.rows.objective.by_rows:
             return deviances_of(split.test) / design.weights[split.test].sum()
         train = split.train(design.n)

@@ -35,7 +35,7 @@ def standard_scales(design: Design) -> Floats:
 def _column_scales(design: Design) -> Floats:
     """For each column, the product of the standard deviations of its numeric variables."""
     layout, formula = design.encoding.layout, design.formula
-    evaluator = Evaluator(design.data, design.encoding.transforms, whole=False)
+    evaluator = Evaluator(design.filled, design.encoding.transforms, whole=False)
 
     def scale_of(place: int, node: Node) -> Floats:
         if node.label in layout.levels:

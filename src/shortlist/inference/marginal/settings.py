@@ -125,6 +125,7 @@ def combinations(values: Mapping[str, Column]) -> Iterator[dict[str, Column]]:
 
 def the_rows(design: Design) -> Population:
     """Each counts for the individuals that it stands for. A precision is no such count."""
+    design = design.stacked()  # a gap is filled as it was imputed, whatever the row is set to
     weights = design.weights if design.response.proportions else design.sampling.factor
     weights = np.ones(design.n) if weights is None else weights
     return Population(design.data, weights / weights.sum())
@@ -132,6 +133,7 @@ def the_rows(design: Design) -> Population:
 
 def the_grid(design: Design, apart: Iterable[str]) -> Population:
     """Every combination of the other factors' levels, with numbers at their means."""
+    design = design.stacked()
     rows, factors = the_rows(design), {}
     values: dict[str, Column] = {}
     for name in design.data.whole:

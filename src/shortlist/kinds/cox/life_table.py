@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlist.arrays import Flags, Floats
+from shortlist.arrays import Flags, Floats, Ints
 
 
 class LifeTable(NamedTuple):
@@ -61,3 +61,30 @@ def round_times(end: float) -> Floats:
     unit = 10 ** np.floor(np.log10(end / 6)) if end > 0 else 1.0
     step = next(size * unit for size in (1, 2, 5, 10) if end / (size * unit) < 7)
     return np.arange(int(end / step * (1 + 1e-12)) + 1) * step
+
+
+class Exposure(NamedTuple):
+    """Given the rows' relative hazards, Breslow's baseline hazard over each one's time at risk."""
+
+    entry: Ints  # these two are places among the distinct times, stratum after stratum
+    stop: Ints
+    events: Floats  # by those times
+    weights: Floats
+
+    @classmethod
+    def of(
+        cls, entry: Floats, stop: Floats, strata: Ints, events: Floats, weights: Floats
+    ) -> "Exposure":
+        ranks = np.unique(np.r_[entry, stop], return_inverse=True)[1].reshape(2, -1)
+        places = np.unique(ranks + strata * (ranks.max() + 1), return_inverse=True)[1]
+        first, last = places.reshape(2, -1)
+        return cls(first, last, np.bincount(last, weights * events).astype(float), weights)
+
+    def __call__(self, risks: Floats) -> Floats:
+        leaving, entering = (
+            np.bincount(places, self.weights * risks, len(self.events))
+            for places in (self.stop, self.entry)
+        )
+        at_risk = (leaving - entering)[::-1].cumsum()[::-1]
+        hazard = np.cumsum(self.events / np.maximum(at_risk, leaving + 1e-300))
+        return hazard[self.stop] - hazard[self.entry]

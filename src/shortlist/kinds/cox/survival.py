@@ -24,6 +24,7 @@ from shortlist.kinds.cox import diagnosis, metrics, proportional, wording
 from shortlist.kinds.cox.errors import CoxErrors, PartialErrors
 from shortlist.kinds.cox.fit import PartialFit, ratio_predictor
 from shortlist.kinds.cox.kind import PartialKind, picture
+from shortlist.kinds.cox.life_table import Exposure
 from shortlist.kinds.cox.predicting import Baselines, times_of
 from shortlist.kinds.cox.predictor import RatioPredictor, checked_horizon
 from shortlist.kinds.cox.response import Times, read_times, status_classes, strata_of
@@ -95,6 +96,10 @@ class Cox(PartialKind):
         table = times.life_table()
         hazard = table.cumulative_hazard(times.stop) - table.cumulative_hazard(times.entry)
         return np.column_stack([times.y, hazard])
+
+    def exposure(self, response: Response) -> Exposure:
+        times = cast(Times, response)
+        return Exposure.of(times.entry, times.stop, times.codes, times.y, times.weights)
 
     def predictor(self, design: Design, solution: Floats) -> RatioPredictor:
         """A small set's baseline says next to nothing, and would be a copy of its rows."""

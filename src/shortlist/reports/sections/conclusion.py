@@ -9,7 +9,7 @@ from shortlist.reports.sections.performance import skill
 from shortlist.reports.sections.stability import MOSTLY
 from shortlist.results.findings import Findings
 from shortlist.results.set_summary import verdict, what_was_tried
-from shortlist.results.wording import by_horizon
+from shortlist.results.wording import by_horizon, with_gaps
 from shortlist.selection.remarks import allowed_for
 from shortlist.selection.uninformative import NEAR_BEST
 
@@ -23,7 +23,7 @@ def conclusion(analysis: Analysis) -> Iterator[Block]:
     headline = verdict(models, analysis.table).replace("The best ", "The best model ", 1)
     yield " ".join([headline, *_doubts(analysis)])
     gloss = ["A weight is a model's share of the evidence."] * ("a weight of" in headline)
-    yield " ".join([what_was_tried(models), *analysis.choices, *gloss])
+    yield " ".join([with_gaps(what_was_tried(models), models.design), *analysis.choices, *gloss])
     if models.design.terms:
         yield from or_gap("The effects", _effects(analysis))
     if validated := analysis.validation.value:

@@ -1,0 +1,1 @@
+"""Missing values: filling them in, pooling the fits, and completing new rows."""

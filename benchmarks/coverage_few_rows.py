@@ -9,8 +9,8 @@ import pandas as pd
 import shortlist as sl
 from benchmarks.measuring import heading, row
 
-SIMULATIONS = 200
-PREDICTIONS = 60  # simulations, each with NEW_ROWS to predict
+SIMULATIONS = 200, 100  # of the plain Gaussian cases, and of the others
+PREDICTIONS = 40  # simulations, each with NEW_ROWS to predict
 NEW_ROWS = 200
 FEW = (0.8, -0.5, 0.5, 0.3, 0.3)
 MILD = tuple(0.6 * effect for effect in FEW)
@@ -121,22 +121,23 @@ def one_prediction(case, fit, own, rng):
     return covered.mean(), covered[new.x0 > new.x0.quantile(0.9)].mean()
 
 
-def effects_table(cases=EFFECTS, simulations=SIMULATIONS):
+def effects_table(cases=EFFECTS):
     heading("data", "rows", "effects", "debiased", "covered", "worst", "false discoveries", "width")
     for name, case in cases.items():
         rng = np.random.default_rng(0)
-        runs = [one_search(case, rng) for _ in range(simulations)]
+        plain = case.response in ("normal", "unequal") and not (case.factors or case.summed)
+        runs = [one_search(case, rng) for _ in range(SIMULATIONS[not plain])]
         covered, false, ratio, debiased = (np.mean(part, 0) for part in zip(*runs, strict=True))
         shares = (f"{share:.1%}" for share in (debiased, covered.mean(), covered.min(), false))
         row(name, case.rows, len(covered), *shares, "" if np.isnan(ratio) else f"{ratio:.2f}")
         yield covered.mean()
 
 
-def predictions_table(cases=PREDICTED, simulations=PREDICTIONS):
+def predictions_table(cases=PREDICTED):
     heading("fit", "covered", "in the tenth with the largest x0")
     for name, setting in cases.items():
         rng = np.random.default_rng(0)
-        overall, extreme = np.mean([one_prediction(*setting, rng) for _ in range(simulations)], 0)
+        overall, extreme = np.mean([one_prediction(*setting, rng) for _ in range(PREDICTIONS)], 0)
         row(name, f"{overall:.1%}", f"{extreme:.1%}")
         yield overall
 

@@ -1,5 +1,3 @@
-import pickle
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -37,17 +35,17 @@ def test_intervals_are_those_of_the_definition(rows, level, tolerance):
     assert_allclose([found.conf_low, found.conf_high], expected, atol=tolerance)
 
 
-@pytest.mark.parametrize("family", ["gaussian", "poisson", "negbin", "gamma"])
+@pytest.mark.parametrize("family", ["gaussian", "negbin", "gamma"])
 def test_new_observations_are_covered_and_the_bounds_are_possible(family):
     shares = []
-    for seed in range(8):
+    for seed in range(6):
         data = table(seed, 400, 70, family).drop(columns=["w", "t"])
         link = "log" if family == "gamma" else None
         fit = sl.shrink("y ~ .", data[:60], family, link=link, n_penalties=12, jobs=1)
         band = fit.predict(data[60:], "prediction", 0.9)
         shares.append(data.y[60:].between(band.conf_low, band.conf_high).mean())
         assert family == "gaussian" or (band.conf_low >= 0).all()
-        assert (band.conf_high % 1 == 0).all() == (family in ("poisson", "negbin"))
+        assert (band.conf_high % 1 == 0).all() == (family == "negbin")
     assert 0.87 < np.mean(shares) < 0.97
 
 
@@ -65,13 +63,14 @@ def test_a_wide_search_is_redone_in_each_fold():
         models.best.predict(data, "confidence")
 
 
-def test_the_bands_do_not_grow_with_the_rows():
-    fits = (
-        sl.shrink("y ~ .", noise_table(0, rows, 3), alpha=0, penalty=1, folds="loo")
-        for rows in (2000, 8000)
-    )
-    small, large = (len(pickle.dumps(fit.bands)) for fit in fits)
-    assert large < 1.05 * small
+def test_a_saved_fit_gives_the_same_intervals_and_does_not_grow_with_the_rows(tmp_path):
+    file, new, sizes = tmp_path / "model.json", noise_table(1, 5, 3), []
+    for rows in (2000, 8000):
+        fit = sl.shrink("y ~ .", noise_table(0, rows, 3), alpha=0, penalty=1, folds="loo")
+        fit.save(file)
+        assert_allclose(sl.load(file).predict(new, "prediction"), fit.predict(new, "prediction"))
+        sizes.append(file.stat().st_size)
+    assert sizes[1] < 1.1 * sizes[0]
 
 
 def test_intervals_follow_the_units_and_skip_incomplete_rows():

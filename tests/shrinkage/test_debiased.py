@@ -20,7 +20,7 @@ def widths(effects):
 
 @pytest.mark.parametrize(
     ("family", "rows", "columns"),
-    [("gaussian", 45, 30), ("gaussian", 40, 60), ("binomial", 70, 45), ("poisson", 50, 55)],
+    [("gaussian", 45, 30), ("gaussian", 40, 60), ("binomial", 45, 50), ("poisson", 50, 55)],
 )
 def test_real_and_null_effects_are_covered_and_noise_is_rarely_clear(family, rows, columns):
     rng, hits, false = np.random.default_rng(0), [], []

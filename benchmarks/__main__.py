@@ -10,6 +10,7 @@ NAMES = (
     "reach",
     "workloads",
     "tall",
+    "awkward_fits",
     "startup",
     "reading",
     "coverage",

@@ -228,6 +228,17 @@ def test_factors_with_many_levels_are_fitted_from_their_entries_alone(name):
     check_engine(make_problem(name, np.column_stack(parts), y), plain_space(owner), rng)
 
 
+def test_a_separated_fit_starts_its_submodels_without_the_careful_path():
+    problem, _ = numeric_case("binomial/logit", 600, 2, signal=2.0)
+    level = np.arange(600) % 30
+    x = np.column_stack([problem.x, np.eye(30)[level][:, 1:]])
+    problem = make_problem("binomial/logit", x, problem.y * (level > 0))
+    own = GlmFitter(problem, np.repeat(range(BASE, 3), [1, 1, 1, 29]))
+    whole = own.fork().fit(np.ones((1, 3), bool), None, Accuracy.RANKING)
+    part = own.fork().fit(np.array([[True, False, True]]), whole.coefficients, Accuracy.RANKING)
+    assert part.regular[0] and part.infinite[0, 0] == -1
+
+
 def test_a_deadline_stops_a_slow_fit_between_its_steps(monkeypatch):
     monkeypatch.setattr(newton, "SLOW_STEP", 0)
     problem, space = numeric_case("binomial/logit", 80, 3)

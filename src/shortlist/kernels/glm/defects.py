@@ -38,6 +38,12 @@ class Defect(NamedTuple):
         far = np.max((CERTAIN_ETA * data.sides[rows] - eta) / push[rows], axis=-1, initial=0)
         return coefficients + far[..., None] * self.direction
 
+    def bring_back(self, coefficients: Floats) -> Floats:
+        """Undo `send_far`, so that the fits can start others that lack the spare columns."""
+        along = self.direction * self.spare
+        far = coefficients @ along / (along @ along or 1.0)
+        return coefficients - far[:, None] * self.direction
+
 
 class Defects:
     def __init__(self, data: Prepared) -> None:

@@ -180,6 +180,7 @@ class _Run:
             return
         defect, weights = self.defects.known[place], self.data.problem.weights
         batch.held[:, defect.spare] = False
+        batch.coefficients[:] = defect.bring_back(batch.coefficients)
         self.table[PRIOR_WEIGHT] = weights * ~defect.separation.rows
         fit_highest(self.solver, batch, NO_FREQUENCIES, tolerance, errors, False, self.least_limit)
         self.table[PRIOR_WEIGHT] = weights

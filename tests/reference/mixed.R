@@ -12,13 +12,17 @@ d$soil <- round(rnorm(12), 2)[d$site]
 eta <- 0.3 * d$x + 0.4 * (d$f == "c") + 0.7 * rnorm(12)[d$site] + 0.4 * rnorm(12)[d$site] * d$z +
   0.5 * rnorm(36)[3 * (d$site - 1) + d$plot] + 0.4 * rnorm(7)[d$year]
 d$y <- round(10 + 2 * (eta + rnorm(n) / sqrt(d$w)), 2)
-d$event <- rbinom(n, 1, plogis(eta - 0.7))
+d$event <- rbinom(n, 1, plogis(eta - 0.7 + (d$site %% 3 - 1)))
 d$hits <- rbinom(n, d$trials, plogis(eta - 0.7))
 d$count <- rpois(n, d$w * exp(eta - 0.7))
 d$clumped <- rnbinom(n, size = 2, mu = exp(eta))
 d$mass <- round(rgamma(n, 12, 12 / exp(3 + eta / 5)), 2)
 
 sds <- function(blocks) I(unname(unlist(lapply(blocks, attr, "stddev"))))
+sd_profile <- function(model) {
+  ends <- suppressWarnings(suppressMessages(confint(model, "theta_", signames = FALSE)))
+  ends[!startsWith(rownames(ends), "cor"), ]
+}
 exact <- lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-10))
 linear <- function(formula, weights = NULL, profiled = FALSE) {
   fit <- function(reml) do.call(lmer, list(as.formula(formula), d, reml, exact, weights = if (!is.null(weights)) d$w))
@@ -30,7 +34,7 @@ linear <- function(formula, weights = NULL, profiled = FALSE) {
        std_error = table[, 2], df = table[, 3], sd = sort(c(sds(VarCorr(model)), sigma(model))),
        modes = modes$condval, mode_errors = modes$condsd, fitted = head(fitted(model)),
        leverage = head(hatvalues(model)), f = I(tests$`F value`), p = I(tests$`Pr(>F)`),
-       profile = if (profiled) suppressMessages(confint(model, "theta_")))
+       profile = if (profiled) sd_profile(model))
 }
 laplace <- function(formula, family, link, r_family) {
   model <- glmmTMB(as.formula(formula), d, family = r_family)

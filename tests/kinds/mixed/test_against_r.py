@@ -24,7 +24,7 @@ def test_a_linear_fit_is_lmertests(case):
     assert_allclose(model.drop1()[["statistic", "p_value"]].T, [case["f"], case["p"]], 2e-3)
     if case["profile"]:
         ends = model.variances()[["conf_low", "conf_high"]]
-        assert_allclose(ends, np.delete(case["profile"], 1, axis=0), 1e-3, 1e-3)
+        assert_allclose(ends, case["profile"], 1e-3, 1e-3)
 
 
 @each(R["laplace"])

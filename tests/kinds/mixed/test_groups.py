@@ -20,7 +20,7 @@ DATA = STUDY.assign(
         ("y ~ z + (1 | x)", {}, "x holds measurements"),
         ("y ~ x + (x | pair)", {}, "160 random effects, and there are only 160 rows"),
         ("y ~ x + (1 | site) + (1 | copy)", {}, "same variation"),
-        ("y ~ x + (1 | site) + (x | site)", {}, "same variation"),
+        ("y ~ x + (1 | site) + (x | copy)", {}, "same variation"),
         ("y ~ x + (wet | site)", {}, "must vary within the groups"),
         ("y ~ x + (x + I(2 * x) | site)", {}, "repeats the others"),
         ("y ~ f + (1 | f)", {}, "both a term and a grouping"),

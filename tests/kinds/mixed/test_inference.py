@@ -136,8 +136,12 @@ def test_hypotheses_may_differ_in_their_random_effects():
     assert sorted(models.table().aic) == pytest.approx(
         sorted(sl.fit(f, STUDY).glance().aic[0] for f in formulas)
     )
-    whole = sl.fit("y ~ x + (x + z | site)", STUDY)
+    whole = sl.fit("y ~ x + (x | site) + (0 + z | site)", STUDY)
     assert_allclose(models.tidy().std_error, whole.tidy().std_error, 1e-3)
+
+
+def test_each_correlation_has_a_column():
+    whole = sl.fit("y ~ x + (x + z | site)", STUDY)
     assert whole.variances().correlation_2.notna().tolist() == [False, False, True, False]
 
 

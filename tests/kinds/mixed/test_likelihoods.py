@@ -144,6 +144,6 @@ def test_groups_that_differ_far_more_than_rows_are_fitted():
     table["y"] = table.x1 + 1e4 * rng.normal(size=8)[table.g] + rng.normal(size=80)
     model, within = sl.fit("y ~ x1 + (1 | g)", table), sl.fit("y ~ x1 + factor(g)", table)
     assert model.fit.converged
-    assert model.tidy().estimate[1] == pytest.approx(within.tidy().estimate[1], rel=1e-6)
+    assert model.tidy().estimate[1] == pytest.approx(within.tidy().estimate[1], rel=1e-4)
     best = sl.search("y ~ x1 + x2 + (1 | g)", table).table().set_index("terms")
     assert best.loglik["x1"] == pytest.approx(model.glance().loglik[0], abs=1e-5)

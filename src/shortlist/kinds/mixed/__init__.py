@@ -7,7 +7,6 @@ from shortlist.errors import ShortlistError
 
 FAMILIES: tuple[str, ...] = ()
 PLOTS = ("groups", "random_effects")
-PLOTS = ("groups", "random_effects")
 
 
 def claim(request: Request) -> Kind[Any] | None:

@@ -9,7 +9,7 @@ from shortlist.core.fit import Fit
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError, listing
 from shortlist.kinds.mixed.fit import MixedFit, Surface, random_part_of, with_effects
-from shortlist.kinds.mixed.numerics.descent import Minimum
+from shortlist.kinds.mixed.numerics.descent import Minimum, curvature
 from shortlist.kinds.mixed.numerics.linear import MAXIMUM, RESTRICTED, Reduced
 from shortlist.kinds.mixed.numerics.profiled import Profiled
 from shortlist.kinds.mixed.working import Working
@@ -83,9 +83,10 @@ class LinearFit(MixedFit):
             self.structure, self.theta, *rows, np.arange(count), np.eye(count), *model, True
         )
 
-    @property
+    @lazy
     def restricted(self) -> Minimum:
-        return self.found
+        function = self._profiled(self.reduced).function(RESTRICTED)
+        return self.found._replace(hessian=curvature(function, self.theta))
 
     def surface(self, turn: Floats, restricted: bool) -> Surface:
         small = self.reduced.structure

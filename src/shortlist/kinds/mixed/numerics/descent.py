@@ -93,11 +93,13 @@ def advance(w: Walk, value: float, tolerance: float) -> int:
 
 
 def descend(function: Function, start: Floats, hessian: Floats, tolerance: float) -> Minimum:
-    """To a stationary point. The Hessian is a guess, and is handed on as it came."""
+    """To a stationary point. The Hessian is a guess, and comes back as a better one."""
     walk, status = Walk.at(start, positive_inverse(hessian, start, 1e-3)), GOING_ON
     while status == GOING_ON:
         checkpoint()
         status = advance(walk, function(walk.point, walk.gradient), tolerance)
+    if np.isfinite(walk.inverse).all():
+        hessian = np.linalg.pinv(walk.inverse, hermitian=True)
     return Minimum(walk.point, float(walk.progress["value"][0]), status == CONVERGED, hessian)
 
 
@@ -118,7 +120,7 @@ def minimise(function: Function, starts: Iterable[Floats], guess: Floats | None 
         if not best.value < reached.value + SAME_PEAK:
             return reached._replace(hessian=hessian)
         if best.value > reached.value - 100 * ROUGH:
-            return best
+            return best._replace(hessian=hessian)
     return best._replace(converged=False)
 
 

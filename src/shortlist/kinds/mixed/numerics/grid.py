@@ -24,7 +24,7 @@ from shortlist.runtime.progress import checkpoint
 FAR = 22.0  # past this s, the residual variance is all but 0
 LONGEST, STRETCH = 18.0, 3.0  # of a grid, and how far it reaches past the optima
 PILOT = np.arange(0.0, LONGEST - STRETCH, 2.0)
-LEAST_NODES, NODES_PER_UNIT = 8, 2.5
+DECAY = (21.0, 17.0)  # by the number of variances: the log of how far the series falls
 STEPS, SETTLED = 60, 1e-9  # of Newton's method on a series
 
 
@@ -78,7 +78,8 @@ class Grid:
 
     @classmethod
     def to(cls, reduced: Reduced, ends: Floats) -> "Grid":
-        counts = tuple((LEAST_NODES + NODES_PER_UNIT * ends).astype(int).tolist())
+        rates = np.arcsinh(2 * np.pi / ends)  # as the loss is analytic within π of the real line
+        counts = tuple(np.ceil(DECAY[len(ends) - 1] / rates).astype(int).tolist())
         axes = [(lobatto(k)[0] + 1) * end / 2 for k, end in zip(counts, ends, strict=True)]
         return cls(reduced, ends, counts, scaled_grams(reduced, np.array([*product(*axes)]), ends))
 
@@ -92,7 +93,8 @@ class Grid:
             np.linalg.inv(null @ grams @ null.T)[:, -1, -1],
             np.linalg.solve(grams, last)[:, -1],
         )
-        return cls.to(reduced, points[np.argmax(losses, axis=1)].max(axis=0) + STRETCH)
+        reach = STRETCH if points.shape[1] == 1 else PILOT[1]  # a fence needs more room
+        return cls.to(reduced, points[np.argmax(losses, axis=1)].max(axis=0) + reach)
 
     def between(self, s: Floats) -> Floats:
         """For one variance: the weights on the nodes that interpolate at each s."""

@@ -4,13 +4,22 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats
 from shortlist.kernels.basis import orthonormal_basis
-from shortlist.kinds.mixed.numerics.descent import Function, Minimum, minimise, settled
+from shortlist.kinds.mixed.numerics.descent import (
+    Function,
+    Minimum,
+    curvature,
+    descend,
+    minimise,
+    settled,
+)
+from shortlist.kinds.mixed.numerics.effects import SMALL
 from shortlist.kinds.mixed.numerics.linear import MAXIMUM, RSS, SCALE, Reduced, criterion
 from shortlist.kinds.mixed.numerics.sparse import solve_back
 
 NO_GRADIENT = np.zeros(0)
 SCAN = np.geomspace(0.02, 3000, 25)  # multiples of the usual θ, among which to look for peaks
-SHORT_SCAN, SCAN_WORK = SCAN[2::4], 1e7
+SHORT_SCAN, SCAN_WORK = SCAN[3:20:4], 1e7
+SETTLED = 1e-11  # the gain at which to stop
 
 
 class Profiled:
@@ -59,7 +68,10 @@ class Profiled:
         return function
 
     def best(self, kind: int, near: Minimum | None = None) -> Minimum:
-        """It leaves the model evaluated there. `near` is the best by the other criterion."""
+        """It leaves the model evaluated there. The Hessian may be rough.
+
+        `near` is the best by the other criterion.
+        """
         structure, function = self.structure, self.function(kind)
         starts, guess = structure.starts(thorough=True), None
         if near is not None and not structure.has_few_levels:
@@ -70,6 +82,12 @@ class Profiled:
             around = np.r_[np.inf, values, np.inf]
             dips = ray[(values <= around[:-2]) & (values < around[2:] + 1e-9)][:3]
             starts = [*dips, *starts] if len(starts) > 1 and len(starts[0]) > 1 else list(dips)
+        if len(starts) == 1:  # away from 0 there is no saddle to look for
+            guess = curvature(function, starts[0], central=False) if guess is None else guess
+            found = descend(function, starts[0], guess, SETTLED)
+            if found.converged and (np.abs(found.point[structure.diagonal]) > SMALL).all():
+                return found
+            starts = [found.point]
         found = minimise(function, starts, guess)
         return settled(function, found, np.ones(len(found.point), bool))
 

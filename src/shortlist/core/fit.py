@@ -41,6 +41,11 @@ class Fit(ABC):
         return -self.deviance / 2
 
     @property
+    def at_maximum(self) -> "Fit":
+        """The estimates that go with `loglik`, and so are averaged, where others are reported."""
+        return self
+
+    @property
     def loss(self) -> float:
         """As the search's engines measure it."""
         return -2 * self.loglik

@@ -41,6 +41,10 @@ class ReadsRows(ABC):
         """Those that it uses where they are given. An absent one arrives as missing values."""
         return []
 
+    def for_new_groups(self) -> Self:
+        """The same, but ignoring what it has learned of any particular group."""
+        return self
+
     def with_options(self, options: PredictOptions) -> Self:
         """The same, predicting what the options ask for."""
         if given := options.given():
@@ -56,10 +60,6 @@ class Predictor(ReadsRows):
     @property
     def outcomes(self) -> tuple[str, ...] | None:
         return None
-
-    def for_new_groups(self) -> Self:
-        """The same, but ignoring what it has learned of any particular group."""
-        return self
 
     def from_ratio(self) -> list[str]:
         """Where predictions are relative: an equation's further lines, which make them absolute."""

@@ -95,6 +95,11 @@ class Fitter(ABC):
         that may be slow calls `runtime.progress.checkpoint`, which raises when time is up.
         """
 
+    @property
+    def several_peaks(self) -> bool:
+        """Whether a fit may end on a lower peak, so that even fitting them all is no proof."""
+        return not self.global_optima
+
     def fork(self) -> "Fitter":
         """A fitter for one task on one thread: with scratch space of its own, and no memory."""
         return self

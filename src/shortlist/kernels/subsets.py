@@ -66,6 +66,7 @@ class Found(NamedTuple):
     # Where not proven: a score that no unlisted model gets under, or by size, a loss for each size.
     bound: Floats | None = None
     failures: int = 0  # models met, listed or not, whose fit did not converge
+    local: bool = False  # each loss is the least that was found, and a fit may have a lower one
 
 
 class Moments(NamedTuple):

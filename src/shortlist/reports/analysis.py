@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 
 import pandas as pd
 
+from shortlist.core.kind import kind_of
 from shortlist.errors import ShortlistError
 from shortlist.inference.effects.standardised import standardised_coefficients
 from shortlist.options import PredictOptions
@@ -155,6 +156,8 @@ class Analysis:
         if models.uncertainty is None:
             del others["global model"]
             notes.append("The global model cannot be fitted, so it is left out of the comparison.")
+        if kind_of(design).objective(design) is None:
+            del others["ridge"], others["lasso"]
         for name, fitted in others.items():
             try:
                 entrants.append(fitted().entrant)

@@ -32,7 +32,11 @@ class ChosenModel(Fitted):
 
     @property
     def notes(self) -> list[str]:
-        unproven = [] if self.models.exact else ["It is not proven to be the best model."]
+        unproven = (
+            []
+            if self.models.candidates.found.proven
+            else ["It is not proven to be the best model."]
+        )
         return [
             *design_notes(self.design),
             *fit_notes(self.fit),

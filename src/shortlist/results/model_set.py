@@ -55,8 +55,8 @@ class ModelSet(Explains):
 
     @property
     def exact(self) -> bool:
-        """Whether the ranking is proven: not so after a stepwise search or a time limit."""
-        return self.candidates.found.proven
+        """Whether the ranking is proven: not if it is stepwise, cut short or of local optima."""
+        return self.candidates.found.proven and not self.candidates.found.local
 
     @property
     def gap(self) -> float:

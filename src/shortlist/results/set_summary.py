@@ -77,6 +77,11 @@ def what_was_tried(models: "ModelSet") -> str:
     if candidates.plan.method != "exact":
         way = {"both": "two-way"}.get(candidates.plan.method, candidates.plan.method)
         return f"Made a {way} stepwise search among {count} models {by}; this is not proven exact."
+    if candidates.found.local:
+        return (
+            f"Fitted all {count} models {by}. Such a likelihood can have several peaks, so the "
+            "ranking is not proven exact."
+        )
     if not models.exact:
         return f"Searched among {count} models {by} until time ran out; this is not proven exact."
     if candidates.criterion is CV:
@@ -89,7 +94,7 @@ def verdict(models: "ModelSet", table: pd.DataFrame) -> str:
     name = f'"{first.model}"' if "model" in table else _spoken(first.terms)
     if candidates.criterion is CV and candidates.plan.rule == "1se":
         return f"The simplest model within one standard error of the least error is {name}."
-    best = f"The best {'' if models.exact else 'found '}is {name}"
+    best = f"The best {'' if candidates.found.proven else 'found '}is {name}"
     if not candidates.criterion.penalty or len(table) == 1:
         return f"{best}."
     # A redundant term makes another model with the very same fit, which is no rival.
@@ -116,7 +121,8 @@ def verdict(models: "ModelSet", table: pd.DataFrame) -> str:
             if of_all and first.weight >= DECISIVE
             else ", which is not decisive."
         )
-    return f"{best}{weight}. {lead}{_confidence_set(table) if of_all and models.exact else ''}"
+    whole = of_all and candidates.found.proven
+    return f"{best}{weight}. {lead}{_confidence_set(table) if whole else ''}"
 
 
 def _spoken(terms: str) -> str:

@@ -224,8 +224,9 @@ class Comparison(Candidates):
 
     def weigh(self) -> Moments:
         (rows, shares), inside = self._averaged, self.found.models.inside
-        parts = [translate(self.fits[row], self.centred) for row in rows]
-        dispersions = np.array([self.fits[row].dispersion for row in rows]) * self.widening
+        fits = [self.fits[row].at_maximum for row in rows]
+        parts = [translate(fit, self.centred) for fit in fits]
+        dispersions = np.array([fit.dispersion for fit in fits]) * self.widening
         moments, weights = (
             moments_of(parts, dispersions, inside[rows], shares),
             akaike_weights(self.scores),

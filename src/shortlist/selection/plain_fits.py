@@ -32,6 +32,10 @@ class PlainFitter(Fitter):
         self.design, self.nested, self.base = design, nested, losses.base
         self.least_squares = losses.squares is not None
 
+    @property
+    def several_peaks(self) -> bool:
+        return bool(self.design.formula.random or self.design.formula.two_part)
+
     def work(self, parameters: int) -> float:
         return PYTHON_WORK + SLOWER * super().work(parameters)
 
@@ -40,7 +44,7 @@ class PlainFitter(Fitter):
         fits.regular[:] = False  # starts are of no use here
         for row, terms in enumerate(inside):
             checkpoint()
-            fit = fit_design(self.design.select(terms))
+            fit = fit_design(self.design.select(terms)).at_maximum
             part = translate(fit, self.design)
             fits.size[row], fits.status[row] = fit.rank - self.base, _status(fit)
             fits.loss[row], fits.deviance[row] = fit.loss, fit.deviance

@@ -204,7 +204,7 @@ class Search(Candidates):
 
     def _gap_of(self, found: Found) -> float:
         if found.proven or found.bound is None or not len(found.models.size):
-            return 0.0 if found.proven else math.inf
+            return 0.0 if found.proven and not found.local else math.inf
         best = self.ranking.scores(found.models.size, found.models.loss)[0]
         return self.scoring.gap(float(best), float(found.bound[0]))
 

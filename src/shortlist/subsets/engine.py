@@ -84,7 +84,7 @@ class SubsetEngine:
         weighing = self._weighing(best.ranking)
         moments, failures, finished = visit_all(weighing, best, control, averaging)
         if finished:
-            return Found(best.models, True, None, failures), moments
+            return Found(best.models, True, None, failures, self.fitter.several_peaks), moments
         # This stops at once, but with a model and a bound.
         found = branch_and_bound(self.fitter, self.terms, best, control)
         return found._replace(failures=max(failures, found.failures)), None

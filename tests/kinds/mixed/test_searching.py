@@ -30,9 +30,7 @@ def assert_equal_to_single_fits(table, bar, terms=TERMS, **options):
 def test_linear_subsets_equal_single_fits_with_few_unbalanced_groups(bar):
     models = assert_equal_to_single_fits(full.study(len(bar), rows=70)[0], bar, weights="w")
     assert models.exact == (full.parameters(bar) == 1)
-    assert (
-        "proven exact" in models.render().split("\n\n")[1].replace("not proven", "")
-    ) == models.exact
+    assert ("is proven exact" in " ".join(models.render().split())) == models.exact
 
 
 @pytest.mark.parametrize("family", ["binomial", "negbin"])

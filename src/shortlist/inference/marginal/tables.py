@@ -144,9 +144,8 @@ class Marginals:
         fit = self.uncertainty.fit
         predictor = fit.predictor.for_new_groups().with_options(self.options)
         back = Retransformation.where_due(fit.design, predictor) if self.original else None
-        return Delta(
-            self.uncertainty, predictor, self.uncertainty.bands.with_options(self.options), back
-        )
+        bands = self.uncertainty.bands.for_new_groups().with_options(self.options)
+        return Delta(self.uncertainty, predictor, bands, back)
 
     @property
     def _outcomes(self) -> tuple[str, ...] | None:

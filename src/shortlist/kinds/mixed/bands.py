@@ -1,7 +1,8 @@
 """Intervals for predictions in known and new groups. They hold no rows."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -76,11 +77,13 @@ class GroupErrors:
             [((contrasts @ matrix) * contrasts).sum(axis=1) for matrix in self.coordinates]
         )
         own += np.outer(self.row, self.c_hat * self._conditional(loaded, places))
-        new = np.array(
-            [((matrix @ (z * ~known)) * z * ~known).sum(axis=0) for matrix in self.entries]
-        )
-        own, new = self.sd**2 * own, self.sd**2 * new
-        return Variance(np.maximum(own[0], 0), own[1:]), Variance(new[0], new[1:])
+        own *= self.sd**2
+        return Variance(np.maximum(own[0], 0), own[1:]), self.unknown(z, places)
+
+    def unknown(self, z: Floats, places: Ints) -> Variance:
+        z = self.sd * z * (places == MISSING)
+        new = ((self.entries @ z) * z).sum(axis=1)
+        return Variance(new[0], new[1:])
 
     def noise(self, variances: Floats) -> Variance:
         """Of new observations, with these variances."""
@@ -114,6 +117,9 @@ class MixedBands(Bands):
     def optional_columns(self) -> list[str]:
         return self.predictor.optional_columns
 
+    def for_new_groups(self) -> Self:
+        return replace(self, predictor=self.predictor.for_new_groups())
+
     def notes(self, interval: str) -> list[str]:
         known = "A known group is predicted with its own effect."
         if interval == "prediction":
@@ -127,20 +133,24 @@ class MixedBands(Bands):
             raise ShortlistError(
                 'This model has no prediction intervals. Use interval="confidence".'
             )
-        predictor, (own, new) = self.predictor, self.errors.at(self.predictor, data)
-        shift, variance = predictor.shifts(data)
-
-        def mean(further: Floats | float = 0.0, wider: float = 0.0) -> Floats:
-            solution = predictor.solution[None]
-            return predictor.means_at(data, solution, shift + further, variance + wider)[0]
-
-        if (
-            predictor.curve != "flat" and variance.any()
-        ):  # the mean over groups follows their variance
-            here = mean()
-            rise = mean(further=NUDGE) - here
-            rate = (mean(wider=NUDGE) - here) / np.where(rise != 0, rise, np.inf)
+        (own, new), mean = self.errors.at(self.predictor, data), self._mean_of(data)
+        if self.predictor.curve != "flat" and new.value.any():  # the mean follows their variance
+            rise = mean(NUDGE, 0.0) - (here := mean(0.0, 0.0))
+            rate = (mean(0.0, NUDGE) - here) / np.where(rise != 0, rise, np.inf)
             own = own._replace(value=own.value + ((rate * new.moves) ** 2).sum(axis=0))
         margin = own.margin(level)
-        low, high = np.sort([mean(-margin), mean(margin)], axis=0)
+        low, high = np.sort([mean(-margin, 0.0), mean(margin, 0.0)], axis=0)
         return low, high
+
+    def loads(self, data: Columns) -> Floats:
+        if self.predictor.curve == "flat":
+            return super().loads(data)
+        mean, new = self._mean_of(data), self.errors.unknown(*self.predictor.entries(data))
+        return np.einsum("i...,ji->i...j", mean(0.0, NUDGE) - mean(0.0, 0.0), new.moves / NUDGE)
+
+    def _mean_of(self, data: Columns) -> Callable[[Floats | float, float], Floats]:
+        """As a function of a move in the main predictor, and of one in the groups' variance."""
+        predictor, (shift, variance) = self.predictor, self.predictor.shifts(data)
+        return lambda further, wider: predictor.means_at(
+            data, predictor.solution[None], shift + further, variance + wider
+        )[0]

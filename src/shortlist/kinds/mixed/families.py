@@ -107,6 +107,10 @@ class MixedFamily(Mixed):
 
 @dataclass(frozen=True)
 class LinearMixed(MixedFamily):
+    @property
+    def fitting(self) -> str:
+        return "Models were ranked by maximum likelihood, and their effects estimated by REML."
+
     def fit_from(self, design: Design, plain: Fit) -> LinearFit:
         return LinearFit.of(design, plain)
 

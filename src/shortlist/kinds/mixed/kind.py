@@ -132,7 +132,15 @@ class Mixed(Kind[MixedFit]):
 
     def describe(self, design: Design) -> Description:
         own = self.base.describe(design)
-        return replace(own, title=own.title.replace(" model", " mixed model", 1))
+        title = own.title.replace(" model", " mixed model", 1)
+        return replace(own, title=title, fitting=self.fitting)
+
+    @property
+    def fitting(self) -> str:
+        how = "Laplace's method"
+        if self.nodes > 1:
+            how = f"adaptive Gauss–Hermite quadrature with {self.nodes} nodes"
+        return f"Models were fitted by maximum likelihood, with {how} for the random effects."
 
     def parameters(self, design: Design) -> Parameters:
         return self.base.parameters(design)

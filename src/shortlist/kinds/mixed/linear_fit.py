@@ -1,6 +1,7 @@
 """A linear mixed model. Its estimates are REML's, and its likelihood is the maximum."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from shortlist.design.design import Design
 from shortlist.errors import ShortlistError, listing
 from shortlist.kinds.mixed.fit import MixedFit, Surface, random_part_of, with_effects
 from shortlist.kinds.mixed.numerics.descent import Minimum, curvature
+from shortlist.kinds.mixed.numerics.effects import Structure
 from shortlist.kinds.mixed.numerics.linear import MAXIMUM, RESTRICTED, Reduced
 from shortlist.kinds.mixed.numerics.profiled import Profiled
 from shortlist.kinds.mixed.working import Working
@@ -26,6 +28,7 @@ def weights_loss(design: Design) -> float:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LinearFit(MixedFit):
     reduced: Reduced
+    maximum: Minimum
 
     @classmethod
     def of(cls, design: Design, plain: Fit) -> "LinearFit":
@@ -46,29 +49,26 @@ class LinearFit(MixedFit):
                 "exactly, which leaves no residual variance. If it is measured once for each "
                 "group, keep one row for each and leave the random effects out."
             )
-        sd, solution = (
-            np.sqrt(model.rss / model.freedom(RESTRICTED)),
-            plain.solution + model.coefficients,
-        )
-        effects = structure.effects(structure.triangle(found.point), model.modes)
         return cls(
             design=design,
-            solution=solution,
-            root=model.root,
             redundant=plain.redundant,
             entangled=plain.entangled,
             deviance=model.loss(best) + weights_loss(design),
             converged=best.converged and found.converged,
             plain=plain,
-            given=with_effects(replace(plain, solution=solution), effects),
             random=random,
             structure=structure,
-            found=found,
-            sd=float(sd),
-            modes=model.modes / sd,
             curve="flat",
             reduced=reduced,
+            maximum=best,
+            **_estimates(model, RESTRICTED, found, plain, structure),
         )
+
+    @lazy
+    def at_maximum(self) -> Fit:
+        model, found = self._profiled(self.reduced), self.maximum
+        model.value(found.point)
+        return replace(self, **_estimates(model, MAXIMUM, found, self.plain, self.structure))
 
     def _profiled(self, reduced: Reduced) -> Profiled:
         return Profiled(reduced, ~self.redundant, self.design.formula.intercept)
@@ -100,3 +100,17 @@ class LinearFit(MixedFit):
             return self.plain.loglik
         model = self._profiled(replace(self.reduced, structure=self.reduced.structure.only(kept)))
         return -(model.loss(model.best(MAXIMUM)) + weights_loss(self.design)) / 2
+
+
+def _estimates(
+    model: Profiled, kind: int, found: Minimum, plain: Fit, structure: Structure
+) -> dict[str, Any]:
+    """A fit's fields, from a model that was last evaluated at `found`."""
+    sd, solution = (
+        float(np.sqrt(model.rss / model.freedom(kind))),
+        plain.solution + model.coefficients,
+    )
+    effects = structure.effects(structure.triangle(found.point), model.modes)
+    given = with_effects(replace(plain, solution=solution), effects)
+    own = {"solution": solution, "root": model.root, "modes": model.modes / sd}
+    return own | {"given": given, "found": found, "sd": sd}

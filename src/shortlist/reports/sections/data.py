@@ -138,7 +138,8 @@ def rules_of(analysis: Analysis) -> Iterator[str]:
         yield "A term of several coefficients, such as a factor, enters or leaves whole"
     if any(formula.parents):
         yield "An interaction or a power appears only with the simpler terms that it contains"
-    if always := [*terms[space.keep], *(offset.label for offset in formula.offsets)]:
+    fixed = (piece.label for piece in (*formula.offsets, *formula.structure))
+    if always := [*terms[space.keep], *fixed]:
         yield f"Every model holds {listing(always)}"
     if space.max_terms < len(terms):
         yield f"No model has more than {counted(space.max_terms, 'term')}"

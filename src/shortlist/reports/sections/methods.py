@@ -8,7 +8,7 @@ from shortlist.errors import counted, listing
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Code
 from shortlist.reports.sections.data import family_words, how_drawn, model_count, rules_of
-from shortlist.resampling.folds import described
+from shortlist.resampling.folds import described, grouping_of, groups_of
 from shortlist.results.findings import RATE
 from shortlist.results.set_summary import source_of_effects
 from shortlist.results.wording import by_horizon, rows_used
@@ -67,6 +67,10 @@ def _search(analysis: Analysis) -> Iterator[str]:
     among = f"{model_count(analysis)} made from its terms"
     if plan.method != "exact":
         yield f"We chose among {among} by {criterion}, with {SEARCHES[plan.method]}."
+    elif candidates.found.local:
+        yield f"We fitted {among}, and ranked them by {criterion}."
+    elif not models.exact and plan.time_limit is None:
+        yield f"We searched {among} by {criterion}, without proof that none is better."
     elif not models.exact:
         yield f"We searched {among} by {criterion}, until a limit of {plan.time_limit:g} s."
     elif candidates.criterion is CV:
@@ -99,7 +103,7 @@ def _inference(analysis: Analysis) -> Iterator[str]:
 def _resampling(analysis: Analysis) -> Iterator[str]:
     design = analysis.models.design
     if (draws := analysis.bootstrap.value) and analysis.models.n_models > 1:
-        unit = "rows" if design.clusters is None else "whole clusters"
+        unit = "rows" if groups_of(design) is None else f"whole {grouping_of(design)}"
         failed = f", of which {draws.failed:,} failed" * bool(draws.failed)
         count = counted(draws.replicates, "bootstrap draw")
         yield f"To judge its stability, we repeated the selection on {count} of {unit}{failed}."

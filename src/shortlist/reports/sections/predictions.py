@@ -43,13 +43,15 @@ def predictions(analysis: Analysis) -> Iterator[Block]:
 
 def _held_at(analysis: Analysis) -> str:
     models, data = analysis.models, analysis.models.design.data
-    names, text = models.best.fit.design.formula.predictors, ""
+    formula, text = models.best.fit.design.formula, ""
+    names = [name for name in formula.predictors if name not in formula.optional]
     if len(names) > 1:
         values = (f"{name} = {spelled(typical(data[name]))[0]}" for name in names)
         text = (
             f"What a panel does not vary is at its median or commonest level: {listing(values)}. "
             "Some of these combinations may not occur in the data. "
         )
+    text += "Predictions are means over the groups. " * bool(formula.optional)
     if models.uncertainty is None:
         return f"{text}No interval for the mean holds after this search."
     return (

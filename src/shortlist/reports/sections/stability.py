@@ -8,6 +8,7 @@ import pandas as pd
 from shortlist.errors import counted
 from shortlist.reports.analysis import UNWEIGHED, Analysis
 from shortlist.reports.content import Block, Items, Picture, or_gap
+from shortlist.resampling.folds import grouping_of, groups_of
 from shortlist.results.bootstrap import SHOWN_MODELS, Bootstrap
 from shortlist.results.set_summary import SHARES
 from shortlist.tables.document import Table
@@ -54,7 +55,7 @@ def stability(analysis: Analysis) -> Iterator[Block]:
 
 def _opening(analysis: Analysis) -> Iterator[Block]:
     draws, design = analysis.bootstrap.get(), analysis.models.design
-    unit = "rows" if design.clusters is None else f"clusters of {design.origin.cluster}"
+    unit = "rows" if groups_of(design) is None else grouping_of(design)
     text = (
         f"The whole search was redone on {counted(draws.replicates, 'bootstrap draw')} of {unit}."
     )

@@ -138,7 +138,7 @@ def rules_of(analysis: Analysis) -> Iterator[str]:
         yield "A term of several coefficients, such as a factor, enters or leaves whole"
     if any(formula.parents):
         yield "An interaction or a power appears only with the simpler terms that it contains"
-    fixed = (piece.label for piece in (*formula.offsets, *formula.structure))
+    fixed = [node.label for node in formula.offsets] + [own.label for own in formula.structure]
     if always := [*terms[space.keep], *fixed]:
         yield f"Every model holds {listing(always)}"
     if space.max_terms < len(terms):

@@ -99,7 +99,7 @@ def descend(function: Function, start: Floats, hessian: Floats, tolerance: float
         checkpoint()
         status = advance(walk, function(walk.point, walk.gradient), tolerance)
     if np.isfinite(walk.inverse).all():
-        hessian = np.linalg.pinv(walk.inverse, hermitian=True)
+        hessian = np.asarray(np.linalg.pinv(walk.inverse, hermitian=True), np.float64)
     return Minimum(walk.point, float(walk.progress["value"][0]), status == CONVERGED, hessian)
 
 

@@ -12,18 +12,17 @@ from shortlist.design.design import Design
 from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
 from shortlist.impute.draws import MEASURES, ROUNDS, Draws, drifting
-from shortlist.impute.equations import Equation, Reach
+from shortlist.impute.equations import SKEWED, Equation, Reach
 from shortlist.impute.features import Features, standardised
 from shortlist.impute.gaps import Gaps, filled, first_sources
 from shortlist.impute.groups import groupings_of
-from shortlist.impute.outcome import Outcome, Working, model_lines, working_responses
+from shortlist.impute.outcome import Outcome, Working, has_room, model_lines, working_responses
 from shortlist.runtime.progress import checkpoint, progress
 from shortlist.runtime.workers import Workers
 
 PLAIN_SWEEPS = 2  # before the involved columns are weighed by the working model
 CANDIDATES = 16
 MOST_CHAINS, BATCH_CELLS = 10, 2**22  # run side by side
-SKEWED = 1.0
 
 
 class Batch(NamedTuple):
@@ -39,6 +38,7 @@ class Chains:
     equations: Sequence[Equation]
     gaps: Gaps
     start: Mapping[str, Ints]
+    involved: Sequence[str]  # the columns that are weighed by the working model
     workings: Sequence[Working]
 
     @classmethod
@@ -57,8 +57,16 @@ class Chains:
             Equation.of(name, reaches[name], features, order[place + 1 :])
             for place, name in enumerate(order)
         ]
-        involved = any(equation.involved for equation in equations)
-        return cls(features, equations, gaps, start, working_responses(design) if involved else ())
+        # An equation that is linear in the response suits a bell-shaped term of a linear or
+        # logistic model. Any other is better weighed, if there are rows enough to weigh it by.
+        workings, roomy = working_responses(design), has_room(features)
+        linear = all(working.form != "count" for working in workings)
+        involved = [
+            each.name
+            for each in equations
+            if each.curved or (roomy and not (linear and each.bell_shaped))
+        ]
+        return cls(features, equations, gaps, start, involved, workings if involved else ())
 
     def run(
         self, count: int, seed: Sequence[int], workers: Workers, rounds: Sequence[int] = ROUNDS
@@ -107,7 +115,7 @@ class Chains:
             for equation in self.equations:
                 checkpoint()
                 own = state.table, state.sources[equation.name], weights
-                if equation.involved and weighing:
+                if weighing and equation.name in self.involved:
                     state.choose(equation, equation.propose(*own, CANDIDATES, rng), rng)
                 else:
                     state.take(equation, equation.draw(*own, sweep == 0, rng))
@@ -123,8 +131,7 @@ class _State:
         self.features, count = chains.features, batch.chains
         self.table = np.repeat(self.features.table[None], count, axis=0)
         self.sources = {name: np.tile(rows, (count, 1)) for name, rows in chains.start.items()}
-        involved = [equation.name for equation in chains.equations if equation.involved]
-        lines = model_lines(self.features, involved) if involved else np.zeros(0, np.int64)
+        lines = model_lines(self.features, chains.involved)
         self.outcomes = [Outcome(each, self.features, lines, count) for each in chains.workings]
         if batch.donors:
             for name, donors in batch.donors.items():

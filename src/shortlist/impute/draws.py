@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.arrays import Floats, Ints
+from shortlist.core.uncertainty import critical_value
 
 ROUNDS = (10, 20, 40)  # of sweeps; each is run only if the chains still drift
-DRIFT, CLEAR_DRIFT = 0.5, 4.0  # in standard deviations among the chains, and in standard errors
+DRIFT = 1.0  # in standard deviations among the chains
+CLEAR = 0.9995  # the confidence that a drift is not chance
 MEASURES = ("mean", "square", "response")  # of the imputed values: the last is a mean product
 
 
@@ -26,7 +28,8 @@ def drift(trace: Floats) -> float:
     quarter = sweeps // 4
     moves = trace[:, -quarter:].mean(axis=1) - trace[:, quarter : 2 * quarter].mean(axis=1)
     move = np.abs(moves.mean(axis=0))
-    clear = move * np.sqrt(chains) > CLEAR_DRIFT * moves.std(axis=0, ddof=1) + 1e-9
+    errors = moves.std(axis=0, ddof=1) / np.sqrt(chains)
+    clear = move > critical_value(CLEAR, chains - 1) * errors + 1e-9
     spread = trace[:, -quarter:].std(axis=0, ddof=1).mean(axis=0)
     return float((move / np.maximum(spread, 1e-9) * clear).max())
 

@@ -15,6 +15,7 @@ from shortlist.kernels.matching import ROWS_PER_COLUMN, match, regress
 MOST_LINES = 50  # that predict one column
 GROUPS_PER_MEAN = 3
 DONORS = 10
+SKEWED = 1.0
 RIDGE = 1e-5  # for each row
 PILED = 0.1  # the share of rows that makes a value special, as 0 is in a count of cigarettes
 
@@ -59,7 +60,7 @@ class Equation:
     reach: Reach
     key: Floats  # by row: the number that is predicted, or the place of its level
     splits: int  # 0 for a number
-    involved: bool  # whether the model takes it otherwise than as one plain term
+    curved: bool  # whether the model takes it otherwise than as one plain term
     lines: Ints  # of the table, the most useful first
     first_lines: Ints  # those that are known before anything later is imputed
     blind_lines: Ints  # those that say nothing of the response
@@ -97,6 +98,11 @@ class Equation:
             lenders[first],
             piled,
         )
+
+    @property
+    def bell_shaped(self) -> bool:
+        skewed = abs((self.key[self.reach.lenders] ** 3).mean()) > SKEWED
+        return not (self.splits or self.piled.any() or skewed)
 
     def draw(
         self, table: Floats, sources: Ints, weights: Floats, first: bool, rng: np.random.Generator

@@ -64,7 +64,7 @@ class Block:
     reads: frozenset[str]
     variable: Variable | None = None
     factors: tuple["Block", ...] = ()
-    in_model: bool = True
+    in_model: bool = True  # in the working one, which auxiliary columns join
 
     @property
     def places(self) -> Ints:
@@ -100,10 +100,10 @@ class Features:
         alone = set(map(lone_column, nodes))
         for name in (*columns_of(nodes), *auxiliary):
             if name not in alone:
-                self._add_variable(named(name), in_model=False)
+                self._add_variable(named(name), in_model=name in auxiliary)
         if design.sampling.is_survey:
             weights = standardised(np.log(design.weights)[None])
-            self._add(frozenset(), weights, Block(slice(0), frozenset(), in_model=False))
+            self._add(frozenset(), weights, Block(slice(0), frozenset()))
         own = np.nan_to_num(np.concatenate(self._parts), nan=0, posinf=0, neginf=0)
         self.table = np.concatenate([own, *(each.means(own) for each in groupings)])
         self._readers: dict[str, list[Block]] = {}

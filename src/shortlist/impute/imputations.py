@@ -65,9 +65,9 @@ class Imputer:
             return Imputations(self, (rows.data,), gaps)
         chains = self._chains(rows, gaps)
         draws = chains.run(count, [self.seed], workers)
-        imputer = replace(self, sweeps=max(draws.sweeps - ROUNDS[0], RESAMPLE_SWEEPS))
-        curved = tuple(equation.name for equation in chains.equations if equation.involved)
-        return Imputations(imputer, _tables(rows.data, gaps, draws), gaps, draws, curved)
+        imputer = replace(self, sweeps=RESAMPLE_SWEEPS if draws.sweeps <= ROUNDS[0] else ROUNDS[1])
+        tables = _tables(rows.data, gaps, draws)
+        return Imputations(imputer, tables, gaps, draws, tuple(chains.involved))
 
     def afresh(self, rows: Design, gaps: Gaps) -> "Imputations":
         """A resample's rows. They alone seed it, so it repeats on any thread, in any order."""
@@ -110,7 +110,7 @@ class Imputations:
     tables: tuple[Columns, ...]
     gaps: Gaps
     draws: Draws | None = None  # kept for all the training rows, to show how the chains went
-    curved: tuple[str, ...] = ()  # the columns that were weighed by the model's own likelihood
+    weighed: tuple[str, ...] = ()  # the columns whose candidates were weighed by the response
     given: bool = False  # imputed elsewhere
     responses: tuple[Response, ...] = ()  # where those were imputed too
 

@@ -1,8 +1,8 @@
 """A working copy of the model itself, which says how well each candidate suits a row's response.
 
-A column that enters through a curve or an interaction has no linear equation that agrees with the
-model. So its candidates come from an equation without the response, and are then weighed by the
-response's likelihood (Bartlett, Seaman, White and Carpenter's compatible imputation).
+A column that enters through a curve or an interaction, for one, has no linear equation that agrees
+with the model. So its candidates come from an equation without the response, and are then weighed
+by the response's likelihood (Bartlett, Seaman, White and Carpenter's compatible imputation).
 """
 
 from collections.abc import Callable, Collection, Mapping
@@ -20,6 +20,7 @@ from shortlist.impute.features import Block, Features, standardised
 from shortlist.kernels.matching import ROWS_PER_COLUMN, regress
 
 MOST_LINES = 150
+ROOMY = 5  # rows for each line
 FIRST_STEPS, STEPS = 6, 2  # of Newton's method
 PRIOR = 0.1  # the precision of a standardised coefficient, which keeps separation finite
 FARTHEST = 25.0  # of a linear predictor
@@ -72,12 +73,17 @@ def working_responses(design: Design) -> list[Working]:
     return found
 
 
+def has_room(features: Features) -> bool:
+    """Whether the working model can hold every term, and estimate it well."""
+    return features.width <= min(MOST_LINES, len(features.data) / ROOMY)
+
+
 def model_lines(features: Features, involved: Collection[str]) -> Ints:
     """Where they are too many, those that read the involved columns, and then the strongest."""
     blocks = [block for block in features.blocks.values() if block.in_model]
     needed = features.lines_of(block for block in blocks if block.reads & set(involved))
     others = np.setdiff1d(features.lines_of(blocks), needed)
-    strength = np.abs(features.table[others] @ features.table[features.response].T).max(axis=1)
+    strength = np.abs(features.table[others] @ features.table[features.response].T).max(1, initial=0)
     most = min(MOST_LINES, len(features.data) // ROWS_PER_COLUMN)
     return np.r_[0, needed, others[np.argsort(-strength, kind="stable")]][: max(most, 1)]
 

@@ -24,6 +24,10 @@ NO_INTERVALS = (
     "new data."
 )
 APPROXIMATE = "With so few rows for each coefficient, the intervals and tests are approximate."
+UNRELIABLE = (
+    "With so little data for each coefficient, the global model overstates effects, and noise may "
+    "pass as clear. Start from fewer terms."
+)
 
 
 class Findings:
@@ -65,7 +69,11 @@ class Findings:
             ]
         if self._best_holds_unclear():
             sentences.append("A term can be in the best model without a clear effect.")
-        return " ".join(sentences + [APPROXIMATE] * bool(self.whole.debiased))
+        if self.whole.debiased:
+            sentences.append(APPROXIMATE)
+        elif self.whole.crowded and self.whole.losses.squares is None:
+            sentences.append(UNRELIABLE)
+        return " ".join(sentences)
 
     def clearest(self) -> list[str]:
         """A sentence for each of the clearest effects among the terms that were searched."""

@@ -58,17 +58,18 @@ class GlobalModel:
             fit = fit_design(self.design, firth=True)
         return self.kind.uncertainty(fit, self.options.robust, searched=True)
 
+    @property
+    def crowded(self) -> bool:
+        """Whether the rows, or the events that count for them, are few for the coefficients."""
+        rows = max(self.losses.n, self.kind.information(self.design)[0])
+        return self.fit is None or rows < CROWDED * self.fit.rank
+
     @lazy
     def debiased(self) -> "Debiased | None":
         """Approximate intervals, where rows are few, unless this model's own are much narrower."""
-        if self.fit is not None:
-            rows = max(self.losses.n, self.kind.information(self.design)[0])
-            if (
-                rows >= CROWDED * self.fit.rank
-                or self.options.robust is False
-                or self.options.firth
-            ):
-                return None
+        insisted = self.options.robust is False or self.options.firth
+        if not self.crowded or (insisted and self.fit is not None):
+            return None
         from shortlist.shrinkage.debiased import debias
 
         found, own = debias(self.design, self.kept), self.uncertainty

@@ -1,10 +1,13 @@
 """The rule that docs/report.md states."""
 
+import math
+
 import pytest
 
 from shortlist.api.designs import build_design
-from shortlist.reports.effort import effort_for, feasible_method, term_limit
+from shortlist.reports.effort import effort_for, feasible_search, term_limit
 from shortlist.resampling.folds import sample_of
+from shortlist.runtime.workers import Workers
 from shortlist.selection.constraints import constraints_of
 from shortlist.selection.search import SearchPlan
 from tests.simulate import noise_table
@@ -19,27 +22,42 @@ def design_of(rows, terms, binary=False):
     ("rows", "terms", "binary", "draws", "folds"),
     [
         (300, 10, False, 500, "10-fold"),
-        (300, 30, False, 500, "5-fold"),
+        (300, 30, False, 500, "10-fold"),
         (100_000, 10, False, 100, "10-fold"),
         (300, 10, True, 500, "10-fold"),
-        (20_000, 10, True, 100, "5-fold"),
+        (20_000, 10, True, 50, "5-fold"),
         (100_000, 10, True, 20, "hold-out"),
     ],
 )
 def test_resampling_scales_down(rows, terms, binary, draws, folds):
     design = design_of(rows, terms, binary)
-    effort = effort_for(design, SearchPlan(constraints=constraints_of(design)), True)
+    effort = effort_for(SearchPlan(constraints=constraints_of(design)).apply(design, 0, Workers()))
     assert effort.draws == draws and folds in effort.folds.describe(sample_of(design))
     assert effort.fewer_folds == (folds != "10-fold")
 
 
 @pytest.mark.parametrize(
-    ("terms", "binary", "method"),
-    [(40, False, "exact"), (41, False, "both"), (24, True, "exact"), (25, True, "both")],
+    ("terms", "binary", "expected"),
+    [
+        (40, False, ("exact", math.inf)),
+        (100, False, ("exact", 6)),
+        (101, False, ("both", math.inf)),
+        (24, True, ("exact", math.inf)),
+        (35, True, ("exact", 6)),
+        (36, True, ("both", math.inf)),
+    ],
 )
-def test_the_default_search(terms, binary, method):
+def test_the_default_search(terms, binary, expected):
     design = design_of(200, terms, binary)
-    assert feasible_method(design, constraints_of(design)) == method
+    assert feasible_search(design, constraints_of(design), False) == expected
+
+
+def test_a_limit_on_work_stops_a_search_at_the_same_place_on_any_cores():
+    design = design_of(110, 100)
+    plan = SearchPlan(constraints=constraints_of(design), work_limit=0.25)
+    one, three = (plan.apply(design, 0, Workers(count), top=3) for count in (1, 3))
+    assert not one.found.proven and 0 < one.gap == three.gap
+    assert one.meter == three.meter
 
 
 def test_the_limit_for_wide_data():

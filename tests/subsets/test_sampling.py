@@ -44,6 +44,16 @@ def test_errors_are_neither_too_small_nor_too_large():
     assert 0.7 < np.std(gaps) < 1.4
 
 
+def test_errors_allow_for_a_term_that_the_chains_never_meet():
+    problem, space = numeric_case("poisson/log", 300, 7)
+    space.needs[5, [1, 2, 4]] = True
+    engine, ranking = engine_of(problem, space), aic(8, price=9.0)
+    found, exact = engine.enumerate(ranking, 1, Control())
+    sampled = engine.sample(ranking, found.models.inside[0], 0, Control())
+    assert sampled.importance[5] == 0 < exact.importance[5] < sampled.importance_error[5]
+    assert abs(exact.mean[6]) < sampled.mean_error[6] < 0.01
+
+
 def test_with_no_time_the_errors_are_unknown():
     engine, start = (
         engine_of(*numeric_case("poisson/log", 50, 3)),

@@ -23,11 +23,6 @@ def build_design(
     return rows.finished(plain, whole_number("seed", seed), workers or Workers())
 
 
-def outline_design(formula: object, data: object, options: ModelOptions) -> Design:
-    """With the right rows and columns, but with nothing imputed yet. It is not to be fitted."""
-    return _read(formula, data, options)[1]
-
-
 @collector_paused()  # a wide formula has thousands of terms
 def _read(formula: object, data: object, options: ModelOptions) -> tuple[Rows, Design]:
     source = as_source(data)

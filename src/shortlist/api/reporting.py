@@ -1,5 +1,6 @@
 """From a table to a report."""
 
+import math
 import os
 from collections.abc import Iterable
 from dataclasses import replace
@@ -7,8 +8,8 @@ from typing import Any
 
 from shortlist import __version__
 from shortlist.api.datasets import PENGUINS_CREDIT, is_penguins
-from shortlist.api.designs import outline_design
-from shortlist.api.searching import search
+from shortlist.api.designs import build_design
+from shortlist.api.searching import run, search_plan
 from shortlist.criteria import CV
 from shortlist.data.source import Source, as_training
 from shortlist.design.design import Design
@@ -22,12 +23,13 @@ from shortlist.options import (
 )
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.call import Call, Data, as_read
-from shortlist.reports.effort import effort_for, feasible_method, is_wide, term_limit
+from shortlist.reports.effort import effort_for, feasible_search, is_wide, term_limit
 from shortlist.reports.report import Report
 from shortlist.resampling.folds import scheme_for
+from shortlist.results.model_set import ModelSet
 from shortlist.runtime.workers import Workers
 from shortlist.selection.constraints import constraints_of
-from shortlist.selection.search import SearchPlan
+from shortlist.selection.search import Search
 from shortlist.signatures import public
 
 
@@ -66,24 +68,23 @@ def report(
     workers, source = Workers.of(jobs, executor), as_training(data)
     replicates = None if replicates is None else whole_number("replicates", replicates, 2)
 
-    design = outline_design(formula, source, model)
+    design = build_design(formula, source, model, seed, workers)
     scheme = None if folds is None else scheme_for(folds, design, source)
-    options, choices = _feasible(design, searching)
-    del design  # the search builds its own, and tall data should not be held twice
-    options["folds"] = folds if str(ranking.criterion).strip().lower() == CV.name else None
-    models = search(
-        formula, source, **given | options, top=top, seed=seed, jobs=jobs, executor=executor
-    )
+    by_cv = str(ranking.criterion).strip().lower() == CV.name
+    searching, work_limit, choices = _feasible(design, searching, by_cv)
+    plan = search_plan(design, source, ranking, searching, errors, folds if by_cv else None)
+    plan = replace(plan, work_limit=work_limit)
+    search = run(plan, design, whole_number("top", top, 1), seed, jobs, executor)
+    assert isinstance(search, Search)
+    models = ModelSet(search, source)
     own = {"top": None if top == 1000 else top, "folds": folds, "replicates": replicates}
     given |= {name: value for name, value in own.items() if value is not None}
     given |= predicting.given()
     models.best.outcome.predictor.with_options(predicting)  # refuses them, before the long work
 
-    plan = models.candidates.plan
-    assert isinstance(plan, SearchPlan)
     call = Call(formula, _provenance(data, source), given | {"seed": seed}, __version__)
     credit = PENGUINS_CREDIT * is_penguins(source.path)
-    effort = effort_for(models.design, plan, models.uncertainty is not None)
+    effort = effort_for(search)
     settings = effort, scheme, replicates, choices, credit, workers, predicting
     return Report(Analysis(models, plan, call, *settings))
 
@@ -95,10 +96,12 @@ def _spelled_out(terms: Any) -> Any:
     return [_spelled_out(term) for term in terms]
 
 
-def _feasible(design: Design, searching: SearchOptions) -> tuple[dict[str, Any], list[str]]:
-    """The method and the limit where the caller left them open, and sentences on why."""
+def _feasible(
+    design: Design, searching: SearchOptions, by_cv: bool
+) -> tuple[SearchOptions, float, list[str]]:
+    """The options and a limit on work where the caller left them open, and sentences on why."""
     keep, exclusive, max_terms = searching.keep, searching.exclusive, searching.max_terms
-    method: str | None = searching.method
+    method, work_limit = searching.method, math.inf
     choices, constraints = [], constraints_of(design, keep, max_terms, exclusive)
     if max_terms is None and is_wide(design):
         limit = term_limit(design, len(constraints.kept))
@@ -108,11 +111,11 @@ def _feasible(design: Design, searching: SearchOptions) -> tuple[dict[str, Any],
                 f"With {counted(len(design.columns), 'column')} and only "
                 f"{counted(design.n, 'row')}, models were limited to {limit} terms."
             )
-    if method is None:
-        method = "exact" if searching.time_limit else feasible_method(design, constraints)
+    if method is None and not searching.time_limit:
+        method, work_limit = feasible_search(design, constraints, by_cv)
         if method != "exact":
             choices.append("The search was stepwise, since an exact one could take too long.")
-    return {"method": method, "max_terms": max_terms}, choices
+    return replace(searching, method=method, max_terms=max_terms), work_limit, choices
 
 
 def _provenance(data: object, source: Source) -> Data:

@@ -63,9 +63,22 @@ def search(
         jobs: The number of threads; all cores by default.
         executor: A concurrent.futures.Executor or a Dask Client, in place of threads.
     """
-    source, limit = as_training(data), searching.time_limit
+    source = as_training(data)
     design = build_design(formula, source, model, seed, Workers.of(jobs, executor))
-    plan = SearchPlan(
+    plan = search_plan(design, source, ranking, searching, errors, folds)
+    return ModelSet(run(plan, design, whole_number("top", top, 1), seed, jobs, executor), source)
+
+
+def search_plan(
+    design: Design,
+    source: Source,
+    ranking: RankingOptions,
+    searching: SearchOptions,
+    errors: ErrorOptions,
+    folds: object,
+) -> SearchPlan:
+    limit = searching.time_limit
+    return SearchPlan(
         constraints=constraints_of(
             design, searching.keep, searching.max_terms, searching.exclusive
         ),
@@ -73,7 +86,6 @@ def search(
         time_limit=None if limit is None else number("time_limit", limit, 0),
         **_plan_options([design], source, ranking, errors, folds),
     )
-    return ModelSet(_run(plan, design, whole_number("top", top, 1), seed, jobs, executor), source)
 
 
 @public("family", "criterion")
@@ -124,7 +136,7 @@ def compare(
     fullest = max(designs, key=lambda own: bool(own.formula.structure))  # so that folds keep groups
     design = design_of(whole, rows.shared, model, lambda *_: fullest.reader)
     design = rows.finished(design, whole_number("seed", seed), Workers.of(jobs, executor))
-    comparison = cast(Comparison, _run(plan, design, len(designs), seed, jobs, executor))
+    comparison = cast(Comparison, run(plan, design, len(designs), seed, jobs, executor))
     return ModelSet(comparison.led_by_best(), source)
 
 
@@ -152,7 +164,7 @@ def _plan_options(
     return options
 
 
-def _run(
+def run(
     plan: Plan, design: Design, top: int, seed: int, jobs: int | None, executor: Any
 ) -> Candidates:
     candidates = plan.apply(design, whole_number("seed", seed), Workers.of(jobs, executor), top)

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from shortlist.arrays import Floats
+from shortlist.runtime.blas import single_threaded_blas
 from shortlist.runtime.progress import checkpoint
 
 # A column is redundant if the columns before it leave less than one of these shares of its norm.
@@ -17,6 +18,7 @@ NARROW_PANEL, WIDE_PANEL = 8, 32  # columns that LAPACK reflects together
 WIDE_COLUMNS = 128
 
 
+@single_threaded_blas()  # threads would meet at every block, which stalls a busy machine
 def triangular_factor(x: Floats, y: Floats, weights: Floats | None = None) -> Floats:
     """The upper triangular R of sqrt(weights) * [x, y], with min(n, p + 1) rows."""
     rows, columns = x.shape[0], x.shape[1] + 1

@@ -97,8 +97,9 @@ class Analysis:
 
     @lazy
     def effects(self) -> pd.DataFrame:
-        """Without a global model, `tidy()` would weigh and resample past the report's budget."""
-        return self.models.tidy() if self.models.uncertainty else self.models.judged
+        """`tidy()` weighs the models, and without a global model it resamples too."""
+        affordable = self.models.uncertainty and self.effort.averages
+        return self.models.tidy() if affordable else self.models.judged
 
     @lazy
     def standardised(self) -> pd.DataFrame:

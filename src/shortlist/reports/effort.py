@@ -1,9 +1,10 @@
-"""How far a report's search and resampling go: by rows, terms and family, never by the clock.
+"""How far a report's search and resampling go: by counting work, never by the clock.
 
-Work is counted in steps of about equal cost. docs/report.md states the rule.
+Work is counted as the seconds that it should take on one core. docs/report.md states the rule.
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,27 +13,36 @@ from shortlist.core.kind import loss_scale_of
 from shortlist.criteria import CV
 from shortlist.design.design import Design
 from shortlist.resampling.folds import sample_of
+from shortlist.runtime.workers import Workers
 from shortlist.selection.constraints import Constraints
-from shortlist.selection.search import SearchPlan
+from shortlist.selection.search import Search
 from shortlist.splits.holdout import Holdout
 from shortlist.splits.kfold import KFold
 from shortlist.splits.scheme import Scheme
 
 DRAWS = (500, 200, 100, 50, 20)
-BOOTSTRAP_STEPS = 200_000_000
-VALIDATION_STEPS = 600_000_000
-WIDE_SEARCH_STEPS = 15_000_000
+SEARCH_SECONDS, WEIGHING_SECONDS, BOOTSTRAP_SECONDS, VALIDATION_SECONDS = 6.0, 30.0, 8.0, 24.0
 FEWEST_FOR_HOLDOUT = 2000  # rows or clusters; one hold-out of fewer is too noisy
 ROWS_PER_TERM = 10
 WIDE_TERMS = (2, 10)
+TERM_SECONDS = 3e-4  # to code one term in a resample
+COLUMN_SECONDS = 5e-9  # for each cell, where ridge and lasso have many columns
+PLAIN_FIT = 10  # times a fit in the search, which starts from a near one
+SAMPLED_FITS, ROUGHLY_SAMPLED_FITS = 1000, 75  # for each term
+CV_SEARCHES = 10
+WIDE_FIT = 40  # times the usual, unless linear: such a fit separates, which takes long to prove
 
 
 class Costs(NamedTuple):
-    fit: int  # steps for each cell of the design
-    shrinkage: int  # likewise, for ridge and lasso with their tuning
-    model: int  # steps for each model tried
-    weighed: int  # the most models that an average visits
-    exact: int  # the most models for an exact search by default
+    cell: float  # seconds for each cell of the design, to set out a resample
+    shrinkage: float  # likewise, for ridge and lasso with their tuning
+    sure: int  # the most models for which a proof is expected
+    hopeful: int  # the most for which it is tried
+    wide: int  # the most for wide data, where every model is fitted
+
+
+LINEAR = Costs(4e-8, 1.2e-7, 2**40, 2**100, 2**21)
+ITERATED = Costs(2e-7, 8e-6, 2**24, 2**35, 2**13)
 
 
 class Effort(NamedTuple):
@@ -61,38 +71,54 @@ def term_limit(design: Design, kept: int) -> int:
     return kept + int(np.clip(rows // ROWS_PER_TERM, *WIDE_TERMS))
 
 
-def feasible_method(design: Design, constraints: Constraints) -> str:
-    costs = _costs(design)
-    reach = WIDE_SEARCH_STEPS // costs.model if is_wide(design) else costs.exact
-    return "exact" if constraints.count.models <= reach else "both"
+def feasible_search(design: Design, constraints: Constraints, by_size: bool) -> tuple[str, float]:
+    """The method, and the work after which it is to settle for the best so far."""
+    costs, models = _costs(design), constraints.count.models
+    if models <= (costs.wide if is_wide(design) else costs.sure):
+        return "exact", math.inf
+    if is_wide(design) or by_size or models > costs.hopeful:
+        return "both", math.inf
+    return "exact", SEARCH_SECONDS
 
 
-def effort_for(design: Design, plan: SearchPlan, global_fits: bool) -> Effort:
-    costs, cells = _costs(design), design.n * len(design.owner)
-    models = plan.constraints.count.models
-    tried = models if is_wide(design) else math.isqrt(models)  # bounds prune the rest
-    if plan.method != "exact":
-        tried = len(design.terms) * plan.constraints.space.max_terms
-    search = (costs.fit * cells + costs.model * tried) * (10 if plan.criterion is CV else 1)
-    draws = next((count for count in DRAWS if count * search <= BOOTSTRAP_STEPS), DRAWS[-1])
-    weighing = costs.model * min(models, costs.weighed)
-    averages = global_fits or 5 * weighing <= VALIDATION_STEPS
-    fold = search + costs.shrinkage * cells + weighing * averages
+def effort_for(search: Search) -> Effort:
+    design, costs = search.design, _costs(search.design)
+    cells, terms = design.n * len(design.owner), len(design.terms)
+    model = search.engine.seconds(int(search.found.models.size[0]))
+    setting_out = costs.cell * cells * (WIDE_FIT if is_wide(design) and costs is ITERATED else 1)
+    selection = TERM_SECONDS * terms + setting_out + PLAIN_FIT * model + _searching(search, model)
+    selection *= CV_SEARCHES if search.criterion is CV else 1
+    draws = next((count for count in DRAWS if count * selection <= BOOTSTRAP_SECONDS), DRAWS[-1])
+    averages = search.enumerable or SAMPLED_FITS * terms * model <= WEIGHING_SECONDS
+    weighed = search.count.models if search.enumerable else ROUGHLY_SAMPLED_FITS * terms
+    shrinkage = cells * max(costs.shrinkage, COLUMN_SECONDS * len(design.owner))
+    fold = selection + shrinkage + averages * (selection + weighed * model)
     return Effort(draws, _folds(design, fold), averages)
 
 
+def _searching(search: Search, model: float) -> float:
+    """The work of one resample's search. Where that is long and hard to foresee, one is run."""
+    design, models = search.design, search.count.models
+    if search.plan.method == "exact" and is_wide(design):
+        return min(models, 2**60) * model
+    if search.plan.method != "exact":
+        return search.meter.spent
+    if search.plan.work_limit == math.inf:
+        return math.isqrt(min(models, 2**120)) * model  # bounds prune the rest
+    plan = replace(search.plan.for_resamples(), criterion=search.criterion)
+    trial = plan.apply(design, search.seed, Workers())
+    _ = trial.found
+    return trial.meter.spent
+
+
 def _costs(design: Design) -> Costs:
-    if loss_scale_of(design).squares:
-        return Costs(1, 3, 7, 2**24, 2**40)
-    fit = 200 if is_wide(design) else 5  # a wide fit separates, which takes long to prove
-    sampled = max(2**16, 2000 * len(design.terms))
-    return Costs(fit, 200, design.n + 10 * len(design.owner), sampled, 2**24)
+    return LINEAR if loss_scale_of(design).squares else ITERATED
 
 
-def _folds(design: Design, steps: int) -> Scheme:
+def _folds(design: Design, seconds: float) -> Scheme:
     units = int(sample_of(design).units().max()) + 1
-    if 10 * steps <= VALIDATION_STEPS:
+    if 10 * seconds <= VALIDATION_SECONDS:
         return KFold()
-    if 5 * steps <= VALIDATION_STEPS or units < FEWEST_FOR_HOLDOUT:
+    if 5 * seconds <= VALIDATION_SECONDS or units < FEWEST_FOR_HOLDOUT:
         return KFold(min(5, units))
     return Holdout(0.25)

@@ -1,7 +1,8 @@
 """Holding BLAS to one thread while tasks run.
 
 Its threads would compete with ours, and their number changes the order of its sums, so results
-would differ in their last digits from one `jobs` to another.
+would differ in their last digits from one `jobs` to another. On a busy machine they also wait
+for each other in every small call, which can make a job tens of times slower.
 """
 
 import threading

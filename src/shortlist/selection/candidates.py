@@ -40,6 +40,10 @@ class Plan(ABC):
         """The places of the terms that every model must hold."""
         return ()
 
+    def for_resamples(self) -> "Plan":
+        """The same, without precision that one resample of many has no use for."""
+        return self
+
     @abstractmethod
     def apply(self, design: Design, seed: int, workers: Workers, top: int = 1) -> "Candidates": ...
 

@@ -1,6 +1,6 @@
 """Selecting and averaging, as procedures that validation can redo."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -30,8 +30,7 @@ class Selecting(Procedure):
 
     def candidates(self, design: Design, rng: np.random.Generator) -> Candidates:
         design.reader.check_varies(design.formula, design.response)
-        plan = replace(self.plan, rough=True) if isinstance(self.plan, SearchPlan) else self.plan
-        return plan.apply(design, int(rng.integers(2**32)), Workers())
+        return self.plan.for_resamples().apply(design, int(rng.integers(2**32)), Workers())
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from shortlist.kernels.admissible import droppable
 from shortlist.kernels.listing import distinct, joined, rows_of
 from shortlist.kernels.subsets import Engine, Found, Meter, Models, Moments, Ranking
 from shortlist.resampling.tuning import Curve, tuning_curve
+from shortlist.runtime.blas import single_threaded_blas
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.workers import Workers
 from shortlist.selection.candidates import Candidates, Plan, in_order
@@ -31,6 +32,7 @@ METHODS = ("exact", "forward", "backward", "both")
 ENUMERATE_WITHIN = 16  # times `top`: so few models are quicker visited once than bounded first
 LEADING_ROWS = 500
 WIDE_EFFORT = 256  # times what can be enumerated: without a global fit, bounds prune little
+RESAMPLE_SHARE = 0.03  # of a limit on work: the best model is found long before it is proven
 FOLD_SHARE = 0.1  # of a time limit, for each fold of the criterion cv
 
 
@@ -45,6 +47,9 @@ class SearchPlan(Plan):
     @property
     def kept(self) -> tuple[int, ...]:
         return self.constraints.kept
+
+    def for_resamples(self) -> "SearchPlan":
+        return replace(self, rough=True, work_limit=RESAMPLE_SHARE * self.work_limit)
 
     def apply(self, design: Design, seed: int, workers: Workers, top: int = 1) -> "Search":
         return Search(self, design, seed, workers, top)
@@ -117,6 +122,7 @@ class Search(Candidates):
     def ranking(self) -> Ranking:
         return self.scoring.ranking(len(self.whole.parameters), self.size_cap)
 
+    @single_threaded_blas()
     def start(self) -> None:
         if self.plan.time_limit is not None:
             with self.allowance.preparing(self.design):
@@ -174,9 +180,13 @@ class Search(Candidates):
             return self.engine.enumerate(self.ranking, self.top, control)
 
     @property
+    def enumerable(self) -> bool:
+        return self.count.models <= self._chosen.enumerable
+
+    @property
     def enumerated(self) -> bool:
         """Whether weights and averages run over every admissible model."""
-        return self.count.models <= self._chosen.enumerable and self._census[1] is not None
+        return self.enumerable and self._census[1] is not None
 
     def weigh(self) -> Moments:
         if not (self.enumerated and (moments := self._census[1])):

@@ -13,6 +13,7 @@ from shortlist.kernels.subsets import NOT_CONVERGED, Control, Engine, Found, Mod
 from shortlist.runtime.deadline import OutOfTime, stopping
 from shortlist.runtime.progress import progress
 
+STEP_SECONDS, STEP_FITS = 2e-3, 6  # what a step costs besides its moves
 MANY_TERMS = 40
 FRUITLESS_STEPS = 3  # after which a one-way search of many terms stops
 
@@ -68,7 +69,8 @@ class Walk:
         with progress("Stepping", unit="steps") as advance:
             while fruitless < patience and (moves := self._moves(method)).any():
                 tried = self._try(moves, self.ranking)
-                control.meter.add(len(tried.size) * self.engine.seconds(int(self.here.size[0])))
+                each = self.engine.seconds(int(self.here.size[0]))
+                control.meter.add(STEP_SECONDS + (STEP_FITS + len(tried.size)) * each)
                 if (step := self._choose(method, tried)) is None:
                     break
                 self.here = rows_of(tried, slice(step, step + 1))

@@ -12,6 +12,7 @@ import numpy as np
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
 from shortlist.kernels.subsets import Control, Found
+from shortlist.runtime.blas import single_threaded_blas
 from shortlist.runtime.deadline import OutOfTime, accepts_best_so_far, interrupt_ends_time, stopping
 from shortlist.runtime.progress import hushed_until, is_outermost
 from shortlist.runtime.workers import Workers
@@ -56,7 +57,7 @@ class Allowance:
         control = Control(start + seconds, self.workers, rough=self.rough)
         if gap and is_outermost():
             control = replace(control, watch=_Notice(gap, seconds))
-        with interrupt_ends_time() as interrupted:
+        with interrupt_ends_time() as interrupted, single_threaded_blas():
             yield control
             if interrupted():
                 self.interrupted, self.limit, self.left = True, SHORT_WAIT, 0.0

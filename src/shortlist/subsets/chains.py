@@ -91,12 +91,7 @@ class Chains:
             steps = [self._step(term, GIBBS) for term in self.free]
             if sweep >= burn_in:
                 # A last step that switches nothing stands for what never changes.
-                self.sweeps.append([*steps, self._stay()])
-
-    def stand_still(self) -> None:
-        """Count the present models as a sweep."""
-        self.here = self._places(self.states)
-        self.sweeps.append([self._stay()] * (len(self.free) + 1))
+                self.sweeps.append([*steps, (self.here, self.here, np.zeros(len(self.here)))])
 
     def tally(self) -> Tally:
         fits, count, steps = joined(self.fits), self.terms.count, np.array(self.sweeps)
@@ -121,9 +116,6 @@ class Chains:
         ]
         mean, visited = np.array([chain.mean for chain in sums]), models[:, ::2, -1].ravel()
         return Tally(len(steps), importance, mean, combine(sums), fits.coefficients[visited])
-
-    def _stay(self) -> Step:
-        return self.here, self.here, np.zeros(len(self.here))
 
     def _step(self, term: int, move: int) -> Step:
         """Each chain takes its model or the proposed one, in proportion to their weights."""

@@ -9,14 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlist.arrays import Flags
+from shortlist.arrays import Flags, Floats
+from shortlist.kernels.fitter import Accuracy
 from shortlist.kernels.moments import chain_error, with_errors
 from shortlist.kernels.moves import Links, links_of
 from shortlist.kernels.subsets import Control, Moments
 from shortlist.runtime.deadline import Deadline, OutOfTime, stopping
 from shortlist.runtime.progress import progress
 from shortlist.subsets.chains import Chains, Tally
-from shortlist.subsets.sums import combine
+from shortlist.subsets.fitting import Fitting
+from shortlist.subsets.sums import add_up, combine
 from shortlist.subsets.weighing import Weighing
 
 CHAINS_PER_GROUP = 8  # a group is a task
@@ -63,7 +65,7 @@ def sample_models(weighing: Weighing, start: Flags, seed: int, control: Control)
                 tallies[group] += [tally] if tally else []
                 advance(fits)
             if not any(tallies):
-                return _unsampled(weighing, links, start)
+                return _unsampled(weighing, start)
             settled = [own[int(DISCARDED * len(own)) :] for own in tallies if own]
             moments, error = _moments(weighing, settled)
             enough = error <= TARGET_ERROR or fitted >= FITS_PER_TERM * weighing.terms.count
@@ -80,13 +82,15 @@ def _run(task: Task) -> tuple[Flags, Tally | None, int]:
     return chains.states, chains.tally() if chains.sweeps else None, chains.fitting.fitted
 
 
-def _unsampled(weighing: Weighing, links: Links, start: Flags) -> Moments:
+def _unsampled(weighing: Weighing, start: Flags) -> Moments:
     """With no time for one sweep there is only the start, and no telling how far off it is."""
-    chains = Chains(weighing, links, np.tile(start, (CHAINS_PER_GROUP, 1)), (0,))
-    chains.stand_still()
-    moments, _ = _moments(weighing, [[chains.tally()]])
-    unknown = moments.importance * np.nan, moments.mean * np.nan
-    return moments._replace(importance_error=unknown[0], mean_error=unknown[1])
+    fit, one = (
+        Fitting(weighing.fitter, weighing.terms).fit(start[None], None, Accuracy.SAMPLING),
+        np.ones(1),
+    )
+    sums = add_up(one[:, None], fit.coefficients, weighing.widening * fit.variances, fit.infinite)
+    estimates = start * 1.0, sums.mean, sums.variance, sums.infinite
+    return Moments(np.nan, *estimates, start * np.nan, sums.mean * np.nan, one, fit.coefficients)
 
 
 def _moments(weighing: Weighing, groups: list[list[Tally]]) -> tuple[Moments, float]:
@@ -102,5 +106,11 @@ def _moments(weighing: Weighing, groups: list[list[Tally]]) -> tuple[Moments, fl
     moments = Moments(np.nan, importance, sums.mean, sums.variance, sums.infinite)
     moments = moments._replace(weights=visits / visits.sum(), coefficients=coefficients)
     importances, means = importances / sweeps[:, None], means / sweeps[:, None]
-    moments = with_errors(moments, weighing.terms.space.owner, importances, means, sweeps)
+    space, fitting = weighing.terms.space, Fitting(weighing.fitter, weighing.terms)
+
+    def magnitudes(term: int) -> Floats:
+        fit = fitting.fit((space.needs[term] | (importance > 0.5))[None])
+        return np.sqrt(fit.coefficients[0] ** 2 + fit.variances[0])
+
+    moments = with_errors(moments, space, importances, means, sweeps, magnitudes)
     return moments, float(chain_error(importances, sweeps).max(initial=0))

@@ -69,4 +69,4 @@ def screen_for(
     from shortlist.kernels.gaussian.quadratic import QuadraticSearch
 
     search = QuadraticSearch.of(b, v, owner[chosen], floor.allowance, terms.consequences)
-    return search and SharpScreen(terms, search)
+    return SharpScreen(terms, search) if search else None

@@ -68,6 +68,22 @@ def test_monte_carlo_errors_have_the_right_size():
     assert 0.7 < np.sqrt(np.mean(np.square(misses))) < 1.5
 
 
+def test_errors_allow_for_a_term_that_the_chains_seldom_meet(monkeypatch):
+    monkeypatch.setattr(sampling, "MOST_SWEEPS", 30)
+    rng = np.random.default_rng(0)
+    case = simulate(rng, 2000, 12, rho=0)
+    case = case._replace(space=space_of([1] * 12, needs=[(11, 8), (11, 9), (11, 10)]))
+    case.y[:] = case.x[:, 1] + 0.06 * case.x[:, 12] + rng.normal(size=2000)
+    engine, ranking = case.engine(), criterion(case, "bic")
+    found, exact = engine.enumerate(ranking, 1, Control())
+    assert exact.importance[11] < 0.01
+    samples = [
+        engine.sample(ranking, found.models.inside[0], seed, Control()) for seed in range(20)
+    ]
+    misses = [abs(each.mean[12] - exact.mean[12]) / each.mean_error[12] for each in samples]
+    assert max(misses) < 3
+
+
 def test_the_seed_alone_decides_the_sample():
     case = simulate(np.random.default_rng(0), 60, 8)
     first, again, other = (

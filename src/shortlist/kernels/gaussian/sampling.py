@@ -8,6 +8,7 @@ import numpy as np
 from shortlist.arrays import Flags
 from shortlist.kernels.gaussian.branches import trusted_gram
 from shortlist.kernels.gaussian.chain import DRAWS, Chain, Data, run_sweeps
+from shortlist.kernels.gaussian.fitting import fit
 from shortlist.kernels.gaussian.problem import Reduced
 from shortlist.kernels.gaussian.sums import Sums, as_moments, from_tallies, merged
 from shortlist.kernels.moments import with_errors
@@ -17,12 +18,14 @@ from shortlist.runtime.progress import checkpoint, progress
 
 CHAINS = 16  # independent, so their spread gives the Monte Carlo error
 BURN_IN = 0.1  # of a chain's length, run before it
-LEAST_SWEEPS, MOST_SWEEPS = 30, 2000  # of a chain
+LEAST_SWEEPS, MOST_SWEEPS, LEAST_BURN_IN = 12, 2000, 2  # of a chain
+ROUGH_CHAINS, ROUGH_SHARE = 2, 0.25  # of the sweeps
 # Work is estimated in units of about a nanosecond, so that runs repeat whatever the clock does.
 CHAIN_WORK = 60_000_000
 CALL_WORK = 20_000_000  # between returns to Python
 MOVE_WORK = 200  # of a move, besides its fit
 QR_ALLOWANCE = 3  # chains that must fit by QR get this many times the work
+NOTABLE = 4.0  # times its least standard error: a coefficient that would earn its term a place
 WEAK_SHARE = 0.3  # about this share of useless terms are inside at any time
 
 
@@ -55,23 +58,25 @@ def sample_moments(
     )
     work = _sweep_work(problem, start, by_qr=gram is None)
     allowed = CHAIN_WORK * (QR_ALLOWANCE if gram is None else 1)
-    sweeps = (
-        LEAST_SWEEPS if control.rough else int(np.clip(allowed / work, LEAST_SWEEPS, MOST_SWEEPS))
-    )
-    seconds = (control.deadline - time.monotonic()) * min(control.workers.count / CHAINS, 1)
+    sweeps, count = int(np.clip(allowed / work, LEAST_SWEEPS, MOST_SWEEPS)), CHAINS
+    if control.rough:
+        sweeps, count = max(int(ROUGH_SHARE * sweeps), 1), ROUGH_CHAINS
+    seconds = (control.deadline - time.monotonic()) * min(control.workers.count / count, 1)
     jobs = [
         Job(data, links, start, its_seed, sweeps, max(1, int(CALL_WORK / work)), seconds)
-        for its_seed in np.random.SeedSequence(seed).spawn(CHAINS)
+        for its_seed in np.random.SeedSequence(seed).spawn(count)
     ]
     chains = []
-    with progress("Sampling models", CHAINS) as advance:
+    with progress("Sampling models", count) as advance:
         for sums in control.workers.map(_run_chain, jobs):
             chains.append(sums)
             advance(1)
     moments = as_moments(problem, merged(chains, problem))
     _, lengths, importances, means, _ = map(np.array, zip(*chains, strict=True))
     means *= problem.coefficient_units
-    return with_errors(moments, problem.space.owner, importances, means, lengths)
+    noise = problem.variance or fit(problem, start[None]).rss[0] / problem.rows
+    notable = NOTABLE * np.sqrt(noise) * problem.coefficient_units
+    return with_errors(moments, problem.space, importances, means, lengths, lambda _: notable)
 
 
 def _sweep_work(problem: Reduced, start: Flags, by_qr: bool) -> float:
@@ -106,7 +111,7 @@ def _run_chain(job: Job) -> Sums:
             done += more
         return done
 
-    run(round(BURN_IN * job.sweeps))
+    run(max(round(BURN_IN * job.sweeps), LEAST_BURN_IN))
     chain.by_term[:] = chain.by_column[:] = 0
     sweeps = run(job.sweeps)
     return from_tallies(1.0, sweeps, chain.by_term, chain.by_column)

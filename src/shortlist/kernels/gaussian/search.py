@@ -17,10 +17,12 @@ from shortlist.kernels.gaussian.stepwise import suggest_good_models
 from shortlist.kernels.gaussian.walk import walk_through
 from shortlist.kernels.subsets import Control, Found, Meter
 from shortlist.runtime.progress import checkpoint, progress
+from shortlist.runtime.workers import Workers
 
 # Work is counted in units of about a nanosecond, so that runs repeat whatever the clock does.
 UNIT_SECONDS = 1e-9
 FIRST_WORK = 20_000_000  # most searches end within this, and need no stepwise start
+SUGGESTION_WORK = 8_000  # of a stepwise start, for each entry of the factor
 LONG_LIST = 200  # a list this long always gains from a stepwise start
 LEAST_SLICE_WORK, MOST_SLICE_WORK = 100_000_000, 1_000_000_000
 BRANCH_WORK = 200_000  # of examining a branch, besides its factorisation
@@ -47,6 +49,9 @@ def branch_and_bound(pool: Pool, control: Control, answer: Answer) -> list[Branc
             )
         if left:
             suggest_good_models(pool, control.deadline)
+            control.meter.add(SUGGESTION_WORK * pool.problem.columns.size * UNIT_SECONDS)
+    if control.meter.spent > control.meter.limit:
+        return left
     # Workers are called only once the search has proved long.
     left = _search(
         Slice(pool, left, LEAST_SLICE_WORK, control.deadline - time.monotonic()), control.meter
@@ -61,7 +66,9 @@ def branch_and_bound(pool: Pool, control: Control, answer: Answer) -> list[Branc
 def _long_search(
     pool: Pool, frontier: "_Frontier", control: Control, answer: Answer
 ) -> list[Branch]:
-    workers, budget = control.workers, LEAST_SLICE_WORK
+    # Where a limit on work stops the search must not depend on the number of cores.
+    workers = control.workers if control.meter.limit == np.inf else Workers()
+    budget = LEAST_SLICE_WORK
     with progress("Searching", unit="branches") as advance:
         while frontier and not control.expired():
             control.watch(lambda: answer(frontier.branches()))

@@ -1,1 +1,1 @@
-"""Subset search and resampling for generalised linear models: see docs/algorithms-glm.md."""
+"""The compiled fits of generalised linear models. Start at `fitter`."""

@@ -1,5 +1,6 @@
 """A paragraph to paste into a paper, and the call that repeats the report."""
 
+import math
 from collections.abc import Iterator
 
 from shortlist.core.kind import kind_of
@@ -72,13 +73,16 @@ def _search(analysis: Analysis) -> Iterator[str]:
     elif not models.exact and plan.time_limit is None:
         yield f"We searched {among} by {criterion}, without proof that none is better."
     elif not models.exact:
-        yield f"We searched {among} by {criterion}, until a limit of {plan.time_limit:g} s."
+        limit = f"for at most {plan.time_limit:g} s" if plan.time_limit else "by branch and bound"
+        yield f"We searched {among} by {criterion}, {limit}, without proving the whole ranking."
     elif candidates.criterion is CV:
         rule = "the one-standard-error rule" if plan.rule == "1se" else "the least error"
         scheme = described(plan.folds, models.design)
         yield f"Among {among}, we found the best of each size, and chose by {rule} in {scheme}."
     else:
         yield f"We ranked {among} by {criterion}, with an exact search."
+    if plan.work_limit < math.inf:
+        yield "In resamples, a long search gave its best model after a fixed amount of work."
     yield from (f"{rule}." for rule in rules_of(analysis))
     if analysis.averaged:
         enumerated = isinstance(candidates, Search) and candidates.enumerated

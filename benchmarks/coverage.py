@@ -1,9 +1,11 @@
 """How often nominal 95% intervals hold the true effect after a search."""
 
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 import shortlist as sl
 from benchmarks.measuring import heading, row
@@ -55,6 +57,37 @@ def sites(rng):
     return x, y, {"cluster": "site"}
 
 
+def ratings(rng):
+    x = predictors(rng, 150)
+    return x, np.digitize(x @ EFFECTS + rng.logistic(size=150), [-1, 0, 1]), {"family": "ordinal"}
+
+
+def categories(rng):
+    """The effects are those of the last level against the first."""
+    x = predictors(rng, 250)
+    utilities = np.outer(x @ EFFECTS, [0, -1, 1]) + rng.gumbel(size=(250, 3))
+    return x, utilities.argmax(axis=1), {"family": "multinomial"}
+
+
+def shares(rng, rows=50, spread=0.0):
+    x = predictors(rng, rows)
+    mean, precision = expit(x @ EFFECTS), 12 * np.exp(spread * x[:, 0])
+    y = rng.beta(precision * mean, precision * (1 - mean))
+    return x, y.clip(1e-9, 1 - 1e-9), {"family": "beta"}
+
+
+def shares_with_ends(rng):
+    x, y, options = shares(rng, 100)
+    end = np.digitize(x @ EFFECTS + rng.logistic(size=100), [-1.5, 2.5])
+    return x, np.choose(end, [0, y, 1]), options
+
+
+def with_zeros(rng, family, clumped):
+    x = predictors(rng, 150)
+    mean = np.exp(1.5 + x @ EFFECTS) * (rng.gamma(3, 1 / 3, 150) if clumped else 1)
+    return x, rng.poisson(mean) * (rng.random(150) < 0.7), {"family": family}
+
+
 CASES = {
     "Gaussian, equal variance, 100 rows": (equal_variance, NAMES),
     "Gaussian, unequal variance, 100 rows": (unequal_variance, NAMES),
@@ -62,19 +95,43 @@ CASES = {
     "overdispersed counts, 100 rows": (clumped_counts, NAMES),
     "the same, with means that span a hundredfold range": (clumped_counts_of_all_sizes, NAMES),
     "a site-level predictor, 12 sites of 10 rows": (sites, ["x0"]),
+    "ordinal, 150 rows": (ratings, NAMES),
+    "multinomial, 250 rows": (categories, NAMES),
+    "beta, 50 rows": (shares, NAMES),
+    "beta with unequal precision, 100 rows": (partial(shares, rows=100, spread=0.6), NAMES),
+    "ordered beta, 100 rows": (shares_with_ends, NAMES),
+    **{
+        f"{family}, {'clumped' if clumped else 'Poisson'} counts, 150 rows": (
+            partial(with_zeros, family=family, clumped=clumped),
+            NAMES,
+        )
+        for family, clumped in (
+            ("zi_poisson", False),
+            ("zi_poisson", True),
+            ("zi_negbin", True),
+            ("hurdle_poisson", False),
+            ("hurdle_negbin", True),
+        )
+    },
 }
 
 
 def covers(table):
     """By term. A term that was left out is taken as exactly 0."""
-    bounds = table.set_index("term").reindex(NAMES)[["conf_low", "conf_high"]].fillna(0)
+    bounds = (
+        table.drop_duplicates("term", keep="last")
+        .set_index("term")
+        .reindex(NAMES)[["conf_low", "conf_high"]]
+        .fillna(0)
+    )
     return (bounds.conf_low <= EFFECTS) & (bounds.conf_high >= EFFECTS)
 
 
 def one_simulation(case, rng):
     x, y, options = case(rng)
     table = pd.DataFrame(x, columns=NAMES).assign(y=y, site=np.arange(len(y)) // 10)
-    models = sl.search(FORMULA, table, **options, jobs=1)
+    zero_part = " | 1" * options.get("family", "").startswith(("zi_", "hurdle_"))
+    models = sl.search(FORMULA + zero_part, table, **options, jobs=1)
     refitted = sl.fit(models.best.formula, table, options.get("family"))
     return covers(models.tidy()), covers(refitted.tidy())
 

@@ -42,6 +42,6 @@ def test_the_stated_limits_are_those_in_force():
     stated = re.findall(
         r"\| ([\d,]+)\b[^|]*\|$", text_of(ROOT / "docs" / "limits.md"), re.MULTILINE
     )
-    names = "FORMULA_CHARACTERS FORMULA_NESTING LISTED_VALUES TERMS LEVELS DESIGN_COLUMNS"
-    names += " DESIGN_CELLS INDIVIDUALS PENALTIES"
+    names = "FORMULA_CHARACTERS FORMULA_NESTING LISTED_VALUES TERMS LEVELS RESPONSE_LEVELS"
+    names += " PART_COEFFICIENTS DESIGN_COLUMNS DESIGN_CELLS INDIVIDUALS PENALTIES"
     assert stated == [f"{getattr(limits, name):,}" for name in names.split()]

@@ -29,9 +29,11 @@ class ModelOptions(Options):
     """How a table becomes a model's rows and response.
 
     Args:
-        family: gaussian, binomial, poisson, negbin, gamma, quasibinomial or quasipoisson. By
-            default the response decides: binomial for two labels or cbind, and otherwise gaussian.
-        link: Another link: probit or cloglog for proportions, log for gamma.
+        family: gaussian, binomial, poisson, negbin, gamma, quasibinomial, quasipoisson, ordinal,
+            multinomial, beta, zi_poisson, zi_negbin, hurdle_poisson or hurdle_negbin. By default
+            the response decides: binomial for two labels or cbind, multinomial for more, ordinal
+            if they are ordered, and otherwise gaussian.
+        link: Another link: probit or cloglog for proportions and ratings, log for gamma.
         event: The label of a binary response that counts as the event.
         weights: The column of prior weights: precisions, or a proportion's trials.
         counts: The column that says how many like individuals each row stands for.
@@ -154,6 +156,8 @@ class PredictOptions(Options):
 
     Args:
         horizon: For a time to event: the time by which the risk is wanted.
+        part: For a two-part model: "count" for that part's mean, or "zero" for that part's chance.
     """
 
     horizon: float | None = None
+    part: Literal["count", "zero"] | None = None

@@ -29,9 +29,17 @@ CASES = {
     "gamma": Case("glm", "mass ~ {}", "gamma", {"link": "log"}),
     "quasibinomial": Case("glm", "share ~ {}", "quasibinomial"),
     "quasipoisson": Case("glm", "clumped ~ {}", "quasipoisson"),
+    "ordinal": Case("responses", "rating ~ {}", "ordinal"),
+    "multinomial": Case("responses", "choice ~ {}", "multinomial"),
+    "beta": Case("responses", "share ~ {}", "beta"),
+    "zi_poisson": Case("responses", "zeros ~ {} | 1", "zi_poisson"),
+    "zi_negbin": Case("responses", "zeros ~ {} | 1", "zi_negbin"),
+    "hurdle_poisson": Case("responses", "zeros ~ {} | 1", "hurdle_poisson"),
+    "hurdle_negbin": Case("responses", "zeros ~ {} | 1", "hurdle_negbin"),
     "cox": Case("cox", "Surv(time, dead) ~ {}", "cox", predicting={"horizon": 0.5}),
     "matched": Case("cox", "event ~ {} + strata(site)"),
     "mixed": Case("mixed", "size ~ {} + (1 | site)"),
+    "mixed_ordinal": Case("mixed", "rating ~ {} + (1 | site)", "ordinal"),
     "mixed_binomial": Case("mixed", "event ~ {} + (1 | site)"),
 }
 

@@ -133,7 +133,8 @@ def compare(
     options = _plan_options(designs, source, ranking, errors, folds)
     plan = ComparisonPlan(hypotheses=hypotheses, **options)
     whole = union([design.formula for design in designs])
-    fullest = max(designs, key=lambda own: bool(own.formula.structure))  # so that folds keep groups
+    # Its kind must take every part, and have folds keep groups whole.
+    fullest = max(designs, key=lambda own: (own.formula.two_part, bool(own.formula.structure)))
     design = design_of(whole, rows.shared, model, lambda *_: fullest.reader)
     design = rows.finished(design, whole_number("seed", seed), Workers.of(jobs, executor))
     comparison = cast(Comparison, run(plan, design, len(designs), seed, jobs, executor))
@@ -221,7 +222,7 @@ def _check_comparable_families(designs: Sequence[Design], criterion: object) -> 
         families = dict.fromkeys(design.reader.name for design in designs)
         raise ShortlistError(
             f"The likelihoods of the families {listing(families)} cannot be compared. Set poisson "
-            "against negbin, or gaussian against gamma without weights."
+            "against negbin or a two-part family, or gaussian against gamma without weights."
         )
     if len({design.formula.response.label for design in designs}) > 1:
         transformed = [own for own in designs if transform_of(own.formula.response)]

@@ -19,6 +19,7 @@ class Description:
     mean: str = ""  # what the predictions are of, as a sentence's subject: "mean mass"
     relative: bool = False  # they are ratios to the average row, and not on the response's scale
     fitting: str = ""  # for a paper's methods: sentences on how it is fitted, unless plainly by ML
+    reading: str = ""  # how to read the coefficients, where their scale does not say it all
 
 
 class Observed(NamedTuple):

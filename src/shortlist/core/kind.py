@@ -9,7 +9,7 @@ import pandas as pd
 
 from shortlist.arrays import Floats, Ints
 from shortlist.core.description import Description, Observed, Picture
-from shortlist.core.diagnosis import Diagnosis
+from shortlist.core.diagnosis import Diagnosis, Finding
 from shortlist.core.fit import Fit
 from shortlist.core.losses import LossScale
 from shortlist.core.metrics import Metric, Tally
@@ -151,6 +151,10 @@ class Kind(ResponseReader, Generic[OwnFit]):
     def notes(self, fit: OwnFit, model: str) -> list[str]:
         """Doubts about the fit, besides redundancy, separation and convergence."""
         return []
+
+    def limit(self, fit: OwnFit, model: str, terms: str) -> Finding | None:
+        """Why some estimates are infinite, if not because `terms` predict rows perfectly."""
+        return None
 
     def test(self, small: OwnFit, large: Uncertainty, largest: Uncertainty) -> Test | None:
         """Of nested fits, where the likelihood ratio, or with robust errors Wald's, will not do."""

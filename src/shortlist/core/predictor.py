@@ -8,6 +8,7 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats
 from shortlist.design.encoding import Encoding
+from shortlist.design.evaluation import Evaluator
 from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError, listing
@@ -21,6 +22,16 @@ NO_CONFIDENCE = (
     "for the size of the errors."
 )
 BLOCK_CELLS = 2**20
+
+
+@dataclass(frozen=True)
+class OwnChances(PredictOptions):
+    """Asks a model of counts for the chance of each row's own response, which mixtures average."""
+
+    @staticmethod
+    def response(encoding: Encoding, data: Columns) -> Floats:
+        node = encoding.layout.formula.response
+        return Evaluator(data, {}, whole=True).numbers(node, node)
 
 
 class ReadsRows(ABC):

@@ -88,6 +88,10 @@ class Formula:
         repeated = (Term.of(term.variables, part=1) for term in self.terms)
         return replace(self, terms=(*self.terms, *repeated), two_part=True)
 
+    def first_part(self) -> "Formula":
+        """Without its bar, and what stands after it."""
+        return replace(self.select([not term.part for term in self.terms]), two_part=False)
+
     def with_codings(self, codings: Mapping[str, Coding]) -> "Formula":
         """With what the training table settled for its calls, by their labels."""
         if not codings:

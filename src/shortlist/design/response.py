@@ -40,8 +40,8 @@ class Response:
         return replace(self, **by_row)
 
     @property
-    def events(self) -> Flags | None:
-        """The rows that folds should share out evenly."""
+    def events(self) -> Flags | Ints | None:
+        """The rows that folds should share out evenly, or each row's class."""
         return self.y == 1 if self.classes else None
 
     @property
@@ -123,7 +123,7 @@ def two_classes(node: Node, labels: Labels, data: Columns, event: object) -> Cla
             f"The response {node.label} has {len(levels)} labels ({listing(levels)}), and a "
             f'binomial model needs two. The rarest, "{levels[labels.codes[rarest][0]]}", is first '
             f"in {data.first(rarest)}. Correct it, or set one label against the rest: "
-            f'I({node.label} == "{levels[-1]}").'
+            f'I({node.label} == "{levels[-1]}"). To model them all, use the family "multinomial".'
         )
     if event is None:
         plain = [level.casefold() in PLAIN_EVENTS for level in levels]

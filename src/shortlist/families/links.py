@@ -10,6 +10,8 @@ from shortlist.arrays import Floats
 from shortlist.rowwise import exp
 
 EPSILON = float(np.finfo(float).eps)
+# The variance of the noise in a latent value whose threshold gives the link.
+LATENT = {"logit": np.pi**2 / 3, "probit": 1.0, "cloglog": np.pi**2 / 6}
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,6 @@
-"""Right and wrong calls of a binary outcome."""
+"""Right and wrong calls of an outcome."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -34,3 +36,20 @@ def confusion(design: Design, chances: Floats, threshold: float) -> pd.DataFrame
             }
         ]
     )
+
+
+def outcome_counts(observed: Floats, chances: Floats, weights: Floats) -> Floats:
+    """By the outcome that was observed, and by the likeliest."""
+    counts = np.zeros((chances.shape[1],) * 2)
+    np.add.at(counts, (observed.astype(np.int64), chances.argmax(axis=1)), weights)
+    return counts
+
+
+def cross_table(counts: Floats, outcomes: Sequence[str]) -> pd.DataFrame:
+    whole = np.allclose(counts, counts.round())
+    table = pd.DataFrame(
+        counts.round().astype(np.int64) if whole else counts,
+        columns=[f"predicted[{outcome}]" for outcome in outcomes],
+    )
+    table.insert(0, "observed", list(outcomes))
+    return table

@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from shortlist.arrays import Flags, Floats
 from shortlist.core.fit import Fit
 from shortlist.core.kind import fit_design, kind_of
-from shortlist.core.parameters import NO_COLUMN
 from shortlist.core.uncertainty import Test, Uncertainty
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
@@ -90,18 +90,34 @@ def check_nested(small: Fit, large: Fit) -> None:
             f"{names} differ in family or link, or in their random effects, so they are not "
             "nested. Use compare."
         )
-    inner = np.column_stack([small.design.x, small.design.offset - large.design.offset])
-    columns, intercept = large.parameters.column[~large.redundant], large.design.formula.intercept
-    outer = large.design.x[:, np.union1d(columns[columns != NO_COLUMN], np.arange(intercept))]
-    rank = outer.shape[1]
-    both = triangular_factor(np.column_stack([outer, inner]), large.design.offset)[:, rank:-1]
-    spread = np.linalg.norm(both[int(intercept) :], axis=0)
-    allowed = IN_SPAN * spread + 1e-13 * np.linalg.norm(both, axis=0)
-    if (np.linalg.norm(both[rank:], axis=0) > allowed).any():
+    if not all(
+        _is_in_span(small, large, part) for part in range(1 + large.design.formula.two_part)
+    ):
         raise ShortlistError(
             f"{names} are not nested: neither is a special case of the other. Use compare, which "
             "ranks any models of one response."
         )
+
+
+def _is_in_span(small: Fit, large: Fit, part: int) -> bool:
+    """Of one side of the bar. The second always has an intercept, and never an offset."""
+
+    def columns(fit: Fit, chosen: Flags) -> Floats:
+        design, estimated = fit.design, fit.parameters.column[chosen]
+        own = np.array([*(term.part == part for term in design.formula.terms), False])[design.owner]
+        ones = np.ones((design.n, int(bool(part) or design.formula.intercept)))
+        return np.hstack([ones, design.x[:, own & np.isin(np.arange(len(own)), estimated)]])
+
+    offset, intercept = small.design.offset - large.design.offset, large.design.formula.intercept
+    inner = np.column_stack(
+        [columns(small, np.ones(len(small.solution), bool)), offset * (not part)]
+    )
+    outer = columns(large, ~large.redundant)
+    rank = outer.shape[1]
+    both = triangular_factor(np.column_stack([outer, inner]), large.design.offset)[:, rank:-1]
+    spread = np.linalg.norm(both[int(bool(part) or intercept) :], axis=0)
+    allowed = IN_SPAN * spread + 1e-13 * np.linalg.norm(both, axis=0)
+    return bool((np.linalg.norm(both[rank:], axis=0) <= allowed).all())
 
 
 def nested_test(small: Fit, errors: Uncertainty, largest: Uncertainty) -> Test:

@@ -51,10 +51,13 @@ def _separation(fit: Fit, model: str) -> list[str]:
     infinite = np.isinf(fit.coefficients)
     blamed = infinite if (infinite & fit.parameters.effects).any() else separation.unbounded
     terms = [design.terms[place] for place in np.unique(fit.parameters.owner[blamed]) if place >= 0]
+    cause = listing(terms) or "the intercept"
     note = (
         f"Separation in {model}: {counted(int(separation.rows.sum()), 'row')} can be predicted "
-        f"perfectly from {listing(terms) or 'the intercept'}."
+        f"perfectly from {cause}."
     )
+    if limit := kind_of(design).limit(fit, model, cause):
+        note = f"{limit.message} {limit.advice}"
     if infinite.any():
         note += (
             f" The estimate is infinite for {_names(fit, infinite)}, with a one-sided interval "

@@ -16,6 +16,7 @@ from shortlist.options import ModelOptions
 KINDS = (
     "cox",
     "mixed",
+    "responses",
     "glm",
 )
 

@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -101,6 +102,12 @@ def legend_below(figure: Figure, entries: Sequence[tuple[Any, str]]) -> None:
     fits = sum(len(name) + 6 for _, name in entries) <= 13.5 * figure.get_figwidth()
     columns = len(entries) if fits else 2
     add_legend(figure, entries, loc="outside lower center", ncols=columns, columnspacing=1.2)
+
+
+def line_style(k: int, count: int) -> tuple[Any, Any, str]:
+    """The colour, dashes and marker of one among several lines. Many get shades, in order."""
+    colour = COLOURS[k] if count <= len(COLOURS) else colormaps["viridis"](0.9 * k / (count - 1))
+    return colour, DASHES[k % len(DASHES)], MARKERS[k % len(MARKERS)]
 
 
 def add_legend(owner: Figure | Axes, entries: Sequence[tuple[Any, str]], **options: Any) -> None:

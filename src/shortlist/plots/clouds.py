@@ -1,6 +1,6 @@
 """Plots with a mark for each row of the data, or a shade where the rows are many."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +14,10 @@ from shortlist.plots.canvas import (
     INK,
     drawing,
     grid_shape,
+    line_style,
     panels,
 )
-from shortlist.plots.labels import folded, name_levels
+from shortlist.plots.labels import figure_legend, folded, name_levels
 
 MOST_VECTOR_POINTS = 500
 MOST_POINTS = 5000
@@ -91,6 +92,19 @@ def response_plot(scatters: Sequence[Scatter], response: str, binary: bool, titl
         figure.supylabel(folded(response, 16 + 18 * rows))
         if title:
             figure.suptitle(title)
+    return figure
+
+
+def shares_plot(trends: Mapping[str, Trend], axis: str, legend: str) -> Figure:
+    """For each outcome, how often it happened against its predicted chance."""
+    with drawing(3.8, 5.4) as figure:
+        axes, handles = figure.subplots(), []
+        for k, trend in enumerate(trends.values()):
+            colour, dashes, marker = line_style(k, len(trends))
+            handles += axes.plot(*trend, color=colour, ls=dashes, marker=marker, ms=4, lw=1)
+        axes.axline((0, 0), slope=1, color=INK, ls="--", lw=1)
+        axes.set(xlabel=folded(axis, 55), ylabel="Observed share, in bins of rows")
+        figure_legend(figure, handles, list(trends), legend)
     return figure
 
 

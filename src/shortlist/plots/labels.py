@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 from itertools import takewhile
+from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
+from shortlist.plots.canvas import add_legend
 from shortlist.tables.layout import wrap
 from shortlist.tables.text import one_line
 
+MOST_ENTRIES, ENTRY_WIDTH = 10, 16  # of a legend
 ROW_LABEL = 32  # characters in a line
 LEVEL_LABEL = 14
 
@@ -64,3 +69,11 @@ def name_levels(axes: Axes, levels: Sequence[str], room: int) -> None:
             range(len(labels)), labels, rotation=angle, ha="right", rotation_mode="anchor", size=8
         )
     axes.set_xlim(-0.6, len(labels) - 0.4)
+
+
+def figure_legend(figure: Figure, handles: Sequence[Any], names: Sequence[str], title: str) -> None:
+    """Beside the panels. Of many lines, it names some that are evenly spread."""
+    places = np.unique(np.linspace(0, len(names) - 1, MOST_ENTRIES).round().astype(int))
+    names = told_apart(names, ENTRY_WIDTH)
+    entries = [(handles[k], names[k]) for k in places]
+    add_legend(figure, entries, title=shortened(title, ENTRY_WIDTH), loc="outside right center")

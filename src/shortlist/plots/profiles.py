@@ -10,17 +10,16 @@ from matplotlib.figure import Figure
 from shortlist.arrays import Floats
 from shortlist.plots.canvas import (
     COLOURS,
-    DASHES,
     GREY,
-    MARKERS,
     add_legend,
     drawing,
     grid_shape,
+    line_style,
     log_ticks,
     panels,
 )
 from shortlist.plots.dots import Series
-from shortlist.plots.labels import folded, name_levels, shortened, told_apart
+from shortlist.plots.labels import figure_legend, folded, name_levels, shortened, told_apart
 
 FAR = 2  # times the range of the predictions: a band that reaches further is cut off
 STEEP = 15  # a ratio of predictions past which one panel would flatten the others
@@ -41,14 +40,19 @@ class Profile(NamedTuple):
 
 
 def profile_plot(
-    profiles: Sequence[Profile], response: str, multiplies: bool, title: str
+    profiles: Sequence[Profile], response: str, multiplies: bool, title: str, legend: str = ""
 ) -> Figure:
-    """`multiplies` says that effects are ratios, which may call for a logarithmic scale."""
+    """`multiplies` says that effects are ratios, which may call for a logarithmic scale.
+
+    `legend` titles one for the whole figure, where every panel has the same lines.
+    """
     rows, columns = grid_shape(len(profiles))
     with drawing(0.7 + 2.1 * rows + 0.5 * any(profile.partner for profile in profiles)) as figure:
         grid = panels(figure, len(profiles), share_y=True)
         for axes, profile in zip(grid, profiles, strict=True):
-            _panel(axes, profile, 72 // columns)
+            handles = _panel(axes, profile, 72 // columns)
+        if legend:
+            figure_legend(figure, handles, [line.name for line in profiles[0].lines], legend)
         response += " (log scale)" * _fit_axis(grid[0], profiles, multiplies)
         figure.supylabel(folded(response, 16 + 18 * rows))
         if title:
@@ -56,7 +60,7 @@ def profile_plot(
     return figure
 
 
-def _panel(axes: Axes, profile: Profile, room: int) -> None:
+def _panel(axes: Axes, profile: Profile, room: int) -> list[Any]:
     handles = [_line(axes, profile, k) for k in range(len(profile.lines))]
     if profile.levels:
         name_levels(axes, profile.levels, room)
@@ -73,19 +77,23 @@ def _panel(axes: Axes, profile: Profile, room: int) -> None:
         # Above the panel, where its marks cannot be taken for predictions.
         place = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": across}
         add_legend(axes, list(entries), title=title, **place, **_SMALL_LEGEND)
+    return handles
 
 
 def _line(axes: Axes, profile: Profile, k: int) -> Any:
-    series, colour = profile.lines[k], COLOURS[k]
+    series, count = profile.lines[k], len(profile.lines)
+    colour, dashes, marker = line_style(k, count)
+    if count > len(COLOURS):  # so many bands would hide each other
+        series = series._replace(low=None)
     if profile.levels:
-        x = profile.x + 0.16 * (k - (len(profile.lines) - 1) / 2)
+        x = profile.x + min(0.16, 0.7 / count) * (k - (count - 1) / 2)
         if series.low is not None and series.high is not None:
             axes.vlines(x, series.low, series.high, color=colour, lw=1.2)
         face = "white" if k % 2 else colour
-        return axes.plot(x, series.values, MARKERS[k], color=colour, mfc=face, ms=4.5)[0]
+        return axes.plot(x, series.values, marker, color=colour, mfc=face, ms=4.5)[0]
     if series.low is not None and series.high is not None:
         axes.fill_between(profile.x, series.low, series.high, color=colour, alpha=0.17, lw=0)
-    return axes.plot(profile.x, series.values, color=colour, ls=DASHES[k])[0]
+    return axes.plot(profile.x, series.values, color=colour, ls=dashes)[0]
 
 
 def _fit_axis(axes: Axes, profiles: Sequence[Profile], multiplies: bool) -> bool:

@@ -10,6 +10,7 @@ import pandas as pd
 from shortlist.core.kind import described
 from shortlist.data.columns import Labels
 from shortlist.errors import ShortlistError, confidence_level, counted, listing, suggestion
+from shortlist.inference.confusion import cross_table, outcome_counts
 from shortlist.resampling.procedure import Entrant
 from shortlist.resampling.scoring import PREDICTED
 from shortlist.resampling.validation import NULL, Validation
@@ -124,21 +125,14 @@ class CrossValidation(Result):
         validation, name = self.validation, self.named(procedure)
         if outcomes := self._outcomes:
             places = validation.rows.places[validation.scored]
-            counts = np.zeros((len(outcomes), len(outcomes)))
-            called = validation.predictions(name)[validation.scored].argmax(axis=1)
+            chances = validation.predictions(name)[validation.scored]
             weights = validation.target.weights[places] / np.bincount(places)[places]
-            np.add.at(counts, (validation.target.y[places].astype(np.int64), called), weights)
+            counts = outcome_counts(validation.target.y[places], chances, weights)
         else:
             outcomes = validation.target.response.classes or ("no event", "event")
             cells = validation.scores(name).confusion(validation.scorer.threshold).sum(axis=1)
             counts = cells[::-1].reshape(2, 2)
-        whole = np.allclose(counts, counts.round())
-        table = pd.DataFrame(
-            counts.round().astype(np.int64) if whole else counts,
-            columns=[f"predicted[{outcome}]" for outcome in outcomes],
-        )
-        table.insert(0, "observed", outcomes)
-        return table
+        return cross_table(counts, outcomes)
 
     def by_site(self, procedure: str | None = None) -> pd.DataFrame:
         """Each metric within each value of `by`, which by default is the cluster."""
@@ -274,7 +268,7 @@ class CrossValidation(Result):
         validation, level = self.validation, self.level
         plots: Plots = {
             "performance": partial(figures.performance_figure, validation, level),
-            "observed": partial(figures.held_out_figure, validation),
+            "observed": partial(figures.held_out_figure, validation, self._outcomes),
             **figures.chance_plots(validation.all_scores, level, figures.UNSEEN),
         }
         if described(validation.target).relative:

@@ -46,7 +46,8 @@ class Diagnostics(Result):
         if self.findings:
             blocks = [f"{counted(len(self.findings), 'finding')} to act on, after {ran}."]
         for number, finding in enumerate(self.findings, 1):
-            attempt = f" Try: {finding.formula}" if finding.formula and not finding.family else ""
+            new = finding.formula and finding.formula != str(self.fit.design.formula)
+            attempt = f" Try: {finding.formula}" if new else ""
             blocks.append(f"{number}. {finding.message} {finding.advice}{attempt}")
         caption = (
             "A check calls for action when a fault is both beyond chance and large enough to "

@@ -14,7 +14,7 @@ from shortlist.data.source import Source
 from shortlist.errors import ShortlistError, number
 from shortlist.inference import nested
 from shortlist.inference.coefficients import as_ratios
-from shortlist.inference.confusion import confusion
+from shortlist.inference.confusion import confusion, cross_table, outcome_counts
 from shortlist.inference.effects.standardised import standardised_coefficients
 from shortlist.inference.goodness import glance
 from shortlist.inference.remarks import design_notes, fit_notes
@@ -52,10 +52,18 @@ class Fitted(Trained):
         return by_row(pd.DataFrame({"residual": values}), self.design, self.source)["residual"]
 
     def confusion(self, threshold: float = 0.5) -> pd.DataFrame:
-        """Right and wrong calls on the rows used, predicting the event from `threshold` up."""
+        """Right and wrong calls on the rows used, predicting the event from `threshold` up.
+
+        Among several outcomes, the likeliest is the one predicted.
+        """
         threshold = threshold if threshold in (0, 1) else number("threshold", threshold, 0, 1)
         chances = self.fit.predictor.predict(self.design.data)
-        return with_notes(confusion(self.fit.design, chances, threshold), design_notes(self.design))
+        design, outcomes = self.fit.design, self.fit.predictor.outcomes
+        if outcomes:
+            table = cross_table(outcome_counts(design.y, chances, design.weights), outcomes)
+        else:
+            table = confusion(design, chances, threshold)
+        return with_notes(table, design_notes(self.design))
 
     def _methods(self) -> Mapping[str, Callable[..., pd.DataFrame]]:
         return kind_of(self.fit.design).methods(self.fit, None, self.level)

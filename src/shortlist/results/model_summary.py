@@ -25,6 +25,7 @@ def summarise_model(model: "Model", threshold: float) -> Document:
     fit, design, glance, table = model.fit, model.design, model.glance(), model.tidy()
     effects, uncertainty = fit.parameters.effects, model.uncertainty
     method = f"the {percent(model.level)} interval, from {uncertainty.method}"
+    reading = f" {described(design).reading}".rstrip()
     opening = [
         with_gaps(fit_sentence(fit), design),
         uncertainty.lead,
@@ -32,7 +33,7 @@ def summarise_model(model: "Model", threshold: float) -> Document:
     ]
     blocks: list[str | Table] = [
         " ".join(filter(None, opening)),
-        Table("coefficients", "Coefficients", table, f"Lower and Upper are {method}."),
+        Table("coefficients", "Coefficients", table, f"Lower and Upper are {method}.{reading}"),
     ]
     if (ratio := described(design).ratio) and effects.any():
         shown = [*fit.parameters.labels(), "estimate", "conf_low", "conf_high"]

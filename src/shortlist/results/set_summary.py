@@ -83,7 +83,7 @@ def what_was_tried(models: "ModelSet") -> str:
             "ranking is not proven exact."
         )
     if not models.exact:
-        return f"Searched among {count} models {by} until time ran out; this is not proven exact."
+        return f"Searched among {count} models {by}; this is not proven exact."
     if candidates.criterion is CV:
         return f"Found the best model of each size among {count}, and compared the sizes {by}."
     return f"Searched all {count} models {by}; the ranking is proven exact."

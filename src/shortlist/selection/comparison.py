@@ -58,6 +58,8 @@ class Hypothesis:
             return whole
         layout, response = whole.encoding.layout, self.layout.formula.response
         formula = replace(layout.formula, response=response)
+        if not self.layout.formula.two_part:
+            formula = formula.first_part()
         return whole.as_model(replace(layout, formula=formula), self.reader)
 
 
@@ -128,9 +130,13 @@ class Comparison(Candidates):
         return len({hypothesis.reader for hypothesis in self.plan.hypotheses}) > 1
 
     def led_by_best(self) -> "Comparison":
-        """With the global model in the best hypothesis's family and scale, whatever their order."""
-        lead = self.plan.hypotheses[self._order[0][0]]
-        if len({hypothesis.form for hypothesis in self.plan.hypotheses}) == 1:
+        """With the global model in the family and scale of the best that has all of its parts."""
+        ranked, parts = (
+            (self.plan.hypotheses[k] for k in self._order[0]),
+            self.design.formula.two_part,
+        )
+        lead = next((each for each in ranked if each.layout.formula.two_part == parts), None)
+        if lead is None or len({hypothesis.form for hypothesis in self.plan.hypotheses}) == 1:
             return self
         design = self.design.as_model(self.design.encoding.layout, lead.reader)
         led = Comparison(replace(self.plan, lead=lead), design, self.seed, self.workers)
@@ -210,9 +216,9 @@ class Comparison(Candidates):
 
     def is_on_scale(self, fit: Fit) -> bool:
         """Whether its coefficients mean what the global model's do."""
-        alike = (fit.parameters.parts is None) == (self.whole.parameters.parts is None)
-        alike &= form_of(fit.design)[1] == form_of(self.reported)[1]
-        return alike and described(fit.design).scale == described(self.reported).scale
+        own, whole = described(fit.design), described(self.reported)
+        alike = form_of(fit.design)[1] == form_of(self.reported)[1]
+        return alike and (own.scale, own.reading) == (whole.scale, whole.reading)
 
     @lazy
     def _averaged(self) -> tuple[Ints, Floats]:

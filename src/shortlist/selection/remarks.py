@@ -130,7 +130,7 @@ def _why_unproven(search: Search) -> str:
     elif search.meter.spent > search.meter.limit:
         cause = "The search was stopped after a fixed amount of work"
     else:
-        cause = "The search set models aside by fits whose optima may be only local"
+        cause = "The search rests on fits whose optima may be only local"
     return f"{cause}, so the ranking is not proven exact."
 
 

@@ -93,4 +93,4 @@ def shuffled_units(sample: Sample, units: Ints, rng: np.random.Generator) -> Int
 def _rarer_class(sample: Sample) -> int | None:
     if sample.events is None or sample.clusters is not None:
         return None
-    return int(min(sample.events.sum(), (~sample.events).sum()))
+    return int(len(sample.events) - np.bincount(sample.events).max())

@@ -15,7 +15,7 @@ Lookup = Callable[[object, str], Labels]  # a column's name or values, and their
 
 class Sample(NamedTuple):
     rows: Ints  # each row's place in the user's table; a bootstrap draw repeats some
-    events: Flags | None = None  # for a binary response
+    events: Flags | Ints | None = None  # for a binary response, or the class of each row
     clusters: Ints | None = None
     individuals: Ints | None = None  # where one row of the table stands for several
 

@@ -69,10 +69,10 @@ FAULTS = [
     ("clean ~ `x (m)` + z + odd", None, "rare levels", '"typo" (2 rows)'),
     ("split ~ g + z", None, "separation", "firth=True"),
     ("clumped ~ `x (m)` + offset(log(one))", "poisson", "overdispersion", "negbin"),
-    ("inflated ~ `x (m)` + offset(log(one))", "poisson", "excess zeros", "I(inflated > 0)"),
-    ("inflated ~ `x (m)`", "negbin", "excess zeros", "I(inflated > 0)"),
+    ("inflated ~ `x (m)` + offset(log(one))", "poisson", "excess zeros", '"zi_poisson"'),
+    ("inflated ~ `x (m)`", "negbin", "excess zeros", '"zi_poisson"'),
     ("few ~ `x (m)`", None, "family", '"poisson"'),
-    ("share ~ `x (m)`", None, "family", '"quasibinomial"'),
+    ("share ~ `x (m)`", None, "family", '"beta"'),
     ("scarce ~ `x (m)` + z + twin", None, "sample size", "8 events for 3 coefficients"),
 ]
 

@@ -23,12 +23,16 @@ class Collinearity:
         if not design.formula.intercept:
             x, owner = np.column_stack([np.ones(design.n), x]), np.append(-1, owner)
         factor = triangular_factor(x, x[:, 0], design.unequal_weights)
+        if design.formula.two_part:  # a column vies only with those of its own part
+            second = np.array([*(term.part for term in design.formula.terms), 0, 0], bool)
+            second = second[np.append(owner, -1)]
+            factor = np.vstack([factor * ~second, factor[1:] * second])
         solution = solve(factor, intercept=True)
         active = solution.active
         self.columns, self.root = factor[:, :-1][:, active].T, solution.root[active]
         self.owner = owner[active]
         self.reads = [
-            {name for node in term.variables for name in node.names()}
+            {(name, term.part) for node in term.variables for name in node.names()}
             for term in design.formula.terms
         ]
 

@@ -23,7 +23,7 @@ def straight_columns(design: Design) -> list[int]:
     """Of numeric main effects that are no power of another, and take more than two values."""
     layout, formula, columns = design.encoding.layout, design.formula, []
     for place, term in enumerate(formula.terms):
-        numeric = term.label not in layout.levels and term.label not in layout.widths
+        numeric = term.written not in layout.levels and term.written not in layout.widths
         if numeric and len(term.variables) == 1 and not formula.parents[place]:
             column = int(np.searchsorted(design.owner, place))
             values = design.x[:, column]
@@ -32,7 +32,9 @@ def straight_columns(design: Design) -> list[int]:
     return columns
 
 
-def with_terms(formula: Formula, labels: Iterable[str]) -> str:
+def with_terms(formula: Formula, labels: Iterable[str], part: int = 0) -> str:
+    if part:
+        return " + ".join([str(formula), *labels])
     first = str(replace(formula, two_part=False))
     added = (label for label in labels if label not in formula.labels)
     return " + ".join([first, *added]) + str(formula).removeprefix(first)

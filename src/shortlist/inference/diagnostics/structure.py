@@ -83,7 +83,7 @@ def rare_levels(fit: Fit) -> Check | None:
             advice = f"Check the spelling, then merge {these} with the most similar in meaning."
             findings.append(Finding(name, message, advice))
         else:
-            holders = [place for place, term in enumerate(formula.terms) if label in term.key]
+            holders = [place for place, term in enumerate(formula.terms) if label in term.made_of]
             advice = f"Remove {label}{', or merge its levels into a few' * (len(rows) > 2)}."
             findings.append(Finding(name, message, advice, without(design, holders)))
     fewest = min(rows.min() for rows in counts.values())
@@ -102,6 +102,8 @@ def separation(fit: Fit) -> Check | None:
         fit.parameters.owner[infinite if infinite.any() else found.unbounded], [-1]
     )
     terms, count = listing(design.terms[place] for place in blamed), int(found.rows.sum())
+    if limit := kind_of(design).limit(fit, "the model", terms or "the intercept"):
+        return Check(limit.check, "infinite estimates", found.unbounded.sum(), findings=[limit])
     message = (
         f"{counted(count, 'row')} can be predicted perfectly from {terms or 'the intercept'}, so "
         "some estimates are not finite."

@@ -3,11 +3,10 @@
 import numpy as np
 
 from shortlist.arrays import Floats
+from shortlist.inference.profiling import crossing, one_sided_interval
 from shortlist.kinds.cox.estimate import Estimate
 
-DOUBLINGS = 40
 ROUGHLY = 1e-6  # the gain at which a refit stops, after one more step
-ACCURACY = 1e-6  # of a bound, as a share of the first step towards it
 
 
 class Profile:
@@ -31,31 +30,16 @@ class Profile:
         if np.isnan(value):
             return -np.inf, np.inf
         gradient = np.eye(1, len(self.estimate.solution), column)
-        if np.isfinite(value):
-            wald = np.sqrt(rise) * float(np.linalg.norm(self.estimate.root[column]))
-            low, high = (self._bound(gradient, rise, value, step) for step in (-wald, wald))
-            return low, high
-        own = self.likelihood.basis.transform[:, column]
-        inwards = -np.sign(value) * (own @ own) / np.ptp(own @ self.likelihood.basis.z)
-        inside = 0.0
-        for doubling in range(DOUBLINGS):
-            if self.rise(gradient, inside) < rise:
-                break
-            inside -= inwards * 2**doubling
-        bound = self._bound(gradient, rise, inside, inwards)
-        return (bound, np.inf) if value > 0 else (-np.inf, bound)
 
-    def _bound(self, gradient: Floats, rise: float, inside: float, step: float) -> float:
-        from scipy.optimize import brentq
+        def rise_at(value: float) -> float:
+            return self.rise(gradient, value, self._last)
 
-        def excess(value: float) -> float:
-            if value not in seen:
-                seen[value] = np.sqrt(self.rise(gradient, value, self._last)) - np.sqrt(rise)
-            return seen[value]
-
-        self._last, seen = self._home, dict[float, float]()
-        for _ in range(DOUBLINGS):
-            if excess(inside + step) > 0:
-                return float(brentq(excess, inside, inside + step, xtol=ACCURACY * abs(step)))
-            inside, step = inside + step, 2 * step
-        return np.copysign(np.inf, step)
+        if np.isinf(value):
+            own, self._last = self.likelihood.basis.transform[:, column], self._home
+            outwards = np.sign(value) * (own @ own) / np.ptp(own @ self.likelihood.basis.z)
+            return one_sided_interval(rise_at, rise, outwards)
+        wald, bounds = np.sqrt(rise) * float(np.linalg.norm(self.estimate.root[column])), []
+        for step in (-wald, wald):
+            self._last = self._home
+            bounds.append(crossing(rise_at, rise, value, step))
+        return bounds[0], bounds[1]

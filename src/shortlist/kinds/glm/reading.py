@@ -1,5 +1,6 @@
 """The response as a family models it: numbers, or proportions with their trials."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Self, cast
 
@@ -25,7 +26,7 @@ from shortlist.design.response import (
 )
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
-from shortlist.families.family import Family, fractional
+from shortlist.families.family import Family, Fault, fractional
 from shortlist.families.registry import family_named
 
 
@@ -39,7 +40,7 @@ class FamilyReader(ResponseReader):
         """Without the option `family`, the response's values choose one."""
         formula, data, options, _ = request
         node, event = formula.response, options.event
-        _refuse_structure(formula, options.family)
+        refuse_structure(formula, options.family)
         value = None if node.calls("cbind") else response_values(node, data)
         binary = (
             value is None or isinstance(value, Labels) or event is not None or is_zero_one(value)
@@ -75,21 +76,7 @@ class FamilyReader(ResponseReader):
             return _from_counts(node, data, prior, family)
         if self.classes:
             return binary_response(node, data, prior, self.classes)
-        value = response_values(node, data)
-        if isinstance(value, Labels) and not set(value.levels) <= {"TRUE", "FALSE"}:
-            raise ShortlistError(
-                f"The {family.name} family needs numbers, but the response {node.label} holds "
-                f'labels such as "{value.levels[value.codes[0]]}". For two labels, use the family '
-                '"binomial".'
-            )
-        y = np.array(Evaluator(data, {}, whole=True).numbers(node, node))
-        huge = (~(np.abs(y) < LARGEST), "too large to compute with", "Correct the row.")
-        for faulty, what, way_out in (huge, *family.faults(y, prior)):
-            if faulty.any():
-                raise ShortlistError(
-                    f"The response {node.label} is {what} in {data.first(faulty)} "
-                    f"({y[faulty][0]:g}). {way_out}"
-                )
+        y = checked_numbers(node, data, family.name, lambda y: family.faults(y, prior))
         event = f"a success counted in {node.label}" if family.proportions else None
         return Response(y, prior, prior, None, event, family.proportions)
 
@@ -108,14 +95,36 @@ def family_of(design: Design) -> Family:
     return cast(FamilyReader, design.reader).family
 
 
-def _refuse_structure(formula: Formula, family: str | None) -> None:
+def checked_numbers(
+    node: Node, data: Columns, family: str, faults: Callable[[Floats], Iterable[Fault]]
+) -> Floats:
+    value = response_values(node, data)
+    if isinstance(value, Labels) and not set(value.levels) <= {"TRUE", "FALSE"}:
+        raise ShortlistError(
+            f"The {family} family needs numbers, but the response {node.label} holds labels such "
+            f'as "{value.levels[value.codes[0]]}". For two labels, use the family "binomial"; for '
+            'more, "ordinal" or "multinomial".'
+        )
+    y = np.array(Evaluator(data, {}, whole=True).numbers(node, node))
+    huge = (~(np.abs(y) < LARGEST), "too large to compute with", "Correct the row.")
+    for faulty, what, way_out in (huge, *faults(y)):
+        if faulty.any():
+            raise ShortlistError(
+                f"The response {node.label} is {what} in {data.first(faulty)} "
+                f"({y[faulty][0]:g}). {way_out}"
+            )
+    return y
+
+
+def refuse_structure(formula: Formula, family: str | None, random: bool = False) -> None:
+    """`random` lets random effects pass."""
     model = f"The {family} family" if family else "This kind of model"
     if formula.two_part:
         raise ShortlistError(
             f"{model} has one part, so its formula takes no bar. For counts with many zeros, use "
             'a family such as "zi_negbin". A random effect needs brackets: (1 | site).'
         )
-    pieces = [piece.label for piece in formula.structure]
+    pieces = [piece.label for piece in formula.structure if not (random and piece.blocks)]
     for piece in [formula.response.label] * formula.response.calls("Surv") + pieces:
         raise ShortlistError(f"{model} takes no {piece}. Change the family, or the formula.")
 

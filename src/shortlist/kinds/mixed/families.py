@@ -12,6 +12,7 @@ from shortlist.core.kind import Kind, Request, Searcher
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
 from shortlist.families.family import Family
+from shortlist.families.links import LATENT
 from shortlist.kernels.subsets import Space
 from shortlist.kinds.glm.fit import GlmFit
 from shortlist.kinds.glm.kind import Glm
@@ -23,14 +24,17 @@ from shortlist.kinds.mixed.kind import Mixed
 from shortlist.kinds.mixed.linear_fit import LinearFit, weights_loss
 from shortlist.kinds.mixed.numerics.laplace import RowModel
 from shortlist.kinds.mixed.numerics.linear import Reduced
+from shortlist.kinds.mixed.parts import MixedParts
 from shortlist.kinds.mixed.predictor import Curve
+from shortlist.kinds.responses.kind import PartsKind
 
-LATENT = {"logit": np.pi**2 / 3, "probit": 1.0, "cloglog": np.pi**2 / 6}
 CURVES: dict[str, Curve] = {"identity": "flat", "inverse": "flat", "log": "exponential"}
 
 
 def around_family(request: Request) -> Kind[Any]:
     base = request.others(replace(request.formula, structure=()))
+    if isinstance(base, PartsKind):
+        return MixedParts.around(base, request, own_scale=base.own_scale)
     if not isinstance(base, Glm):
         raise ShortlistError(
             f"The {base.name} family takes no random effects. Use the option cluster."

@@ -53,9 +53,7 @@ def row_checks(fit: MixedFit) -> Diagnosis:
     conditional = _Conditional.of(fit)
     outliers, flagged = influence(conditional)
     if drawn.family.discrete:
-        extra = _extra_variation(fit)
-        zeros = counts.excess_zeros(residuals, bool(extra and extra.findings))
-        checks = [curvature(residuals), extra, zeros]
+        checks = [curvature(residuals), *counts.count_checks(_extra_variation(fit), residuals)]
     elif (family := family_choice(cast(GlmFit, fit.plain))) and family.findings:
         checks = [family]
     else:

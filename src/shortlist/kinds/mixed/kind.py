@@ -11,7 +11,7 @@ import pandas as pd
 
 from shortlist.arrays import Flags, Floats
 from shortlist.core.description import Description, Observed, Picture
-from shortlist.core.diagnosis import Check, Diagnosis
+from shortlist.core.diagnosis import Check, Diagnosis, Finding
 from shortlist.core.fit import Fit
 from shortlist.core.kind import Kind, Request, Searcher
 from shortlist.core.losses import LossScale
@@ -233,6 +233,9 @@ class Mixed(Kind[MixedFit]):
 
     def notes(self, fit: MixedFit, model: str) -> list[str]:
         return [*self.base.notes(fit.given, model), *wording.notes(fit, model)]
+
+    def limit(self, fit: MixedFit, model: str, terms: str) -> Finding | None:
+        return self.base.limit(fit.given, model, terms)
 
     def residuals(self, fit: MixedFit, kind: str) -> Floats:
         return self.base.residuals(fit.given, kind)

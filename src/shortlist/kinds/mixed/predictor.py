@@ -7,11 +7,12 @@ import numpy as np
 from scipy.special import roots_hermitenorm
 
 from shortlist.arrays import Flags, Floats, Ints
-from shortlist.core.predictor import LinearPredictor
+from shortlist.core.predictor import LinearPredictor, OwnChances
 from shortlist.data.columns import MISSING
 from shortlist.design.encoding import Encoding
 from shortlist.design.rows import Columns
 from shortlist.kinds.mixed.random_part import RandomPart
+from shortlist.options import PredictOptions
 
 LEAST_NODES, NODES_PER_VARIANCE, MOST_NODES = 10, 8, 200  # of the mean over groups
 
@@ -52,6 +53,10 @@ class MixedPredictor(LinearPredictor):
 
     def for_new_groups(self) -> Self:
         return replace(self, knows_groups=False)
+
+    def with_options(self, options: PredictOptions) -> Self:
+        curve = "other" if isinstance(options, OwnChances) else self.curve
+        return replace(self, base=self.base.with_options(options), curve=curve)
 
     def entries(self, data: Columns) -> tuple[Floats, Ints]:
         """Entries × rows: z, and the effect that each takes, or MISSING."""

@@ -127,7 +127,7 @@ def _of_rows(result: Trained, level: float, own: Design, model: str) -> Plots:
     plots = _by_kind(kind_of(design).prediction_pictures(own, predictor, model))
     if not described(design).relative:
         plots["observed"] = lambda: data.observed_figure(
-            design, design.y, predictor.predict(design.data), axis
+            design, slice(None), predictor.predict(design.data), axis, predictor.outcomes
         )
     plots |= _of_data(design, () if own is design else own.formula.predictors)
     return plots | validation.chance_plots(

@@ -102,7 +102,21 @@ def correlations_figure(design: Design, first: Sequence[str] = ()) -> Figure:
     return correlation_plot(shown, matrix, part_shown(len(shown), len(names), "predictors"))
 
 
-def observed_figure(design: Design, observed: Floats, predicted: Floats, axis: str) -> Figure:
+def observed_figure(
+    design: Design,
+    places: Ints | slice,
+    predicted: Floats,
+    axis: str,
+    outcomes: Sequence[str] | None,
+) -> Figure:
+    """`places` are the design's rows that were predicted."""
+    observed = design.y[places]
+    if outcomes:
+        trends = {
+            outcome: binned_trend(predicted[:, k], 1.0 * (observed == k), design.weights[places])
+            for k, outcome in enumerate(outcomes)
+        }
+        return clouds.shares_plot(trends, axis, design.formula.response.label)
     if design.response.classes:
         raise ShortlistError(
             'A binary outcome is only ever 0 or 1. Use the kind "calibration" in its place.'

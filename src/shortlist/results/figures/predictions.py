@@ -64,37 +64,59 @@ def predictions_figure(
     factors = (whole.formula.variables[label] for label in whole.encoding.layout.levels)
     stepped = {name for node in factors for name in node.names()}
 
-    def series(label: str, name: str, along: Column, fixed: dict[str, Column]) -> Series:
+    outcomes = predictor.outcomes
+
+    def series(label: str, name: str, along: Column, fixed: dict[str, Column]) -> list[Series]:
+        """One with this label, or one for each outcome."""
         first = np.zeros(len(along), np.int64)
         columns = {other: value[first] for other, value in (held | fixed).items()}
         grid = Columns(columns | {name: along}, first)
         defined = _defined(whole, grid)
-        grid, (estimates, low, high) = grid.take(defined), np.full((3, len(along)), np.nan)
-        estimates[defined] = predictor.predict(grid)
-        if uncertainty is None:
-            return Series(label, estimates)
-        low[defined], high[defined] = uncertainty.bands.bounds(grid, "confidence", level)
-        return Series(label, estimates, np.minimum(low, estimates), np.maximum(high, estimates))
+        grid, names = grid.take(defined), outcomes or (label,)
+        parts = [estimates := predictor.predict(grid)]
+        if uncertainty is not None:
+            low, high = uncertainty.bands.bounds(grid, "confidence", level)
+            parts += [np.minimum(low, estimates), np.maximum(high, estimates)]
+        values = np.full((len(names), len(parts), len(along)), np.nan)
+        values[..., defined] = np.reshape(parts, (len(parts), -1, len(names))).transpose(2, 0, 1)
+        return [Series(own, *lines) for own, lines in zip(names, values, strict=True)]
 
-    def profile(name: str) -> Profile:
+    def profiles_of(name: str) -> list[Profile]:
         column, partner = present(data[name]), _partner(model, name)
         axis, along = _along(name, column, name in stepped)
         values = _for_lines(present(data[partner])) if partner else np.empty(0)
-        lines = [
-            series(label, name, along, {partner: values[np.array([k])]})
+        groups = {
+            label: series(label, name, along, {partner: values[np.array([k])]})
             for k, label in enumerate(spelled(values))
-        ] or [series("", name, along, {})]
+        } or {"": series("", name, along, {})}
+        lines = [line for group in groups.values() for line in group]
         if isinstance(along, Labels) or len(along) <= 2:
             places = np.arange(len(along), dtype=float)
-            return Profile(axis, places, spelled(along), np.empty(0), partner, lines)
-        assert not isinstance(column, Labels)
-        return Profile(axis, along, (), _observed(column, RUG_MARKS), partner, lines)
+            whole = Profile(axis, places, spelled(along), np.empty(0), partner, lines)
+        else:
+            assert not isinstance(column, Labels)
+            whole = Profile(axis, along, (), _observed(column, RUG_MARKS), partner, lines)
+        if not (outcomes and partner):
+            return [whole]
+        # The lines are taken by the outcomes, so each value of the partner has a panel.
+        return [
+            whole._replace(name=f"{axis}, at {partner} = {label}", partner="", lines=group)
+            for label, group in groups.items()
+        ]
 
-    profiles = [profile(name) for name in names[:MOST_PANELS]]
-    title = part_shown(len(profiles), len(names), "predictors")
+    profiles, shown = list[Profile](), 0
+    for name in names[:MOST_PANELS]:
+        if len(more := profiles + profiles_of(name)) > MOST_PANELS:
+            break
+        profiles, shown = more, shown + 1
+    title = part_shown(shown, len(names), "predictors")
     description = described(whole)
     multiplies = description.scale == "log" or description.relative
-    return profile_plot(profiles, f"Predicted {description.predicted}", multiplies, title)
+    axis, legend = (
+        f"Predicted {description.predicted}",
+        whole.formula.response.label * bool(outcomes),
+    )
+    return profile_plot(profiles, axis, multiplies, title, legend)
 
 
 def _defined(design: Design, grid: Columns) -> Ints:

@@ -1,6 +1,6 @@
 """Plots of validation, the bootstrap and ROC curves."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -49,12 +49,11 @@ def sites_figure(
     return interval_plot(list(shown.site), main, None, overall, _axis(metric), title)
 
 
-def held_out_figure(validation: Validation) -> Figure:
+def held_out_figure(validation: Validation, outcomes: Sequence[str] | None) -> Figure:
     """Of the first procedure."""
     predicted = validation.predictions(validation.first)
     axis = f"Predicted by {validation.first}, on unseen rows"
-    observed = validation.target.y[validation.rows.places]
-    return observed_figure(validation.target, observed, predicted, axis)
+    return observed_figure(validation.target, validation.rows.places, predicted, axis, outcomes)
 
 
 def chance_plots(

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from shortlist.core.diagnosis import ALARM, Check, Finding
+from shortlist.design.design import Design
 from shortlist.families.registry import family_named
-from shortlist.inference.diagnostics.rewriting import with_response
 from shortlist.kinds.glm.diagnostics.residuals import Residuals
 from shortlist.kinds.glm.fit import GlmFit
 from shortlist.kinds.glm.overdispersion import overdispersion
@@ -51,10 +51,32 @@ def excess_zeros(residuals: Residuals, overdispersed: bool) -> Check | None:
             f"{response} is zero in {seen:,} rows, where the {family.name} family expects "
             f"{expected:,.0f}."
         )
+        inflated = _inflated_family(design)
         advice = (
-            "Leave out any rows in which a count was impossible, or model presence on its own "
-            'with the family "binomial".'
+            f'Use the family "{inflated}", or if every zero is of one kind, '
+            f'"{inflated.replace("zi", "hurdle")}". Terms after the bar explain the zeros.'
         )
-        presence = with_response(replace(design.formula, offsets=()), f"I({response} > 0)")
-        findings.append(Finding(name, message, advice, presence, "binomial"))
+        formula = str(replace(design.formula, two_part=True))
+        findings.append(Finding(name, message, advice, formula, inflated))
     return Check(name, "zeros seen over expected", seen / max(expected, 1e-9), p_value, findings)
+
+
+def _inflated_family(design: Design) -> str:
+    """The extra zeros alone may be what made the counts seem overdispersed."""
+    from shortlist.kinds.responses.zero_inflated import ZeroInflated
+
+    kind = ZeroInflated(clumped=False)
+    return replace(
+        kind, clumped=kind.overdispersion(kind.fit(replace(design, reader=kind))) > 1
+    ).name
+
+
+def count_checks(extra: Check | None, residuals: Residuals) -> list[Check | None]:
+    """Where both find a fault, the family that mends the zeros mends the variance too."""
+    zeros = excess_zeros(residuals, bool(extra and extra.findings))
+    if extra and extra.findings and zeros and zeros.findings:
+        cure = zeros.findings[0]
+        advice = "Allow for the excess of zeros first."
+        own = replace(extra.findings[0], advice=advice, formula=cure.formula, family=cure.family)
+        return [zeros, replace(extra, findings=[own])]
+    return [extra, zeros]

@@ -31,9 +31,7 @@ def diagnose(fit: GlmFit) -> Diagnosis:
 def _residual_checks(residuals: Residuals, flagged: Flags) -> list[Check | None]:
     fit = residuals.fit
     if fit.family.discrete:
-        extra = counts.extra_variation(fit)
-        zeros = counts.excess_zeros(residuals, bool(extra and extra.findings))
-        return [curvature(residuals), extra, zeros]
+        return [curvature(residuals), *counts.count_checks(counts.extra_variation(fit), residuals)]
     family = family_choice(fit)
     if family and family.findings:
         return [family]  # shape, spread and curvature would only repeat it

@@ -1,6 +1,8 @@
 """Whether the response would be better modelled on another scale, or by another family."""
 
+import re
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -18,6 +20,11 @@ from shortlist.kinds.glm.reading import FamilyReader
 
 CLEAR_GAIN = 5.0  # in log-likelihood
 IMPOSSIBLE_COUNTS, IMPOSSIBLE_SHARES = 0.01, 0.05  # of the values that the model predicts
+RATING_STEPS, COARSE_STEPS, RATING_ROWS = 10, 7, 20
+CEILING, CEILING_ROWS = 0.05, 5  # at the top value: more than a count's tail would hold
+UNDER_POISSON = 0.55  # of the variance over the mean
+NEAR_HUNDRED = 90
+SHARE_NAMES = re.compile(r"percent|pct|%|proportion|share|cover\b", re.IGNORECASE)
 
 
 def better_scale(residuals: Residuals) -> tuple[str, str] | None:
@@ -43,36 +50,93 @@ def better_scale(residuals: Residuals) -> tuple[str, str] | None:
     return (response, with_response(formula, response)) if gains[best] > CLEAR_GAIN else None
 
 
+class Suspicion(NamedTuple):
+    """What a response that is fitted as Gaussian may really be."""
+
+    kind: str
+    limits: str  # in words: where its values cannot lie
+    impossible: float  # the share of the model's values that do
+    family: str | None  # to use instead, if it matters
+    response: str | None = None  # as that family takes it
+
+
 def family_choice(fit: GlmFit) -> Check | None:
-    """Of a count or a proportion that is fitted as Gaussian."""
-    design, name = fit.design, "family"
-    y, formula, response = design.y, design.formula, design.formula.response
-    plain = response.kind != "call" or response.calls("I")
-    if not fit.family.least_squares or not plain or formula.offsets or y.min() < 0:
+    """Of a rating, a share or a count that is fitted as Gaussian."""
+    formula, name = fit.design.formula, "family"
+    plain = formula.response.kind != "call" or formula.response.calls("I")
+    if not fit.family.least_squares or not plain or formula.offsets or fit.is_perfect:
         return None
-    spread, whole = np.sqrt(fit.dispersion / design.weights), not fractional(y).any()
-    if 0.5 < y.max() <= 1:  # smaller values are as likely to be concentrations
-        kind, limits = "proportion", "outside 0 to 1"
-        impossible = float((ndtr(-fit.fitted / spread) + ndtr((fit.fitted - 1) / spread)).mean())
-        strays = fit.fitted.min() < 0 or fit.fitted.max() > 1
-        misfits = impossible > IMPOSSIBLE_SHARES * (1 if strays else 2)
-        family = ("binomial" if whole else "quasibinomial") if misfits else None
-    elif whole and design.unequal_weights is None:
-        kind, limits = "count", "below zero"
-        impossible = float(ndtr(-fit.fitted / spread).mean())
-        family = _count_family(fit) if impossible > IMPOSSIBLE_COUNTS else None
-    else:
+    suspicions = [each for each in (_rating(fit), _share(fit)) if each]
+    if not any(each.family for each in suspicions):
+        suspicions = [*filter(None, [_count(fit)]), *suspicions]
+    if not suspicions:
         return None
-    findings = []
-    if family:
-        message = (
-            f"{response.label} looks like a {kind}, and the Gaussian model puts {impossible:.0%} "
-            f"of its values {limits}."
+    found, findings = next((each for each in suspicions if each.family), suspicions[0]), []
+    if found.family:
+        message = f"{formula.response.label} looks like a {found.kind}, and the Gaussian model "
+        message += (
+            f"puts {found.impossible:.0%} of its values {found.limits}."
+            if found.impossible >= IMPOSSIBLE_COUNTS
+            else "takes its steps to be equal."
         )
-        trials = ", with any numbers of trials as weights" * (family == "quasibinomial")
-        advice = f'Use the family "{family}"{trials}.'
-        findings.append(Finding(name, message, advice, str(formula), family))
-    return Check(name, "share of impossible values", impossible, findings=findings)
+        advice = f'Use the family "{found.family}".'
+        if found.family == "beta":
+            advice += ' If it is a share of counted trials, use "binomial", with cbind.'
+        attempt = with_response(formula, found.response or formula.response.label)
+        findings.append(Finding(name, message, advice, attempt, found.family))
+    return Check(name, "share of impossible values", found.impossible, findings=findings)
+
+
+def _beyond(fit: GlmFit, limit: float, side: int) -> float:
+    spread = np.sqrt(fit.dispersion / fit.design.weights)
+    return float(ndtr(side * (fit.fitted - limit) / spread).mean())
+
+
+def _rating(fit: GlmFit) -> Suspicion | None:
+    """A few whole steps. Unlike a count, it stops at a ceiling, or varies too little."""
+    y = fit.design.y
+    low, high = y.min(), y.max()
+    if fractional(y).any() or not 2 <= high - low <= RATING_STEPS or len(y) < RATING_ROWS:
+        return None
+    if low not in (0, 1, -high) or len(np.unique(y)) < high - low:
+        return None
+    at_ceiling = (y == high).sum() >= max(CEILING_ROWS, CEILING * len(y))
+    if low >= 0 and not (at_ceiling or fit.dispersion < UNDER_POISSON * y.mean()):
+        return None
+    impossible = _beyond(fit, low - 0.5, -1) + _beyond(fit, high + 0.5, 1)
+    matters = high - low < COARSE_STEPS or impossible > IMPOSSIBLE_COUNTS
+    limits = f"off its scale of {low:g} to {high:g}"
+    return Suspicion("rating", limits, impossible, "ordinal" if matters else None)
+
+
+def _share(fit: GlmFit) -> Suspicion | None:
+    """Values that stay far below the whole are as likely to be amounts, unless named as shares."""
+    y, node = fit.design.y, fit.design.formula.response
+    whole, named = 1 if y.max() <= 1 else 100, bool(SHARE_NAMES.search(node.label))
+    if y.min() < 0 or y.max() > whole or not (named or y.max() > whole / 2):
+        return None
+    below, above = _beyond(fit, 0, -1), _beyond(fit, whole, 1)
+    if whole > 1 and not (named or (y.max() > NEAR_HUNDRED and above > IMPOSSIBLE_COUNTS)):
+        return None
+    strays = fit.fitted.min() < 0 or fit.fitted.max() > whole
+    family = None
+    if below + above > IMPOSSIBLE_SHARES * (1 if strays else 2) / (1 + named):
+        family = "beta" if len(np.unique(y[(y > 0) & (y < whole)])) > 1 else "binomial"
+        if family == "beta" and fit.design.unequal_weights is not None:
+            family = "quasibinomial"  # which takes them as numbers of trials
+    kind, response = (
+        ("proportion", None) if whole == 1 else ("percentage", f"I({node.label} / 100)")
+    )
+    return Suspicion(kind, f"outside 0 to {whole}", below + above, family, response)
+
+
+def _count(fit: GlmFit) -> Suspicion | None:
+    y = fit.design.y
+    if y.min() < 0 or y.max() <= 1 or fractional(y).any() or fit.design.unequal_weights is not None:
+        return None
+    impossible = _beyond(fit, 0, -1)
+    family = _count_family(fit) if impossible > IMPOSSIBLE_COUNTS else None
+    return Suspicion("count", "below zero", impossible, family)
 
 
 def _count_family(fit: GlmFit) -> str | None:

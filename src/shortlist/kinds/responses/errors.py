@@ -1,0 +1,116 @@
+"""The errors of a fit, and its table of coefficients."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from shortlist.arrays import Floats
+from shortlist.core.uncertainty import Uncertainty, critical_value, two_sided_p
+from shortlist.inference.errors import LikelihoodErrors
+from shortlist.inference.profiling import one_sided_interval
+from shortlist.kinds.responses.bands import PartsBands
+from shortlist.kinds.responses.fit import PartsFit
+from shortlist.kinds.responses.numerics.descent import descend
+from shortlist.kinds.responses.numerics.estimate import Estimate
+from shortlist.runtime.lazy import lazy
+from shortlist.runtime.progress import progress
+
+ROUGHLY = 1e-7  # the gain at which a profile's refit stops
+
+
+@dataclass(eq=False)
+class PartsErrors(LikelihoodErrors[PartsFit]):
+    contradiction: str = ""  # how the rows clearly depart from the model's variance
+    informing: float = np.inf  # the rows from which a shape was estimated
+
+    def scores(self) -> Floats:
+        return self.fit.scores()
+
+    @property
+    def model_df(self) -> float:
+        return max(self.informing - self.fit.k, 1.0)
+
+    @property
+    def dispersion(self) -> float:
+        """Like a variance, a shape found by maximum likelihood understates the rows' noise."""
+        return 1 + self.fit.rank / (self.model_df + 1)
+
+    @property
+    def model_method(self) -> str:
+        return super().model_method + ", with Student's t" * bool(self.informing < np.inf)
+
+    @property
+    def departs(self) -> bool:
+        return bool(self.contradiction) or super().departs
+
+    @property
+    def lead(self) -> str:
+        reason = self.contradiction
+        return super().lead or (reason and f"{reason}, so the errors are robust ones (HC2).")
+
+    @lazy
+    def bands(self) -> PartsBands:
+        return bands_of(self.fit, self)
+
+    def table(self, level: float) -> pd.DataFrame:
+        """Wald's, but for coefficients without a finite estimate, which are profiled."""
+        fit, table = self.fit, super().table(level)
+        profiled = np.flatnonzero(~(fit.redundant | np.isfinite(fit.coefficients)))
+        if not len(profiled):
+            return table
+        columns, rise = (
+            ["statistic", "p_value", "conf_low", "conf_high"],
+            critical_value(level) ** 2,
+        )
+        values = np.array(table[columns])
+        with progress("Profiling", len(profiled)) as advance:
+            for place in profiled.tolist():
+                values[place] = 0.0, 1.0, -np.inf, np.inf
+                if not np.isnan(sign := np.sign(fit.coefficients[place])):
+                    profile = Profile(fit.estimate, len(fit.shapes) + place)
+                    root = sign * np.sqrt(profile.rise(0.0))
+                    bounds = one_sided_interval(profile.rise, float(rise), sign * profile.unit)
+                    values[place] = root, two_sided_p(root, np.inf), *bounds
+                advance(1)
+        return table.assign(**dict(zip(columns, values.T, strict=True)))
+
+
+def bands_of(fit: PartsFit, errors: Uncertainty) -> PartsBands:
+    """`fit` has the estimates, and `errors` their covariance."""
+    count, found, covariance = len(fit.shapes), fit.estimate, errors.covariance
+    scales = np.sqrt(np.maximum(np.diagonal(covariance), np.finfo(float).tiny))
+    values, vectors = np.linalg.eigh(covariance / scales / scales[:, None])
+    root = (scales[:, None] * vectors * np.sqrt(np.abs(values))).T[values > 0]
+    moves = np.vstack(
+        [np.pad(root, ((0, 0), (count, 0))), np.pad(fit.leeway.T, ((0, 0), (0, len(scales))))]
+    )
+    unknown = np.vstack([found.flat, found.standardised.unseen])
+    unknown[:, :count] -= unknown[:, count:] @ fit.predictor.drift.T
+    return PartsBands(fit.predictor, moves, unknown, float(errors.df.min(initial=np.inf)))
+
+
+class Profile:
+    """Twice the rise in the loss when one parameter is held fixed."""
+
+    def __init__(self, estimate: Estimate, place: int) -> None:
+        standardised = estimate.standardised
+        self.model, self.least = standardised.model, estimate.peak.at.loss
+        self.reading = standardised.transform[place]
+        self.free = np.linalg.qr(self.reading[:, None], mode="complete")[0][:, 1:]
+        # Thresholds move together, so that they stay in order.
+        move = self.reading * (np.arange(self.model.size) >= standardised.plain)
+        if self.model.level is not None:
+            move = move + self.model.level * (self.reading @ self.model.level)
+        move = move if move.any() else self.reading
+        self.move, self.last = move / (self.reading @ move), self.model.starts[0]
+        self.unit = 1 / float(np.abs(self.model.predictors(self.move)).max())
+
+    def rise(self, value: float) -> float:
+        starts = [
+            at + self.move * (value - self.reading @ at) for at in (self.last, *self.model.starts)
+        ]
+        start = min(starts, key=lambda point: self.model.at(point).loss)
+        peak = descend(self.model, start, self.free, ROUGHLY)
+        self.last = peak.point
+        return max(2 * (peak.at.loss - self.least), 0.0)

@@ -1,0 +1,125 @@
+"""Counts behind a hurdle: one part decides whether a row is zero, and the other how far above."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from shortlist.arrays import Flags, Floats
+from shortlist.core.diagnosis import Finding
+from shortlist.errors import counted
+from shortlist.families.binomial import logit
+from shortlist.kinds.responses.counts import (
+    Count,
+    clumped_count,
+    composed,
+    log_zero,
+    poisson_count,
+    theta_of,
+)
+from shortlist.kinds.responses.fit import PartsFit
+from shortlist.kinds.responses.numerics.estimate import SATURATED
+from shortlist.kinds.responses.numerics.model import Margin
+from shortlist.kinds.responses.numerics.rows import SHAPE, Sided, Sides
+from shortlist.kinds.responses.two_part import TwoPart
+from shortlist.rowwise import LN2, Values, exp, expm1_over_x, log_near, rowwise, where
+
+LEAST_THETA = 1e-6  # under it, the counts are at their limit: the logarithmic series
+LEAST_LOG_RATE = -200.0  # under it, the cube of a zero's odds overflows
+
+
+@rowwise
+def _truncated(y: Values, count: Count, none: Count, odds: Values) -> Sided:
+    """`none` is the count part's loss at 0."""
+    passing, against, spread, _, _, _ = logit(where(y > 0, 0.0, 1.0), odds, 0.0)
+    zero = where(none[0] < 200, exp(-none[0]), 0.0)
+    some = where(none[0] < LN2 / 2, none[0] * expm1_over_x(-none[0]), 1 - zero)
+    q = zero / some
+    cut = composed(log_near(some, -zero), q, -q * (1 + q), q * (1 + q) * (1 + 2 * q), none)
+    on = y > 0
+    cross, last = where(on, count[5] + cut[5], 0.0), where(on, count[6] + cut[6], 0.0)
+    return (
+        passing + where(on, count[0] + cut[0], 0.0),
+        where(on, -count[1] - cut[1], 0.0),
+        where(on, count[2] + cut[2], 0.0),
+        (against, where(on, -count[4] - cut[4], 0.0), 0.0),
+        where(on, count[3] + cut[3], 0.0),
+        (0.0, spread, cross, 0.0, last, 0.0, 0.0, 0.0, 0.0),
+    )
+
+
+@rowwise
+def hurdle_poisson(y: Values, eta: Values, sides: Sides) -> Sided:
+    eta = where(eta > LEAST_LOG_RATE, eta, LEAST_LOG_RATE)
+    return _truncated(y, poisson_count(y, eta), poisson_count(0.0, eta), sides[0])
+
+
+@rowwise
+def hurdle_negbin(y: Values, eta: Values, sides: Sides) -> Sided:
+    eta = where(eta > LEAST_LOG_RATE, eta, LEAST_LOG_RATE)
+    count, none = clumped_count(y, eta, sides[1]), clumped_count(0.0, eta, sides[1])
+    return _truncated(y, count, none, sides[0])
+
+
+@dataclass(frozen=True)
+class Hurdle(TwoPart):
+    prefix: ClassVar = "hurdle"
+    title: ClassVar = "Hurdle"
+    fitting: ClassVar = (
+        "The chance of a zero had a logit link, and other counts were zero-truncated."
+    )
+    zero_meaning: ClassVar = "a zero. The count part is that of counts whose zeros are cut off"
+
+    @property
+    def convex(self) -> bool:  # type: ignore[override]
+        return not self.clumped
+
+    @property
+    def row(self) -> Callable[..., Sided]:
+        return hurdle_negbin if self.clumped else hurdle_poisson
+
+    def zero_shares(self, seen: float) -> Sequence[float]:
+        return (seen,)
+
+    def factor(self, rate: Floats, theta: Floats | None) -> Floats:
+        return -1 / np.expm1(log_zero(rate, theta))
+
+    def counted_rows(self, y: Floats) -> Flags:
+        return y > 0
+
+    def margins(self, y: Floats, predictors: Floats, scores: Floats) -> Iterable[Margin]:
+        positive, ones = 1.0 * (y > 0), -1.0 * ((y == 1) & (np.abs(scores[0]) < SATURATED))
+        yield Margin({1: 1.0}, np.where(y > 0, -1.0, 1.0) * (np.abs(scores[1]) < SATURATED))
+        if not self.clumped:
+            yield Margin({0: positive}, ones)
+            return
+        # As θ falls to 0, only the mean over θ is left to tell, and log θ is −2 |shape|.
+        shape = float(predictors[SHAPE, 0])
+        side = float(np.sign(shape) * (theta_of(shape)[0] < LEAST_THETA))
+        yield Margin({0: positive, SHAPE: 2 * side * positive}, ones)
+        yield Margin({SHAPE: 1.0}, np.full(len(y), side))
+
+    def limit(self, fit: PartsFit, model: str, terms: str) -> Finding | None:
+        saturated = fit.estimate.saturated
+        if self.shape_values(fit.shapes).get("theta", 1.0) < LEAST_THETA:
+            message = (
+                f"In {model} the counts above zero are so clumped that θ runs to 0, and the count "
+                "part's level with it. Its effects and its predictions still hold."
+            )
+            return Finding("clumping", message, "Look for a term that explains the largest counts.")
+        if np.array_equal(saturated, fit.exact_rows):
+            return None
+        message = (
+            f"Separation in {model}: {counted(int(saturated.sum()), 'row')}, set apart by {terms}, "
+            "are always zero, never zero, or never above 1."
+        )
+        return Finding(
+            "separation", message, "Merge those levels, or drop the term from that part."
+        )
+
+    def equation(self, fit: PartsFit, linear: Callable[..., str]) -> list[str]:
+        *parts, mean = super().equation(fit, linear)
+        theta = self.shape_values(fit.shapes).get("theta")
+        none = f"(1 + exp(η) / {theta:.8g})^−{theta:.8g}" if theta else "exp(−exp(η))"
+        return [*parts, f"{mean} / (1 − {none})"]

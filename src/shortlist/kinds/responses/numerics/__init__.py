@@ -1,0 +1,1 @@
+"""A likelihood over several linear predictors: its maximum, and its subsets' maxima."""

@@ -1,0 +1,103 @@
+"""Counts with extra zeros: a row is zero for certain, or else a count that may be zero too."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import expit
+
+from shortlist.arrays import Floats
+from shortlist.core.diagnosis import Finding
+from shortlist.errors import counted
+from shortlist.families.binomial import logit
+from shortlist.kinds.responses.counts import Count, clumped_count, composed, poisson_count
+from shortlist.kinds.responses.fit import PartsFit
+from shortlist.kinds.responses.numerics.estimate import SATURATED
+from shortlist.kinds.responses.numerics.model import Margin
+from shortlist.kinds.responses.numerics.rows import SHAPE, Sided, Sides
+from shortlist.kinds.responses.two_part import TwoPart
+from shortlist.rowwise import Values, exp, log1p_fraction, rowwise, where
+
+NEGLIGIBLE = 1e-5  # a chance of an extra zero
+
+
+@rowwise
+def _inflated(y: Values, count: Count, odds: Values) -> Sided:
+    passing, against, spread, _, _, _ = logit(0.0, odds, 0.0)
+    z = where(y > 0, -1e3, odds + count[0])  # the log odds that this row is an extra zero
+    lesser = exp(-abs(z))
+    likely = 1 / (1 + lesser)
+    extra, rest = where(z > 0, likely, lesser * likely), where(z > 0, lesser * likely, likely)
+    doubt = where(y > 0, 0.0, extra * rest)
+    value = passing + where(z > 0, -odds, count[0]) - log1p_fraction(lesser)
+    certain = z > 100  # where `exp` stops short of 0, the count's slopes would still tell
+    rest, doubt = where(certain, 0.0, rest), where(certain, 0.0, doubt)
+    loss, a, aa, aaa, s, sa, ss = composed(value, rest, -doubt, doubt * (extra - rest), count)
+    cells = -doubt * count[1], spread - doubt, sa, -doubt * count[4], ss, 0.0, 0.0, 0.0, 0.0
+    return loss, -a, aa, (extra + against, -s, 0.0), aaa, cells
+
+
+@rowwise
+def inflated_poisson(y: Values, eta: Values, sides: Sides) -> Sided:
+    return _inflated(y, poisson_count(y, eta), sides[0])
+
+
+@rowwise
+def inflated_negbin(y: Values, eta: Values, sides: Sides) -> Sided:
+    return _inflated(y, clumped_count(y, eta, sides[1]), sides[0])
+
+
+@dataclass(frozen=True)
+class ZeroInflated(TwoPart):
+    prefix: ClassVar = "zi"
+    title: ClassVar = "Zero-inflated"
+    fitting: ClassVar = (
+        "The chance of an extra zero had a logit link. Each likelihood was maximised from more "
+        "than one start."
+    )
+    zero_meaning: ClassVar = "an extra zero, which the count part does not account for"
+
+    @property
+    def row(self) -> Callable[..., Sided]:
+        return inflated_negbin if self.clumped else inflated_poisson
+
+    def zero_shares(self, seen: float) -> Sequence[float]:
+        """Either part may explain the zeros, and each way may be a peak."""
+        return 0.9 * seen, 0.05 * seen
+
+    def factor(self, rate: Floats, theta: Floats | None) -> float:
+        return 1.0
+
+    def margins(self, y: Floats, predictors: Floats, scores: Floats) -> Iterable[Margin]:
+        eta, odds = predictors[:2]
+        certain = (y == 0) & (np.minimum(eta, -odds) < np.log(SATURATED))
+        yield Margin({0: 1.0}, -1.0 * certain)
+        yield Margin({1: 1.0}, np.where(expit(odds) < NEGLIGIBLE, -1.0, 1.0 * certain))
+        if self.clumped:
+            yield Margin({SHAPE: 1.0}, np.zeros(len(y)))
+
+    def limit(self, fit: PartsFit, model: str, terms: str) -> Finding | None:
+        none, formula = fit.distribution.predicted("zero")[0] < NEGLIGIBLE, fit.design.formula
+        if none.all():
+            message = (
+                f"The zero inflation runs to nothing in {model}: the count part accounts for all "
+                "the zeros, so the zero part has no finite estimate."
+            )
+            simpler = str(formula.first_part())
+            return Finding(
+                "zero inflation", message, f'Use the family "{self.base}".', simpler, self.base
+            )
+        if not (none := none & fit.estimate.saturated & ~fit.exact_rows).any():
+            return None
+        message = (
+            f"The zero inflation runs to nothing in {counted(int(none.sum()), 'row')} of {model}, "
+            f"which {terms} sets apart."
+        )
+        simpler = str(replace(formula.first_part(), two_part=True))
+        return Finding("zero inflation", message, "Use fewer terms in the zero part.", simpler)
+
+    def notes(self, fit: PartsFit, model: str) -> list[str]:
+        """Random effects can take the inflation's place, where the model without them has some."""
+        limit = None if fit.separation else self.limit(fit, model, "")
+        return [*super().notes(fit, model), *([f"{limit.message} {limit.advice}"] if limit else [])]

@@ -66,13 +66,15 @@ class SharedRows:
         notes: Sequence[str] = (),
         optional: Container[str] = (),
     ) -> "SharedRows":
+        found = {name: source.find(name) for name in columns} if source.titles else {}
+        titles = {name: source.titles[own] for name, own in found.items() if own in source.titles}
         columns = columns | weighting.role_columns(roles, source)
         offered = source.rows if chosen is None else int(chosen.sum())
         data, gaps = complete_rows(columns, source.rows, nodes, optional, chosen)
         shown = {weighting.key(role): name for role, name in roles.items()}
         gaps = {shown.get(name, name): count for name, count in gaps.items()}
         notes = [*notes, *note_lost_rows(len(data), offered, gaps)]
-        return cls(data, Origin(offered, gaps, roles), (*source.notes, *notes))
+        return cls(data, Origin(offered, gaps, roles, titles), (*source.notes, *notes))
 
     def weighted(
         self, reader: ResponseReader, formula: Formula, meant: weighting.Roles

@@ -12,6 +12,7 @@ from shortlist.data.columns import Labels
 from shortlist.design.encoding import Encoding, relearn
 from shortlist.design.formula import Formula
 from shortlist.design.layout import Layout
+from shortlist.design.naming import Naming
 from shortlist.design.nodes import Node
 from shortlist.design.ranges import Ranges
 from shortlist.design.response import Response, ResponseReader
@@ -28,6 +29,7 @@ class Origin:
     rows: int  # in the table, used or not
     gaps: dict[str, int]  # by column: the rows in which it is missing
     roles: Mapping[str, str] = field(default_factory=dict)  # by option: the column that it means
+    titles: Mapping[str, str] = field(default_factory=dict)  # the file's, of the columns in use
 
     @property
     def cluster(self) -> str | None:
@@ -57,6 +59,11 @@ class Design:
     @property
     def columns(self) -> tuple[str, ...]:
         return self.encoding.layout.columns
+
+    @property
+    def naming(self) -> Naming:
+        """With the labels that the file gave to the columns."""
+        return Naming(columns=tuple(self.data.whole)).with_labels(self.origin.titles)
 
     @property
     def owner(self) -> Ints:

@@ -68,6 +68,11 @@ class Layout:
         width = self.widths.get(label, 1)
         return [str(k + 1) for k in range(width)] if width > 1 else [""]
 
+    def cells(self, place: int) -> list[tuple[str, ...]]:
+        """For each of a term's columns, its variables' suffixes. The first changes fastest."""
+        nodes = reversed(self.formula.terms[place].variables)
+        return [cell[::-1] for cell in product(*(self.suffixes(place, n.label) for n in nodes))]
+
     def _width(self, place: int, term: Term) -> int:
         return math.prod(
             len(self.levels[label]) - self.first_level(place, label)
@@ -92,12 +97,12 @@ class Layout:
 
     @lazy
     def columns(self) -> tuple[str, ...]:
-        """The coefficients' names. In an interaction, the first variable changes fastest."""
+        """The coefficients' names."""
         names = [INTERCEPT] * self.formula.intercept
         for place, term in enumerate(self.formula.terms):
-            labels = [node.label for node in reversed(term.variables)]
-            parts = ([label + end for end in self.suffixes(place, label)] for label in labels)
-            names += (in_part(":".join(reversed(chosen)), term.part) for chosen in product(*parts))
+            for cell in self.cells(place):
+                pieces = (node.label + end for node, end in zip(term.variables, cell, strict=True))
+                names.append(in_part(":".join(pieces), term.part))
         return tuple(names)
 
     @lazy

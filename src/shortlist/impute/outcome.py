@@ -83,7 +83,9 @@ def model_lines(features: Features, involved: Collection[str]) -> Ints:
     blocks = [block for block in features.blocks.values() if block.in_model]
     needed = features.lines_of(block for block in blocks if block.reads & set(involved))
     others = np.setdiff1d(features.lines_of(blocks), needed)
-    strength = np.abs(features.table[others] @ features.table[features.response].T).max(1, initial=0)
+    strength = np.abs(features.table[others] @ features.table[features.response].T).max(
+        1, initial=0
+    )
     most = min(MOST_LINES, len(features.data) // ROWS_PER_COLUMN)
     return np.r_[0, needed, others[np.argsort(-strength, kind="stable")]][: max(most, 1)]
 

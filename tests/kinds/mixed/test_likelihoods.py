@@ -147,3 +147,13 @@ def test_groups_that_differ_far_more_than_rows_are_fitted():
     assert model.tidy().estimate[1] == pytest.approx(within.tidy().estimate[1], rel=1e-4)
     best = sl.search("y ~ x1 + x2 + (1 | g)", table).table().set_index("terms")
     assert best.loglik["x1"] == pytest.approx(model.glance().loglik[0], abs=1e-5)
+
+
+def test_huge_counts_keep_their_errors():
+    # Each group's level is then known, and the levels are a normal sample.
+    table, rng = full.study(2, rows=120, groups=9)
+    table["y"] = rng.poisson(np.exp(14 + rng.normal(size=9)[table.g] + 0.1 * table.x1))
+    levels = sl.fit("y ~ 0 + factor(g) + x1", table, "poisson").fit.solution[:9]
+    model = sl.fit("y ~ x1 + (1 | g)", table, "poisson", robust=False)
+    assert model.fit.converged
+    assert_allclose(model.tidy().iloc[0, 1:3].tolist(), [levels.mean(), levels.std() / 3], 1e-4)

@@ -61,10 +61,14 @@ class MixedErrors(Uncertainty):
 
     @lazy
     def _allowed_slopes(self) -> list[Slope]:
-        if not self.adapts or self._clusters is not None:
+        if self._clusters is not None:
             return []
-        clear = (s for s in self.slopes if s.p_value < CLEAR_P and s.ratio > CLEAR_RATIO)
-        return [slope for slope in self.slopes if slope.ratio > 1] if self.robust else list(clear)
+        return [s for s in self.slopes if s.ratio > 1] if self.robust else self._clear_slopes
+
+    @lazy
+    def _clear_slopes(self) -> list[Slope]:
+        slopes = self.slopes if self.adapts else []
+        return [s for s in slopes if s.p_value < CLEAR_P and s.ratio > CLEAR_RATIO]
 
     @lazy
     def _clusters(self) -> tuple[Ints, str] | None:
@@ -199,7 +203,7 @@ class MixedErrors(Uncertainty):
 
     @property
     def departs(self) -> bool:
-        return bool(self.unequal or self._allowed_slopes or super().departs)
+        return bool(self.unequal or self._clear_slopes or super().departs)
 
     @property
     def method(self) -> str:
@@ -217,16 +221,15 @@ class MixedErrors(Uncertainty):
         if self.fit.design.clusters is not None:
             return f"The errors allow for the clusters of {self.fit.design.origin.cluster}."
         reasons = [self.unequal.reason] if self.unequal else []
-        if not self.robust:
-            reasons += [self.about(slopes) for slopes in self._by_grouping()]
+        reasons += [self.about(slopes) for slopes in self._by_grouping()]
         if not reasons:
             return ""
         said = ", and ".join(reasons)
         return f"{said[0].upper()}{said[1:]}, so the errors are widened to match."
 
     def _by_grouping(self) -> list[list[Slope]]:
-        groupings = sorted({slope.grouping for slope in self._allowed_slopes})
-        return [[s for s in self._allowed_slopes if s.grouping == own] for own in groupings]
+        groupings = sorted({slope.grouping for slope in self._clear_slopes})
+        return [[s for s in self._clear_slopes if s.grouping == own] for own in groupings]
 
     def about(self, slopes: list[Slope]) -> str:
         terms = list(dict.fromkeys(self.fit.design.terms[slope.term] for slope in slopes))

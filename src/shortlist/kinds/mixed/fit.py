@@ -11,7 +11,7 @@ from shortlist.core.fit import Fit
 from shortlist.core.kind import fit_design
 from shortlist.core.parameters import Parameters
 from shortlist.design.design import Design
-from shortlist.kinds.mixed.groups import groupings_of, training_groups
+from shortlist.kinds.mixed.groups import check_varies_within, groupings_of, training_groups
 from shortlist.kinds.mixed.numerics.descent import Function, Minimum
 from shortlist.kinds.mixed.numerics.effects import Structure
 from shortlist.kinds.mixed.predictor import Curve, MixedPredictor
@@ -34,6 +34,8 @@ def random_part_of(design: Design, unit: float = 1.0) -> tuple[RandomPart, Struc
     """`unit` is a usual size for an effect on the main predictor."""
     terms, blocks = groupings_of(design.formula), design.formula.random
     labels = [training_groups(design, term) for term in terms]
+    for term, own in zip(terms, labels, strict=True):
+        check_varies_within(design, term, own)
     encodings, columns = zip(*(block_columns(design, block) for block in blocks), strict=True)
     transform, widths = orthonormalising(list(columns), unit), [z.shape[1] for z in columns]
     keys = [term.key for term in terms]

@@ -89,6 +89,17 @@ def check_groupings(formula: Formula, data: Columns, own_scale: bool) -> None:
     _check_identified(patterns)
 
 
+def check_varies_within(design: Design, grouping: Term, labels: Labels) -> None:
+    one = np.empty(len(labels.levels))
+    one[labels.codes] = design.y
+    if 2 * len(one) <= design.n and (one[labels.codes] == design.y).all():
+        raise ShortlistError(
+            f"{design.formula.response.label} never varies within a group of {grouping.label}, so "
+            "the groups' effects would explain it all. If it is measured once for each group, keep "
+            "one row for each and leave those random effects out."
+        )
+
+
 def spelled(block: Block) -> str:
     effects = ["0"] * (not block.intercept) + [term.label for term in block.terms]
     return f"({' + '.join(effects) or '1'} | {block.group.label})"

@@ -21,6 +21,7 @@ from shortlist.kinds.mixed.working import Working
 from shortlist.runtime.lazy import lazy
 
 FLAT = 1e-9  # the least curvature that is believed
+RUNAWAY = 1e3  # of θ
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -138,9 +139,13 @@ class LaplaceFit(MixedFit):
     @lazy
     def restricted(self) -> Minimum:
         function = self._function(np.eye(len(self.structure.z)), restricted=True)
-        return minimise(function, [self.found.point], self.found.hessian)
+        found = minimise(function, [self.found.point], self.found.hessian)
+        # Where the groups hardly vary within, the restricted likelihood can rise without end.
+        bounded = np.abs(found.point[: len(self.theta)]).max() < RUNAWAY
+        return found if found.converged and bounded else self.found
 
     def surface(self, turn: Floats, restricted: bool) -> Surface:
+        restricted = restricted and self.restricted is not self.found
         point, count = (self.restricted if restricted else self.found).point, len(self.theta)
         point = np.r_[self.structure.turned_theta(turn, point[:count]), point[count:]]
         return Surface(self._function(turn, restricted), point, 1.0)

@@ -46,8 +46,7 @@ class LinearFit(MixedFit):
             groups = listing(grouping.label for grouping in random.groupings)
             raise ShortlistError(
                 f"The terms and the groups of {groups} give {design.formula.response.label} "
-                "exactly, which leaves no residual variance. If it is measured once for each "
-                "group, keep one row for each and leave the random effects out."
+                "exactly, which leaves no residual variance. Check that no term is made from it."
             )
         return cls(
             design=design,

@@ -20,6 +20,8 @@ def variance_table(fit: MixedFit, level: float | None, restricted: bool) -> pd.D
     random, block = fit.random, fit.structure.block
     covariance = random.covariance(fit.triangle)
     sds = np.sqrt(np.diagonal(covariance))
+    if fit.separation and fit.separation.rows.all():  # no row is left to tell of them
+        sds = sds * np.nan
     table = pd.DataFrame({"group": random.groups, "term": random.names, "sd": sds})
     if fit.working.own_scale:
         table.loc[len(table)] = [RESIDUAL, "", fit.sd]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from shortlist.design.formula import INTERCEPT
 from shortlist.errors import listing
 from shortlist.kinds.mixed.fit import MixedFit
 
@@ -10,8 +11,8 @@ SINGULAR = 1e-4  # of a block's largest standard deviation
 
 TESTS = "Each row tests the model against itself without that random effect."
 GROUPS = (
-    "Each panel is one group. Its fit lies between its own rows and the typical group's fit, and "
-    "nearer the rows the more there are."
+    "A group's fit lies between its own rows and the fit for a typical group with the same terms. "
+    "The more rows it has, the nearer it lies to them."
 )
 EFFECTS = (
     "How far each group lies from the typical one, on the scale of the coefficients. The model "
@@ -60,7 +61,7 @@ def notes(fit: MixedFit, model: str) -> list[str]:
         group, names = random.groups[entries[0]], [random.names[entry] for entry in entries]
         values = np.linalg.svd(fit.triangle[np.ix_(entries, entries)], compute_uv=False)
         if not sds[entries].any():
-            what = listing(n if n != "(Intercept)" else "the intercept" for n in names)
+            what = listing(n if n != INTERCEPT else "the intercept" for n in names)
             said.append(
                 f"In {model} the variance of {what} among the groups of {group} is estimated as "
                 "zero: they differ no more than chance would make them. The fit stands as it is."
@@ -83,9 +84,7 @@ def notes(fit: MixedFit, model: str) -> list[str]:
 def effects_in_equation(fit: MixedFit) -> tuple[str, str]:
     """What the linear predictor gains, and a line that explains it."""
     pairs = zip(fit.random.groups, fit.random.names, strict=True)
-    parts = [
-        f"b[{g}]" if name == "(Intercept)" else f"b[{g}, {name}] × {name}" for g, name in pairs
-    ]
+    parts = [f"b[{g}]" if name == INTERCEPT else f"b[{g}, {name}] × {name}" for g, name in pairs]
     typical = "0 gives a typical group"
     return "".join(
         f"\n    + {part}" for part in parts

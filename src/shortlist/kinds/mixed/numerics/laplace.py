@@ -47,7 +47,8 @@ from shortlist.kinds.mixed.numerics.sparse import Factor, backward, forward, inv
 from shortlist.rowwise import Derivatives, Values
 
 SIDES, MAIN, UNFED = 3, 0, -1
-SETTLED, MODE_STEPS, LONGEST_STEP, NOISE = 1e-10, 200, 4.0, 1e-11  # of Newton's method on u
+# Of Newton's method on u. A short step is taken on trust, since rounding may hide its gain.
+SETTLED, SHORT_STEP, LONGEST_STEP, MODE_STEPS = 1e-9, 1e-5, 4.0, 200
 SIDE_WIDTH = 1e-4  # of differences in a side predictor
 
 Sides = tuple[Values, Values, Values]
@@ -146,18 +147,19 @@ def _find_modes(e: Effects, factor: Factor, d: Rows) -> float:
     """Returns u'u / 2 + log|H| / 2 at the mode, and the rows' loss there without its remainder."""
     table, count, size = d.table, d.table.shape[1], d.by_effect.shape[1]
     u, step, fixed, safe = d.by_effect[0], d.by_effect[1], d.by_row[0], d.by_row[1]
-    last, d.whole[0] = np.inf, 0.0
+    last, longest, d.whole[0] = np.inf, np.inf, 0.0
     for _ in range(MODE_STEPS):
         copy(table[ETA], fixed, count)
         spread(e, u, 1.0, table[ETA])
         prior = dot_over_rows(u, u) / 2
         value = run_pass(d.address, table, 0, count, d.whole) + prior
-        if not (value < np.inf and value <= last + NOISE * (count + abs(last))):
+        if not (value < np.inf and (value <= last or longest < SHORT_STEP)):
             if last == np.inf and prior == 0:
                 break
             for j in range(size):
                 step[j] = step[j] / 2 if last < np.inf else u[j]
                 u[j] -= step[j]
+            longest /= 2
             continue
         last, log_determinant = value, precision(e, factor, table[CURVATURE])
         if np.isnan(log_determinant):  # the loss is not convex here
@@ -171,7 +173,13 @@ def _find_modes(e: Effects, factor: Factor, d: Rows) -> float:
         longest = 0.0
         for j in range(size):
             longest = max(longest, abs(step[j]))
-        if longest < SETTLED:
+        if longest < SETTLED:  # times large counts, even this step would show in the scores
+            fill(safe, 0.0, count)
+            spread(e, step, 1.0, safe)
+            add_multiple(u, 1.0, step, size)
+            for i in range(count):
+                table[ETA, i] += safe[i]
+                table[SCORE, i] -= table[CURVATURE, i] * safe[i]
             return value + log_determinant / 2
         for j in range(size):
             step[j] *= min(1.0, LONGEST_STEP / longest)

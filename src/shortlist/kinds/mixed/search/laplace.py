@@ -125,7 +125,9 @@ class LaplaceFitter(LocalFitter):
     def descend(self, inside: Flags, starts: Floats, extras: Floats, accuracy: Accuracy) -> Fits:
         newton, count = self._newton, len(self.folded)
         shift = newton.shift[count:, count:]
-        given = np.where(np.isnan(extras) & ~np.isnan(starts[:, :1]), self._recent, extras)
+        given = np.where(
+            np.isnan(extras) & ~np.isnan(starts).any(axis=1)[:, None], self._recent, extras
+        )
         starts = starts.copy()
         starts[:, : len(shift)] -= starts @ shift.T
         fits = newton.fit(inside, np.hstack([given, starts]), accuracy)

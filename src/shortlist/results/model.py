@@ -116,7 +116,11 @@ class Model(Fitted, Explains):
     @property
     def notes(self) -> list[str]:
         notes = [*design_notes(self.design), *fit_notes(self.fit), *self.uncertainty.notes]
-        if self.uncertainty.departs and not self.design.sampling.is_complex:
+        if (
+            self.uncertainty.lead
+            and self.uncertainty.departs
+            and not self.design.sampling.is_complex
+        ):
             notes.insert(0, self.uncertainty.lead)
         if self.errors.robust is False and not self.uncertainty.departs:
             usual = kind_of(self.design).uncertainty(self.fit, None, searched=False)

@@ -9,7 +9,8 @@ import shortlist as sl
 from benchmarks.measuring import heading, row, simulate
 from benchmarks.reach import CASES, attempt
 
-SIMULATIONS = 400
+SIMULATIONS, VALIDATIONS = 400, 100
+VALIDATED = ["concordance", "auc", "brier", "calibration_slope"]
 EFFECTS = np.array([0.5, -0.3, 0.3, 0.0])
 NAMES = [f"x{j}" for j in range(len(EFFECTS))]
 TERMS = " + ".join(NAMES)
@@ -98,6 +99,23 @@ def one_simulation(design, rng):
     return [*covered, bounds.conf_low <= risk <= bounds.conf_high]
 
 
+def one_validation(rng):
+    """Whether each cross-validated interval holds what the model earns on 20,000 new rows."""
+    model, new = sl.fit(FORMULA, plain(rng)[1]), cohort(rng, rng.standard_normal((20_000, 4)))
+    found, truth = (
+        sl.cross_validate(model, **rows, horizon=HORIZON, jobs=1).tidy().set_index("metric")
+        for rows in ({}, {"test": new})
+    )
+    return ((found.conf_low <= truth.estimate) & (truth.estimate <= found.conf_high))[VALIDATED]
+
+
+def validation():
+    rng = np.random.default_rng(0)
+    shares = pd.DataFrame([one_validation(rng) for _ in range(VALIDATIONS)]).mean()
+    heading("95% cross-validated intervals", *VALIDATED)
+    row("200 rows", *(f"{share:.1%}" for share in shares))
+
+
 def main():
     formula = "Surv(y, dead) ~ ."
     attempt(timed_table(16, 0.5, "sparse"), formula)  # compiles
@@ -120,6 +138,8 @@ def main():
             f"{risk:.1%}" if risk >= 0 else "",
         )
         missed |= not TARGET[0] <= effects.mean() <= TARGET[1]
+    print()
+    validation()
     return missed
 
 

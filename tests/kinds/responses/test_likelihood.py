@@ -54,7 +54,7 @@ def test_the_likelihood_and_its_derivatives_equal_the_definition(response, optio
 def test_a_search_varies_both_parts_and_equals_brute_force(family):
     models = sl.search("count ~ x + z", DATA, family, criterion="aic")
     assert sorted(models.importance().term) == ["x", "z", "zero(x)", "zero(z)"]
-    assert models.exact
+    assert models.exact == (family == "hurdle_poisson")
     shape, y = [0.5] * ("negbin" in family), DATA["count"].to_numpy()
     for row in models.table().iloc[[0, 7, 15]].itertuples():
         held = [term in row.terms.split(" + ") for term in ("x", "z", "zero(x)", "zero(z)")]
@@ -128,8 +128,8 @@ def test_inflation_that_runs_to_nothing_is_stated(family):
     assert (advice.formula, advice.family) == ("y ~ x", family.removeprefix("zi_"))
     assert np.isfinite(model.predict(interval="confidence").to_numpy()).all()
     models = sl.search("y ~ x", few_zeros(), family)
-    assert not models.exact
-    assert "not proven" in " ".join(models.notes)
+    assert "not proven" in models.render()
+    assert (models.table().loglik >= plain.glance().loglik[0] - 1e-4).sum() >= 2
 
 
 def test_counts_at_the_logarithmic_limit_keep_their_effects_and_means():

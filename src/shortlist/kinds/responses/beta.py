@@ -34,7 +34,7 @@ from shortlist.kinds.responses.added import added_test, new_columns
 from shortlist.kinds.responses.fit import PartsFit
 from shortlist.kinds.responses.kind import PartsKind
 from shortlist.kinds.responses.law import Distribution, Linear, level_start
-from shortlist.kinds.responses.numerics.model import Margin, Model, Part
+from shortlist.kinds.responses.numerics.model import Margin, Model, Part, Peaks
 from shortlist.kinds.responses.numerics.rows import Sided, SidedRows, Sides
 from shortlist.kinds.responses.thresholds import FAR, between, logistic, threshold_margins
 from shortlist.options import PredictOptions
@@ -171,6 +171,10 @@ class Beta(PartsKind):
     @property
     def shape_count(self) -> int:
         return 1
+
+    @property
+    def peaks(self) -> Peaks:
+        return Peaks.ONE_IN_PRACTICE
 
     @property
     def _thresholds(self) -> tuple[str, ...]:

@@ -20,7 +20,7 @@ from shortlist.kinds.responses.counts import (
 )
 from shortlist.kinds.responses.fit import PartsFit
 from shortlist.kinds.responses.numerics.estimate import SATURATED
-from shortlist.kinds.responses.numerics.model import Margin
+from shortlist.kinds.responses.numerics.model import Margin, Peaks
 from shortlist.kinds.responses.numerics.rows import SHAPE, Sided, Sides
 from shortlist.kinds.responses.two_part import TwoPart
 from shortlist.rowwise import LN2, Values, exp, expm1_over_x, log_near, rowwise, where
@@ -72,8 +72,8 @@ class Hurdle(TwoPart):
     zero_meaning: ClassVar = "a zero. The count part is that of counts whose zeros are cut off"
 
     @property
-    def convex(self) -> bool:  # type: ignore[override]
-        return not self.clumped
+    def peaks(self) -> Peaks:
+        return Peaks.SEVERAL if self.clumped else Peaks.ONE
 
     @property
     def row(self) -> Callable[..., Sided]:

@@ -23,6 +23,7 @@ from shortlist.kinds.responses import diagnosis, residuals
 from shortlist.kinds.responses.errors import PartsErrors
 from shortlist.kinds.responses.fit import PartsFit, predictor_at
 from shortlist.kinds.responses.law import Law
+from shortlist.kinds.responses.numerics.model import Peaks
 from shortlist.kinds.responses.predictor import PartsPredictor
 
 MOST_ENUMERATED = 2**16
@@ -36,7 +37,6 @@ RESIDUALS = (
 @dataclass(frozen=True)
 class PartsKind(Law, Kind[PartsFit]):
     links: ClassVar[tuple[str, ...]] = ("logit",)  # the first is the usual one
-    convex: ClassVar[bool] = False  # whether every fit is sure to be the highest peak
     folded: ClassVar[bool] = False  # whether a shape's sign has no effect
 
     @classmethod
@@ -70,6 +70,10 @@ class PartsKind(Law, Kind[PartsFit]):
     def latent_variance(self) -> float:
         """Of that noise, on the scale of the main part, if it has one there."""
         return np.nan
+
+    @property
+    def peaks(self) -> Peaks:
+        return Peaks.ONE
 
     def shape_values(self, shapes: Floats) -> dict[str, float]:
         """For `glance`."""
@@ -124,12 +128,12 @@ class PartsKind(Law, Kind[PartsFit]):
         return LossScale(n=design.observations, base=base, extra=self.shape_count)
 
     def searcher(self, design: Design, space: Space, c_hat: float) -> Searcher:
-        from shortlist.kinds.responses.numerics.engine import PartsEngine
         from shortlist.kinds.responses.numerics.fitter import PartsFitter
+        from shortlist.subsets.engine import SubsetEngine
 
         law = self.for_rows(design)
-        fitter = PartsFitter(law.model(design), law.margins, space.owner, self.convex)
-        return Searcher(PartsEngine(fitter, space, c_hat), MOST_ENUMERATED)
+        fitter = PartsFitter(law.model(design), law.margins, space.owner, self.peaks)
+        return Searcher(SubsetEngine(fitter, space, c_hat), MOST_ENUMERATED)
 
     def uncertainty(self, fit: PartsFit, robust: bool | None, searched: bool) -> PartsErrors:
         """By default, classical unless the data clearly contradict the model's variance."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -73,8 +72,6 @@ def levels_of(node: Node, labels: Labels, family: str) -> tuple[str, ...]:
 @dataclass(frozen=True)
 class LevelKind(PartsKind):
     levels: tuple[str, ...]
-
-    convex: ClassVar = True
 
     @property
     def outcomes(self) -> tuple[str, ...]:

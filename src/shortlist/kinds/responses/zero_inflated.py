@@ -14,7 +14,7 @@ from shortlist.families.binomial import logit
 from shortlist.kinds.responses.counts import Count, clumped_count, composed, poisson_count
 from shortlist.kinds.responses.fit import PartsFit
 from shortlist.kinds.responses.numerics.estimate import SATURATED
-from shortlist.kinds.responses.numerics.model import Margin
+from shortlist.kinds.responses.numerics.model import Margin, Peaks
 from shortlist.kinds.responses.numerics.rows import SHAPE, Sided, Sides
 from shortlist.kinds.responses.two_part import TwoPart
 from shortlist.rowwise import Values, exp, log1p_fraction, rowwise, where
@@ -57,6 +57,10 @@ class ZeroInflated(TwoPart):
         "than one start."
     )
     zero_meaning: ClassVar = "an extra zero, which the count part does not account for"
+
+    @property
+    def peaks(self) -> Peaks:
+        return Peaks.SEVERAL
 
     @property
     def row(self) -> Callable[..., Sided]:

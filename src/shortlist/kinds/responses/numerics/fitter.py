@@ -13,7 +13,7 @@ from shortlist.kernels.newton import NewtonFitter, objective
 from shortlist.kernels.subsets import BASE, CONVERGED, NOT_CONVERGED, SEPARATED
 from shortlist.kinds.responses.numerics.descent import SAME_PEAK
 from shortlist.kinds.responses.numerics.estimate import Margins, estimate, triangle_of
-from shortlist.kinds.responses.numerics.model import Model
+from shortlist.kinds.responses.numerics.model import Model, Peaks
 from shortlist.kinds.responses.numerics.passes import BLOCK, Lines, compiled, submodel_loss
 from shortlist.kinds.responses.numerics.rows import line_count
 from shortlist.runtime.lazy import lazy
@@ -82,14 +82,20 @@ def _level(model: Model, k: int, base: int) -> Floats:
 class PartsFitter(Fitter):
     """A model that the compiled steps cannot settle is fitted again, as a single model is."""
 
-    def __init__(self, model: Model, margins: Margins, owner: Ints, convex: bool) -> None:
+    def __init__(self, model: Model, margins: Margins, owner: Ints, peaks: Peaks) -> None:
         super().__init__(owner, len(model.y))
-        self.model, self.margins, self.global_optima = model, margins, convex
+        self.model, self.margins, self.peaks = model, margins, peaks
+        self.global_optima = peaks is Peaks.ONE
         self._warm = Centred(model, np.r_[np.full(model.shapes, BASE), owner])
         self._cold = self._warm.fork()  # so that restarts leave the chain of warm starts alone
         self.usable = self._warm.usable[model.shapes :]
 
+    @property
+    def several_peaks(self) -> bool:
+        return self.peaks is Peaks.SEVERAL
+
     def fork(self) -> Self:
+        _ = self.is_ambiguous  # worked out once, for all forks
         other = copy.copy(self)
         other._warm, other._cold = self._warm.fork(), self._cold.fork()
         return other

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,12 @@ from shortlist.rowwise import Values
 from shortlist.runtime.progress import checkpoint
 
 BLOCK_CELLS, LEAST_BLOCK = 2**18, 512
+
+
+class Peaks(Enum):
+    ONE = auto()  # the loss is convex
+    ONE_IN_PRACTICE = auto()  # a fit is trusted, but no bound is drawn from it as a proof
+    SEVERAL = auto()
 
 
 class Part(NamedTuple):

@@ -20,6 +20,10 @@ class Description:
     relative: bool = False  # they are ratios to the average row, and not on the response's scale
     fitting: str = ""  # for a paper's methods: sentences on how it is fitted, unless plainly by ML
     reading: str = ""  # how to read the coefficients, where their scale does not say it all
+    part_ratios: tuple[tuple[str, str], ...] = ()  # what `ratio` is called in each part
+
+    def ratio_in(self, part: str | None) -> str | None:
+        return dict(self.part_ratios).get(part or "", self.ratio)
 
 
 class Observed(NamedTuple):

@@ -43,7 +43,7 @@ def negbin(y: Values, eta: Values, theta: float) -> Derivatives:
 
 
 @rowwise
-def _stirling(z: Values) -> tuple[Values, Values, Values]:
+def stirling_series(z: Values) -> tuple[Values, Values, Values]:
     """What log Γ(z) adds to Stirling's formula, and its two derivatives."""
     r = 1 / z
     s = r * r
@@ -65,7 +65,7 @@ def rising(y: Values, theta: float) -> tuple[Values, Values, Values]:
         second += above * above - below * below
         z += 1.0
     growth, share = np.log1p(y / z), y / (y + z)
-    high, low = _stirling(y + z), _stirling(z)
+    high, low = stirling_series(y + z), stirling_series(z)
     value = (y + z - 0.5) * growth - y + high[0] - low[0]
     value += y * np.log(z / theta) + np.log(product)
     first += growth + 0.5 * share / z + high[1] - low[1]

@@ -133,8 +133,7 @@ class Findings:
 
     def _size(self, parameter: int) -> str:
         row, about, change = self.table.iloc[parameter], self.description, self._change(parameter)
-        if self.parameters.parts:
-            change += f" ({self.parameters.parts[parameter]})"
+        part = self.parameters.parts[parameter] if self.parameters.parts else None
         values = row.estimate, row.conf_low, row.conf_high
         if lower := not about.ratio and row.conf_high < 0:
             values = -row.estimate, -row.conf_high, -row.conf_low
@@ -142,7 +141,7 @@ class Findings:
         kind = "approximate " * bool(self.whole.debiased)
         bounds = f"({kind}{percent(self.models.level)} interval {low} to {high})"
         if about.ratio:
-            return f"{change}, the {about.ratio} is {estimate} {bounds}."
+            return f"{change}, the {about.ratio_in(part)} is {estimate} {bounds}."
         mean = f"the {about.scale} of {about.mean}" if about.scale else about.mean
         if lower or row.conf_low > 0:
             return f"{change}, {mean} is {estimate} {'lower' if lower else 'higher'} {bounds}."

@@ -222,8 +222,8 @@ def effects_table(models: "ModelSet", table: pd.DataFrame) -> Table:
         )
     if "averaged" in table and models.candidates.criterion.penalty:
         sentences.append("Averaged is the mean over all models by weight.")
-    if scale := described(models.design).scale:
-        sentences.append(f"Effects are on the {scale} scale.")
+    if (about := described(models.design)).scale:
+        sentences.append(about.reading or f"Effects are on the {about.scale} scale.")
     shown = [name for name in table.dropna(axis=1, how="all") if whole.intervals or name != "clear"]
     table, rows = _shortened(models, table)
     return Table("effects", "Effects", table, " ".join(sentences), {}, rows, shown)

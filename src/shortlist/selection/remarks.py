@@ -146,9 +146,14 @@ def _comparison_notes(comparison: Comparison) -> list[str]:
         if not comparison.is_on_scale(f)
     ]
     if apart:
+        lead = (
+            "the best model's"
+            if comparison.is_on_scale(comparison.fits[0])
+            else "the global model's"
+        )
         notes.append(
-            f"The effects are on the best model's scale. Averaged ones leave out {listing(apart)}, "
-            "on another scale; averaged predictions include every model."
+            f"The effects are on {lead} scale. Averaged ones leave out {listing(apart)}, on "
+            "another scale; averaged predictions include every model."
         )
     response = comparison.design.formula.response.label
     if any(fit.design.formula.response.label != response for fit in comparison.fits):

@@ -26,7 +26,7 @@ from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 from shortlist.families.binomial import LOG_ROOT_TWO_PI
 from shortlist.families.family import Fault
-from shortlist.families.negbin import _stirling
+from shortlist.families.negbin import stirling_series
 from shortlist.inference.metrics import AMOUNTS
 from shortlist.kinds.glm.overdispersion import CLEAR_P
 from shortlist.kinds.glm.reading import checked_numbers
@@ -56,7 +56,7 @@ def _log_gamma(z: Values) -> tuple[Values, Values, Values, Values]:
         product, first = product * (z + k), first + r
         second, third = second + r * r, third + r * r * r
     w = z + SHIFT
-    log, r, series = log_near(w, w - 1), 1 / w, _stirling(w)
+    log, r, series = log_near(w, w - 1), 1 / w, stirling_series(w)
     return (
         (w - 0.5) * log - w + LOG_ROOT_TWO_PI + series[0] - log_near(product, product - 1),
         log - 0.5 * r + series[1] - first,
@@ -266,7 +266,8 @@ class Beta(PartsKind):
         if self._thresholds:
             title = "Ordered beta model (logit link)"
             reading = (
-                "The coefficients act on the shares between 0 and 1, and through the thresholds on "
+                "Effects are on the logit scale. They act on the shares between 0 and 1, "
+                "and through the thresholds on "
                 "the chance of an exact 0 or 1."
             )
         return Description(title, label, "logit", "odds ratio", f"mean {label}", reading=reading)

@@ -69,7 +69,8 @@ class Hurdle(TwoPart):
     fitting: ClassVar = (
         "The chance of a zero had a logit link, and other counts were zero-truncated."
     )
-    zero_meaning: ClassVar = "a zero. The count part is that of counts whose zeros are cut off"
+    zero_meaning: ClassVar = "a zero"
+    count_meaning: ClassVar = "The mean is that of counts before their zeros are cut off."
 
     @property
     def peaks(self) -> Peaks:

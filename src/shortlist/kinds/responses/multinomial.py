@@ -141,6 +141,9 @@ class Multinomial(LevelKind):
 
     def describe(self, design: Design) -> Description:
         predicted = f"chance of each level of {design.formula.response.label}"
+        ratios = tuple(
+            (own, f"odds ratio of {own} against {self.levels[0]}") for own in self.levels
+        )
         reading = f'Each part gives the log odds of its level against "{self.levels[0]}".'
         return Description(
             "Multinomial model",
@@ -149,6 +152,7 @@ class Multinomial(LevelKind):
             "odds ratio",
             f"the {predicted}",
             reading=reading,
+            part_ratios=ratios,
         )
 
     def data_pictures(self, design: Design, first: Sequence[str]) -> list[Picture]:

@@ -53,6 +53,7 @@ class TwoPart(PartsKind):
     prefix: ClassVar[str]
     title: ClassVar[str]
     fitting: ClassVar[str]
+    count_meaning: ClassVar[str]
     zero_meaning: ClassVar[str]  # what the zero part gives the chance of
 
     @classmethod
@@ -250,9 +251,10 @@ class TwoPart(PartsKind):
     def describe(self, design: Design) -> Description:
         label = design.formula.response.label
         title = f"{self.title} {'negative binomial' if self.clumped else 'Poisson'} model"
+        ratios = (COUNT, "rate ratio"), (ZERO, f"odds ratio of {self.zero_meaning}")
         reading = (
             "The count part gives the log of the mean count, and the zero part the log odds of "
-            f"{self.zero_meaning}."
+            f"{self.zero_meaning}. {self.count_meaning}"
         )
         return Description(
             title,
@@ -262,6 +264,7 @@ class TwoPart(PartsKind):
             f"mean {label}",
             reading=reading,
             fitting=self.fitting,
+            part_ratios=ratios,
         )
 
     def predicted(self, design: Design, options: PredictOptions) -> str:

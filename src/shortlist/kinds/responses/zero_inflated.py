@@ -56,7 +56,8 @@ class ZeroInflated(TwoPart):
         "The chance of an extra zero had a logit link. Each likelihood was maximised from more "
         "than one start."
     )
-    zero_meaning: ClassVar = "an extra zero, which the count part does not account for"
+    zero_meaning: ClassVar = "an extra zero"
+    count_meaning: ClassVar = "The count part accounts for the other zeros."
 
     @property
     def peaks(self) -> Peaks:

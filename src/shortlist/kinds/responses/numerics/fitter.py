@@ -18,9 +18,14 @@ from shortlist.kinds.responses.numerics.passes import BLOCK, Lines, compiled, su
 from shortlist.kinds.responses.numerics.rows import line_count
 from shortlist.runtime.lazy import lazy
 
+ADRIFT = 1e5  # a variance of a linear predictor that only an undetermined coefficient gives
+
 
 class Centred(NewtonFitter):
-    """Its parameters are the shapes and the coefficients, with every term's columns centred."""
+    """Its parameters are the shapes and the coefficients. Columns far from 0 are centred.
+
+    Others are not, so that an infinite effect of one level leaves the intercept finite.
+    """
 
     descent = objective(submodel_loss)
 
@@ -32,16 +37,16 @@ class Centred(NewtonFitter):
         for k, part in enumerate(model.parts):
             x, owned = part.x.T[:, order], part.places >= base
             informed = np.ones(len(order), bool) if part.informed is None else part.informed[order]
-            level = _level(model, k, base)
-            if level.any() and informed.any():
-                seen = x[owned][:, informed]
-                means = np.where(np.ptp(seen, axis=1) > 0, seen.mean(axis=1), seen[:, 0])
+            if owned.any() and informed.any():
+                level, seen = _level(model, k, base), x[owned][:, informed]
+                ranges = np.ptp(seen, axis=1)
+                means = np.where(ranges > 0, seen.mean(axis=1), seen[:, 0]) * level.any()
+                factor = triangle_of(seen.T - means)  # which tells as well which are redundant
+                columns.append(np.eye(len(owner))[:, part.places[owned]] @ factor.T)
+                means *= np.abs(means) > ranges
                 x[owned] -= means[:, None]
                 shift[:, part.places[owned]] -= np.outer(level, means)
             x *= informed
-            if owned.any():  # their triangular factor tells as well which are redundant
-                factor = triangle_of(x[owned].T)
-                columns.append(np.eye(len(owner))[:, part.places[owned]] @ factor.T)
             if id(part.x) not in known:
                 known[id(part.x)] = sum(map(len, blocks))
                 blocks.append(x)
@@ -129,15 +134,15 @@ class PartsFitter(Fitter):
         fits = self._warm.fit(inside, given, accuracy)
         self._restart(inside, fits, accuracy)
         fits.variances[:, ~self._warm.fed] = 0.0
+        adrift = fits.variances * self._warm.reach**2 > ADRIFT
+        adrift[:, : len(shift)] |= (fits.infinite != 0) @ (shift != 0).T
+        adrift &= (fits.status == SEPARATED)[:, None]
+        fits.infinite[adrift], fits.variances[adrift] = np.nan, 0.0
         fits.coefficients[:, : len(shift)] += fits.coefficients @ shift.T
         own = fits.coefficients[:, shapes:], fits.variances[:, shapes:], fits.infinite[:, shapes:]
         loss = fits.loss + 2 * self.model.constant
         fits = Fits(fits.size, loss, loss.copy(), fits.status, *own, fits.regular)
-        # Centring hides which coefficients run off. That matters only once they are averaged.
-        doubtful = fits.status == NOT_CONVERGED
-        if accuracy != Accuracy.RANKING:
-            doubtful |= (fits.status == SEPARATED) & (np.count_nonzero(fits.infinite, axis=1) != 1)
-        for place in np.flatnonzero(doubtful).tolist():
+        for place in np.flatnonzero(fits.status == NOT_CONVERGED).tolist():
             self._refit(self.held(inside[place, None])[0], fits, place)
         return fits
 

@@ -178,8 +178,10 @@ class Ordinal(LevelKind):
     def describe(self, design: Design) -> Description:
         predicted = f"chance of each level of {design.formula.response.label}"
         ratio = "odds ratio" if self.link == "logit" else None
-        reading = f"Effects are on the {self.link} scale. A positive one makes higher levels more "
+        reading = (
+            f"Effects are on the {self.link} scale. A positive one makes higher levels more "
             "likely, at every threshold alike."
+        )
         title = f"Ordinal model ({self.link} link)"
         return Description(title, predicted, self.link, ratio, f"the {predicted}", reading=reading)
 

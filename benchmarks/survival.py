@@ -44,6 +44,12 @@ def few_events(rng):
     return FORMULA, cohort(rng, x, follow_up=1.0), {}, 1.0
 
 
+def crowded(rng):
+    noise = {f"z{j}": rng.standard_normal(30) for j in range(6)}
+    table = cohort(rng, rng.standard_normal((30, 4)), follow_up=4.0).assign(**noise)
+    return "Surv(time, dead) ~ .", table, {"max_terms": 1}, 1.0
+
+
 def late_entry(rng):
     table = cohort(rng, rng.standard_normal((300, 4)))
     table["entry"] = rng.uniform(-0.5, 0.5, 300).clip(0)
@@ -79,6 +85,7 @@ def matched(rng):
 DESIGNS = {
     "200 rows": plain,
     "30 rows, about 13 events": few_events,
+    "30 rows, about 21 events, 10 predictors": crowded,
     "late entry": late_entry,
     "10 sites of 20, one effect by site": sites,
     "a survey that favours events": survey,
@@ -89,9 +96,9 @@ DESIGNS = {
 def one_simulation(design, rng):
     formula, table, options, scale = design(rng)
     models = sl.search(formula, table, **options, jobs=1)
-    found, truth = models.tidy(), scale * EFFECTS
+    found, truth = models.tidy().head(len(EFFECTS)), scale * EFFECTS
     covered = list((found.conf_low <= truth) & (truth <= found.conf_high))
-    if design is matched or table.time.max() < HORIZON:
+    if design in (matched, crowded) or table.time.max() < HORIZON:
         return [*covered, np.nan]
     new = pd.DataFrame([[1.0, 0, 0, 0]], columns=NAMES)
     risk = -np.expm1(-((HORIZON * np.exp(EFFECTS[0])) ** scale))

@@ -82,7 +82,7 @@ class ConditionalLogistic(PartialKind):
         return ratio_predictor(design, solution)
 
     def uncertainty(self, fit: PartialFit, robust: bool | None, searched: bool) -> PartialErrors:
-        return PartialErrors(fit, bool(robust))
+        return PartialErrors.of(fit, robust, searched)
 
     def information(self, design: Design) -> tuple[float, str]:
         """In each set, the cases or the controls, whichever are fewer."""

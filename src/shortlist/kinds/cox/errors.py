@@ -1,11 +1,13 @@
 """The errors of a fit by partial likelihood, and its table of coefficients."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Floats, Ints
+from shortlist.core.kind import kind_of
 from shortlist.core.uncertainty import critical_value, two_sided_p
 from shortlist.inference.errors import LikelihoodErrors
 from shortlist.inference.sandwich import Influence
@@ -18,6 +20,21 @@ from shortlist.runtime.lazy import lazy
 from shortlist.runtime.progress import checkpoint, progress
 
 ROBUST_KNOTS = 100  # each costs a pass over the rows
+CROWDED = 10  # events for each coefficient
+CROWDING_POWER = 1.3  # fitted to simulations of the likelihood-ratio test; 1 suits Wald's
+MOST_LEVERAGE = 0.95
+
+
+def crowding(fit: PartialFit) -> float:
+    """From the leverage that a typical part of the information rests on.
+
+    Risk sets shrink, so a few rows decide the later events, and Firth's penalty is not enough.
+    """
+    leverages = (fit.point.information_rows(fit.x @ fit.root) ** 2).sum(axis=1)
+    counts = fit.design.sampling.counts
+    each = leverages if counts is None else leverages / counts
+    typical = leverages @ each / max(leverages.sum(), 1e-300)
+    return float(1 - min(typical, MOST_LEVERAGE)) ** -CROWDING_POWER
 
 
 def units_of(fit: PartialFit) -> Ints:
@@ -38,6 +55,32 @@ def totals_by(groups: Ints, values: Floats, count: int = 0) -> Floats:
 
 @dataclass(eq=False)
 class PartialErrors(LikelihoodErrors[PartialFit]):
+    crowding: float = 1.0  # the factor on variances where the events are few for the coefficients
+
+    @classmethod
+    def of(cls, fit: PartialFit, robust: bool | None, searched: bool) -> Self:
+        errors, events = cls(fit, bool(robust)), kind_of(fit.design).information(fit.design)[0]
+        if searched and robust is None and not errors.robust and events < CROWDED * fit.rank:
+            errors.crowding = crowding(fit)
+        return errors
+
+    @property
+    def dispersion(self) -> float:
+        return self.crowding
+
+    @property
+    def departs(self) -> bool:
+        return self.crowding > 1 or super().departs
+
+    @property
+    def notes(self) -> list[str]:
+        crowded = (
+            f"With fewer than {CROWDED} events for each coefficient, estimates vary more than the "
+            f"likelihood says, and lie too far from 0. The errors are {self.crowding**0.5:.2f} "
+            "times the usual ones, to allow for that."
+        )
+        return super().notes + [crowded] * (self.crowding > 1)
+
     def scores(self) -> Floats:
         """The rows of a matched set are not independent, so its first row speaks for it."""
         fit, scores = self.fit, self.fit.point.scores(self.fit.x)
@@ -67,7 +110,8 @@ class PartialErrors(LikelihoodErrors[PartialFit]):
 
     @property
     def model_method(self) -> str:
-        return "penalised profile likelihood" if self.fit.firth else super().model_method
+        method = "penalised profile likelihood" if self.fit.firth else super().model_method
+        return method + ", widened for few events" * (self.crowding > 1)
 
     def table(self, level: float) -> pd.DataFrame:
         """Wald's, as in R, but for infinite and penalised coefficients, which are profiled."""
@@ -76,14 +120,14 @@ class PartialErrors(LikelihoodErrors[PartialFit]):
         profiled = ~fit.redundant & (~finite | (fit.firth & ~self.robust_parameters))
         if not profiled.any():
             return table
-        profile, rise = Profile(fit.estimate), float(critical_value(level)) ** 2
+        profile, rise = Profile(fit.estimate), self.crowding * float(critical_value(level)) ** 2
         columns = ["statistic", "p_value", "conf_low", "conf_high"]
         values = np.array(table[columns])
         with progress("Profiling", int(profiled.sum())) as advance:
             for column in np.flatnonzero(profiled).tolist():
                 value = fit.coefficients[column]
                 lost = 0.0 if np.isnan(value) else profile.rise(np.eye(1, len(finite), column))
-                root = np.sqrt(lost) * (-1 if value < 0 else 1)
+                root = np.sqrt(lost / self.crowding) * (-1 if value < 0 else 1)
                 bounds = profile.interval(column, value, rise)
                 values[column] = root, two_sided_p(root, np.inf), *bounds
                 advance(1)
@@ -109,7 +153,7 @@ class CoxErrors(PartialErrors):
         predictor = replace(
             baselines.predictor(self.fit.solution), drift=knots.of(cumulative.centres)
         )
-        spread, df = knots.of(cumulative.variance[:, None]), plain.df
+        spread, df = knots.of(self.crowding * cumulative.variance[:, None]), plain.df
         if self.robust:
             spread = self._robust_spread(cumulative, baselines.knots(cumulative, ROBUST_KNOTS))
             df = min(df, float(units_of(self.fit).max()))

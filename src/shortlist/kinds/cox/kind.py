@@ -21,6 +21,7 @@ from shortlist.design.response import Classes
 from shortlist.errors import ShortlistError
 from shortlist.kernels.subsets import Space
 from shortlist.kinds.cox import diagnosis
+from shortlist.kinds.cox.errors import PartialErrors
 from shortlist.kinds.cox.fit import (
     PartialFit,
     columns_of,
@@ -106,12 +107,12 @@ class PartialKind(Kind[PartialFit]):
         fit = large.fit
         if not fit.firth or large.robust or (df := fit.rank - small.rank) == 0:
             return None
-        assert isinstance(fit, PartialFit)
+        assert isinstance(fit, PartialFit) and isinstance(large, PartialErrors)
         basis = fit.estimate.whole.basis
         within = basis.z @ small.estimate.whole.basis.z.T
         outside = np.linalg.qr(within, mode="complete")[0][:, small.rank :]
         rise = Profile(fit.estimate).rise(outside.T @ np.linalg.pinv(basis.transform.T))
-        return Test.likelihood_ratio(df, rise)
+        return Test.likelihood_ratio(df, rise / large.crowding)
 
     def metrics(self, design: Design, options: PredictOptions) -> Sequence[Metric]:
         return METRICS

@@ -114,7 +114,7 @@ class Cox(PartialKind):
         return Baselines(design).averaged(mean, moments.weights, moments.coefficients)
 
     def uncertainty(self, fit: PartialFit, robust: bool | None, searched: bool) -> PartialErrors:
-        return (PartialErrors if self.matched else CoxErrors)(fit, bool(robust))
+        return (PartialErrors if self.matched else CoxErrors).of(fit, robust, searched)
 
     def achievement(self, fit: PartialFit) -> str:
         return wording.achievement(

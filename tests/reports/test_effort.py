@@ -4,12 +4,14 @@ import math
 
 import pytest
 
+import shortlist as sl
 from shortlist.api.designs import build_design
+from shortlist.reports import effort as rule
 from shortlist.reports.effort import effort_for, feasible_search, term_limit
 from shortlist.resampling.folds import sample_of
 from shortlist.runtime.workers import Workers
 from shortlist.selection.constraints import constraints_of
-from shortlist.selection.search import SearchPlan
+from shortlist.selection.search import Search, SearchPlan
 from tests.simulate import noise_table
 
 
@@ -58,6 +60,15 @@ def test_a_limit_on_work_stops_a_search_at_the_same_place_on_any_cores():
     one, three = (plan.apply(design, 0, Workers(count), top=3) for count in (1, 3))
     assert not one.found.proven and 0 < one.gap == three.gap
     assert one.meter == three.meter
+
+
+def test_models_too_slow_to_weigh_are_never_weighed(monkeypatch):
+    weighed = []
+    monkeypatch.setattr(rule, "WEIGHING_SECONDS", 0)
+    monkeypatch.setattr(Search, "weigh", weighed.append)
+    report = sl.report("y ~ .", noise_table(0, 120, 25), replicates=2, folds=2, top=20, jobs=1)
+    assert not weighed
+    assert any("would take too long" in note for note in report.notes)
 
 
 def test_the_limit_for_wide_data():

@@ -17,6 +17,7 @@ from shortlist.data.variables import Stored
 from shortlist.errors import ShortlistError
 
 SHORT, PAGE = 2000, 256  # rows, and columns
+FEW_COLUMNS = 8  # are taken one by one as fast
 _FIRST_DAY, _LAST_DAY = np.datetime64("0001-01-01"), np.datetime64("9999-12-31")
 
 
@@ -56,7 +57,7 @@ class _PandasColumns:
 
     def __init__(self, data: pd.DataFrame) -> None:
         self._data, self._copied = data, dict[int, Stored]()
-        short_and_wide = len(data) <= SHORT and data.shape[1] > PAGE
+        short_and_wide = len(data) <= SHORT and data.shape[1] > FEW_COLUMNS
         self._paged = (data.dtypes == np.float64).to_numpy() if short_and_wide else None
 
     def __call__(self, place: int) -> Stored:

@@ -30,6 +30,7 @@ from shortlist.selection.waiting import Allowance, unwieldy_term
 
 METHODS = ("exact", "forward", "backward", "both")
 ENUMERATE_WITHIN = 16  # times `top`: so few models are quicker visited once than bounded first
+CENSUS_SECONDS, CENSUS_SHARE = 20.0, 0.1  # of a time limit
 LEADING_ROWS = 500
 WIDE_EFFORT = 256  # times what can be enumerated: without a global fit, bounds prune little
 RESAMPLE_SHARE = 0.03  # of a limit on work: the best model is found long before it is proven
@@ -148,6 +149,9 @@ class Search(Candidates):
     @lazy
     def _best_found(self) -> Found:
         few = self.count.models <= min(ENUMERATE_WITHIN * self.top, self._chosen.enumerable)
+        # A visit to each model that is cut short has seen only the largest, so it must be quick.
+        time = min(CENSUS_SECONDS, CENSUS_SHARE * self.allowance.limit)
+        few = few and self.count.models * self.engine.seconds(self.largest_size // 2) <= time
         if self.plan.method == "exact" and self.criterion.penalty and self.top > 1 and few:
             return self._census[0]
         with self.allowance.part(self.describe_gap) as control:

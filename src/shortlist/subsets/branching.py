@@ -57,9 +57,10 @@ class Explorer:
         """Fit the root, and fill the list with first guesses. Returns the nodes left open."""
         terms, least = self.terms, self.fitter.least_loss if self.fitter.nested else -math.inf
         nodes = [Node(terms.keep, terms.possible, 0, len(self.best.limits) - 1, least)]
-        with suppress(OutOfTime), stopping(self.expired):
-            if self.deadline.at < math.inf:
+        if self.deadline.at < math.inf or self.deadline.passed():
+            with stopping(None):
                 self._fit([terms.keep])  # the quickest model, so that there is one to report
+        with suppress(OutOfTime), stopping(self.expired):
             nodes = [self._child(nodes[0], terms.keep, terms.possible, self._size(terms.keep))]
             nodes = self._bounded(nodes, None)
             if nodes and nodes[0].fit:

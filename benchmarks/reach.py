@@ -44,15 +44,24 @@ def with_factors(count):
     return table.assign(**cut)
 
 
+def clumped(table):
+    """Counts whose log mean is half the linear response, noise and all."""
+    return table.assign(y=np.random.default_rng(0).poisson(np.exp(1 + table.y / 2)))
+
+
 def main():
-    for family in ("gaussian", "binomial"):
-        attempt(simulate(200, 16, family=family))  # compiles
+    for family, count in ("gaussian", 16), ("binomial", 16), ("binomial", 36):
+        attempt(simulate(1000, count, family=family))  # compiles
     heading("rows × predictors", *(f"ρ = {rho:g}, {signal}" for rho, signal in CASES))
     for rows, count in SHAPES:
         row(f"{rows:,} × {count}", *(attempt(simulate(rows, count, *case)) for case in CASES))
-    for count in (25, 35, 45):
+    for count in (25, 35, 45, 55, 70):
         tables = (simulate(1000, count, *case, family="binomial") for case in CASES)
         row(f"1,000 × {count}, logistic", *map(attempt, tables))
+    attempt(clumped(simulate(200, 16)), family="negbin")  # compiles
+    for count in (30, 40):
+        tables = (clumped(simulate(1000, count, *case)) for case in CASES)
+        row(f"1,000 × {count}, negative binomial", *(attempt(t, family="negbin") for t in tables))
 
     print()
     heading("1,000 rows, ρ = 0.5, sparse", "time")
@@ -66,6 +75,9 @@ def main():
         )
     row("160 predictors, by BIC", attempt(simulate(1000, 160), criterion="bic"))
     row("160 predictors, at most 10 terms", attempt(simulate(1000, 160), max_terms=10))
+    table = simulate(1000, 300, family="binomial")
+    seconds, _ = timed(lambda: sl.search("y ~ .", table, method="both", jobs=1))
+    row("300 predictors, logistic, stepwise", duration(seconds))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import re
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -51,8 +52,10 @@ def test_in_python_ctrl_c_interrupts_as_usual(monkeypatch, capsys):
 
 def test_a_global_fit_that_outlasts_the_limit_names_the_factor(monkeypatch):
     def endless(design):
-        while True:
+        end = time.monotonic() + 10
+        while time.monotonic() < end:
             checkpoint()
+        pytest.fail("The time limit did not reach the global fit.")
 
     monkeypatch.setattr(global_model, "fit_design", endless)
     monkeypatch.setattr(waiting, "LEAST_PREPARATION", 0.0)
@@ -61,11 +64,17 @@ def test_a_global_fit_that_outlasts_the_limit_names_the_factor(monkeypatch):
         sl.search("y ~ a + plot", table, "poisson", time_limit=0.01)
 
 
+def test_what_is_asked_for_later_needs_no_executor():
+    with ThreadPoolExecutor(1) as executor:
+        models = sl.search("y ~ .", noise_table(0, 100, 26), top=2, executor=executor)
+    assert models.importance().mc_error.notna().all()
+
+
 def test_the_parts_of_a_search_share_its_limit():
-    allowance = waiting.Allowance(100, Workers())
+    allowance = waiting.Allowance(100)
     for left, expected in (60, 60), (-1, 25):
         allowance.left = left
-        with allowance.part() as control:
+        with allowance.part(Workers()) as control:
             assert control.deadline - time.monotonic() == pytest.approx(expected, abs=1)
 
 

@@ -177,8 +177,9 @@ def run(
 
 def _check_allows_for_imputing(candidates: Candidates) -> None:
     """A likelihood would take imputed values as observed, and favour the terms that have them."""
-    design, criterion = candidates.design, candidates.criterion
-    if len(design.completions) == 1 or not design.terms or criterion is CV or candidates.adjusted:
+    if len(candidates.design.completions) == 1 or not candidates.design.terms:
+        return  # before asking for the criterion, which may need a global fit and so a time limit
+    if (criterion := candidates.criterion) is CV or candidates.adjusted:
         return
     why = ", since the global model lacks finite estimates or rows to spare" * bool(
         criterion.penalty

@@ -64,7 +64,7 @@ class Search(Candidates):
     ) -> None:
         super().__init__(plan, design, seed, workers)
         self.top, self.constraints = top, plan.constraints
-        self.allowance = Allowance(plan.time_limit, workers, plan.rough)
+        self.allowance = Allowance(plan.time_limit, plan.rough)
         self.meter = Meter(plan.work_limit)
 
     @property
@@ -154,7 +154,7 @@ class Search(Candidates):
         few = few and self.count.models * self.engine.seconds(self.largest_size // 2) <= time
         if self.plan.method == "exact" and self.criterion.penalty and self.top > 1 and few:
             return self._census[0]
-        with self.allowance.part(self.describe_gap) as control:
+        with self.allowance.part(self.workers, self.describe_gap) as control:
             control = replace(control, meter=self.meter)
             if self.plan.method != "exact":
                 return self._walk.run(self.global_fits, control)
@@ -168,11 +168,13 @@ class Search(Candidates):
     def _by_size(self) -> Found:
         if self.plan.method != "exact":
             _ = self._best_found
-            with self.allowance.part(anew=True) as control:
+            with self.allowance.part(self.workers, anew=True) as control:
                 return self._walk.by_size(control)
         spare = self.design.n - self.whole.losses.base - self.whole.losses.extra
         largest = min(len(self.whole.parameters) - self.whole.losses.base, self.size_cap or spare)
-        with self.allowance.part(lambda _: unwieldy_term(self.design), anew=True) as control:
+        with self.allowance.part(
+            self.workers, lambda _: unwieldy_term(self.design), anew=True
+        ) as control:
             return self.engine.best_by_size(largest, control)
 
     def by_size(self) -> Found:
@@ -180,7 +182,7 @@ class Search(Candidates):
 
     @lazy
     def _census(self) -> tuple[Found, Moments | None]:
-        with self.allowance.part() as control:
+        with self.allowance.part(self.workers) as control:
             return self.engine.enumerate(self.ranking, self.top, control)
 
     @property
@@ -195,7 +197,7 @@ class Search(Candidates):
     def weigh(self) -> Moments:
         if not (self.enumerated and (moments := self._census[1])):
             start = self.found.models.inside[0]
-            with self.allowance.part() as control:
+            with self.allowance.part(self.workers) as control:
                 moments = self.engine.sample(self.ranking, start, self.seed, control)
         distances = self.whole.distances if self.adjusted else None
         return distances.completed(moments) if distances else moments
@@ -247,7 +249,7 @@ class Search(Candidates):
 
     def leading(self) -> Models:
         if self.enumerated and self.top < min(LEADING_ROWS, self.count.models):
-            with self.allowance.part() as control:
+            with self.allowance.part(self.workers) as control:
                 return self.engine.enumerate(self.ranking, LEADING_ROWS, control)[0].models
         return (self._census[0] if self.enumerated else self.found).models
 

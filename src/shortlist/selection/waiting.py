@@ -27,9 +27,9 @@ MANY_LEVELS, ROWS_PER_LEVEL = 50, 10
 class Allowance:
     """One time limit, which the parts of a search share. Time between them does not count."""
 
-    def __init__(self, seconds: float | None, workers: Workers, rough: bool = False) -> None:
+    def __init__(self, seconds: float | None, rough: bool = False) -> None:
         self.limit = self.left = math.inf if seconds is None else seconds
-        self.workers, self.rough, self.interrupted = workers, rough, False
+        self.rough, self.interrupted = rough, False
 
     @contextmanager
     def preparing(self, design: Design) -> Iterator[None]:
@@ -48,13 +48,13 @@ class Allowance:
 
     @contextmanager
     def part(
-        self, gap: Callable[[Found], str] | None = None, anew: bool = False
+        self, workers: Workers, gap: Callable[[Found], str] | None = None, anew: bool = False
     ) -> Iterator[Control]:
         """`gap` words how far an unfinished answer may be from the best, for a long wait."""
         least = min(self.limit, max(LATER_SHARE * self.limit, SHORT_WAIT))
         seconds = self.limit if anew else max(self.left, least)
         start = time.monotonic()
-        control = Control(start + seconds, self.workers, rough=self.rough)
+        control = Control(start + seconds, workers, rough=self.rough)
         if gap and is_outermost():
             control = replace(control, watch=_Notice(gap, seconds))
         with interrupt_ends_time() as interrupted, single_threaded_blas():

@@ -17,6 +17,8 @@ NAMES = (
     "coverage_few_rows",
     "validated_coverage",
     "survival",
+    "mixed",
+    "mixed_coverage",
 )
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 

@@ -11,7 +11,22 @@ model_of <- function(rows) {
   if (family == "gaussian") lm(y ~ ., data = rows) else glm(y ~ ., binomial, data = rows)
 }
 
+mixed_formula <- function(bars) reformulate(c(grep("^x", names(data), value = TRUE), bars), "y", env = globalenv())
+
+dredged <- function(bars) function() {
+  suppressMessages(library(lme4))
+  fit <- if (family == "gaussian") quote(lmer(REML = FALSE)) else quote(glmer(family = binomial))
+  fit[c("formula", "data")] <- list(mixed_formula(bars), quote(data))
+  models <- suppressMessages(MuMIn::dredge(eval(fit, globalenv()), rank = "AIC"))
+  MuMIn::model.avg(models)
+  models$AIC[1]
+}
+
 tasks <- list(
+  "lme4:intercepts" = dredged("(1 | g)"),
+  "lme4:slopes" = dredged("(t | g)"),
+  "lme4:crossed" = dredged(c("(1 | g)", "(1 | h)")),
+  "lme4:one_fit" = function() c(logLik(lme4::lmer(mixed_formula(c("(1 | g)", "(1 | h)")), data, REML = FALSE))),
   "leaps:each_size" = function() {
     found <- leaps::regsubsets(predictors, data$y, nvmax = ncol(predictors), really.big = TRUE)
     summary(found)$rss

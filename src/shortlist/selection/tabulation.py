@@ -93,8 +93,9 @@ def _chance_inflation(candidates: Candidates) -> Floats:
     if candidates.adjusted:
         return np.ones(count)
     least = np.full(count, max(whole.c_hat / candidates.widening, 1.0))
-    settled = whole.losses.fixed_variance and not whole.design.sampling.is_complex
-    if settled or not (uncertainty := whole.uncertainty) or not uncertainty.departs:
+    grouped = bool(whole.design.formula.random)  # few groups flatter a term that is set by group
+    settled = whole.losses.fixed_variance and not (grouped or whole.design.sampling.is_complex)
+    if settled or not (uncertainty := whole.uncertainty) or not (grouped or uncertainty.departs):
         return least
     fit, tails = uncertainty.fit, critical_value(NOISE_QUANTILE, uncertainty.df)
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -14,7 +14,7 @@ from shortlist.kernels.gaussian.engine import GaussianEngine
 from shortlist.kernels.listing import best_rows, distinct, joined
 from shortlist.kernels.subsets import NOT_CONVERGED, Control, Found, Ranking, Space
 from shortlist.kinds.mixed.search.on_grid import GridFitter
-from shortlist.subsets.engine import SubsetEngine
+from shortlist.subsets.engine import WORK_PER_SECOND, SubsetEngine
 
 DIP, INTERPOLATION = 0.25, 1e-7  # the slack; and for each row, room for the series' error
 FEW_MODELS, ROOM = 2**11, 128  # that are as quickly all fitted; that a node lists at first
@@ -27,9 +27,15 @@ class GridEngine(SubsetEngine):
         super().__init__(fitter, space)
         self.space = space
 
+    def seconds(self, size: int) -> float:
+        """With a share of the grid, which large crossed groupings make the greater cost."""
+        tail = self.fitter.data.raw.structure.work * (not self.fitter.global_optima)
+        return super().seconds(size) + tail / WORK_PER_SECOND
+
     def best(self, ranking: Ranking, top: int, control: Control) -> Found:
         allowed = np.isfinite(ranking.scale)
-        if at_most(self.space, whole_space(self.space), FEW_MODELS) or not allowed.any():
+        few = at_most(self.space, whole_space(self.space), FEW_MODELS)
+        if few or not (self.fitter.global_optima and allowed.any()):
             return super().best(ranking, top, control)
         data, rows = self.fitter.data, self.fitter.rows
         scale, least_price = ranking.scale[allowed][0], ranking.shift[allowed].min()

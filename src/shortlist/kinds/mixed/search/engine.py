@@ -1,4 +1,4 @@
-"""Which search a linear mixed model gets, and what a search by local fits may claim."""
+"""Which search a linear mixed model gets."""
 
 from shortlist.core.kind import Searcher
 from shortlist.kernels.admissible import at_most, whole_space
@@ -23,9 +23,8 @@ def linear_searcher(reduced: Reduced, space: Space, constant: float) -> Searcher
         from shortlist.kinds.mixed.search.on_grid import GridFitter
 
         fitter = GridFitter(data)
-        if fitter.global_optima:
-            return Searcher(GridEngine(fitter, space), MOST_ON_GRID)
-        return Searcher(SubsetEngine(fitter, space), MOST_DIRECT)
+        most = MOST_ON_GRID if fitter.global_optima else MOST_DIRECT
+        return Searcher(GridEngine(fitter, space), most)
     from shortlist.kinds.mixed.search.direct import DirectFitter
 
     return Searcher(SubsetEngine(DirectFitter(data), space), MOST_DIRECT)

@@ -86,7 +86,7 @@ def large_fits():
             def work(table=table, formula=formula_of(table, f"t + {bars}")):  # noqa: B008
                 return sl.fit(formula, table).tidy()
 
-            work(table[:2000])  # compiles
+            work(grouped(2000, 3, family=family))  # compiles
             title, seconds = family + ", " + bars.replace("|", "\\|"), timed(work)[0]
             size = round(extra_bytes(work) / rows)
             row(title, f"{rows:,}", f"{rows // 20:,}", duration(seconds), size)

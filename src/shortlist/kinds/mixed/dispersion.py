@@ -41,13 +41,17 @@ def spread_of(fit: MixedFit) -> Spread | None:
 def unequal_rows(fit: MixedFit) -> Unequal | None:
     given = cast(GlmFit, fit.given)
     if spread := spread_of(fit):
-        variances = spread.at(fit.design.x, given.linear_predictor)[0]
-        return Unequal(variances / variances.mean(), "the variance is clearly unequal")
+        variances, df = spread.at(fit.design.x, given.linear_predictor)
+        pull = variances * fit.working.weights * (fit.working.net**2).sum(axis=1) + 1e-300
+        vagueness = np.average(1 / df, weights=pull)
+        return Unequal(
+            variances / variances.mean(), "the variance is clearly unequal", 1 / vagueness
+        )
     excess = overdispersion(fit)
     if not (excess and excess.is_clear):
         return None
     reason = f"the data are overdispersed (ĉ = {excess.c_hat:.2f})"
-    return Unequal(_growing(fit, excess.c_hat), reason, excess.c_hat)
+    return Unequal(_growing(fit, excess.c_hat), reason, fit.df_left, excess.c_hat)
 
 
 def _growing(fit: MixedFit, c_hat: float) -> Floats:

@@ -19,7 +19,7 @@ from shortlist.kinds.mixed.slopes import Slope, varying_slopes
 from shortlist.kinds.mixed.working import Variances
 from shortlist.runtime.lazy import lazy
 
-CLEAR_P, CLEAR_RATIO = 0.01, 1.25  # of slopes that differ among the groups
+CLEAR_P, CLEAR_RATIO = 0.05, 1.25  # of slopes that differ among the groups
 MATCHED = 0.95  # the level at which degrees of freedom give the restricted interval exactly
 PLENTY = 1e6  # degrees of freedom
 
@@ -29,6 +29,7 @@ class Unequal(NamedTuple):
 
     dispersions: Floats  # by row: its variance, over the model's
     reason: str  # to begin a sentence
+    df: float  # behind the dispersions of the rows that matter most
     c_hat: float = 1.0
 
 
@@ -118,8 +119,7 @@ class MixedErrors(Uncertainty):
             extra = np.where(
                 spare > 1e-7 * working.weights, working.scores**2 / (spare + 1e-300) - 1, 0
             )
-        rows = (working.net.T * (working.weights * extra)) @ working.net if extra.any() else 0
-        return sum((slope.excess for slope in self._allowed_slopes), 0 * identity + rows)
+        return sum((slope.excess for slope in self._allowed_slopes), self._of_rows(extra))
 
     @lazy
     def covariance(self) -> Floats:
@@ -144,7 +144,7 @@ class MixedErrors(Uncertainty):
         )
         added = [slope.excess * np.sqrt(2 / slope.df) for slope in self._allowed_slopes]
         if self.unequal:
-            added += [self._row_variation()]
+            added += [self._of_rows(self._dispersions) * np.sqrt(2 / self.unequal.df)]
         coordinates = np.array([*moves.coordinates, *added])
         padded = (
             np.pad(part, [(0, len(added))] + [(0, 0)] * (part.ndim - 1)) for part in moves[1:]
@@ -153,10 +153,10 @@ class MixedErrors(Uncertainty):
             *(0 * m for m in moves)
         )
 
-    def _row_variation(self) -> Floats:
+    def _of_rows(self, dispersions: Floats) -> Floats:
+        """The part of the coordinates' covariance that comes from rows which vary this much."""
         working = self.fit.working
-        rows = (working.net.T * (working.weights * self._dispersions)) @ working.net
-        return rows * np.sqrt(2 / max(len(working.weights) - working.leverages.sum(), 1.0))
+        return (working.net.T * (working.weights * dispersions)) @ working.net
 
     def df_of(self, gradients: Floats) -> Floats:
         if not (self.counts_groups or self.robust):

@@ -48,6 +48,11 @@ class FamilyObjective(Objective):
             )
         return level
 
+    def deviances(self, etas: Floats, weights: Floats) -> Floats:
+        if self.least_squares:
+            return (self.response.y - etas) ** 2 @ weights
+        return super().deviances(etas, weights)
+
     def derivatives(self, eta: Floats, weights: Floats) -> tuple[Floats, Floats]:
         _, score, _, information, _, _ = self.family.derivatives(self.response.y, eta)
         return weights * score, weights * information

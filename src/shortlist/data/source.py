@@ -126,6 +126,8 @@ class Source:
                 return names_an_id(name)
         if isinstance(values, Labels):
             values = values.codes[~is_missing(values)]
+        elif values.dtype.kind == "f" and len(values) and float(values[0]) % 1 > 0:
+            return False  # spares most columns of a wide table the reading of their names
         elif values.dtype.kind in "fiu" and names_an_id(name):
             values = values[~np.isnan(values)]
         else:

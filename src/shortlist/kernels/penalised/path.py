@@ -107,7 +107,9 @@ def _continue_path(
             narrow = len(rows.members) <= len(rows.frozen) and len(rows.members) <= len(q.beta)
             whole = narrow and problem.loss.quadratic
             following = schedule.lasso[now.step + (now.step + 1 < len(missed))]
-            likely = -1.0 if whole else following * following / (now.lasso + 1e-300)
+            likely = following * following / (now.lasso + 1e-300)
+            if problem.loss.quadratic:  # a miss then costs less than a larger working set would
+                likely = -1.0 if whole else 0.5 * (now.lasso + following)
             survey(problem, rows, now, likely)
             if admit(problem, q, rows, now, now.lasso):
                 now.worst = np.inf

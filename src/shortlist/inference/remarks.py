@@ -44,14 +44,20 @@ def _redundancy(fit: Fit, model: str) -> list[str]:
     ]
 
 
+def separating_terms(fit: Fit) -> str:
+    assert fit.separation
+    infinite, owner = np.isinf(fit.coefficients), fit.parameters.owner
+    blamed = infinite if (infinite & fit.parameters.effects).any() else fit.separation.unbounded
+    terms = [fit.design.terms[place] for place in np.unique(owner[blamed]) if place >= 0]
+    return listing(terms) or "the intercept"
+
+
 def _separation(fit: Fit, model: str) -> list[str]:
     if not fit.separation:
         return []
     design, separation = fit.design, fit.separation
     infinite = np.isinf(fit.coefficients)
-    blamed = infinite if (infinite & fit.parameters.effects).any() else separation.unbounded
-    terms = [design.terms[place] for place in np.unique(fit.parameters.owner[blamed]) if place >= 0]
-    cause = listing(terms) or "the intercept"
+    cause = separating_terms(fit)
     note = (
         f"Separation in {model}: {counted(int(separation.rows.sum()), 'row')} can be predicted "
         f"perfectly from {cause}."
@@ -59,10 +65,8 @@ def _separation(fit: Fit, model: str) -> list[str]:
     if limit := kind_of(design).limit(fit, model, cause):
         note = f"{limit.message} {limit.advice}"
     if infinite.any():
-        note += (
-            f" The estimate is infinite for {_names(fit, infinite)}, with a one-sided interval "
-            "and a likelihood-ratio test."
-        )
+        tested = ", with a one-sided interval and a likelihood-ratio test" * (not limit)
+        note += f" The estimate is infinite for {_names(fit, infinite)}{tested}."
     if (undetermined := separation.unbounded & ~infinite).any():
         note += f" Any value fits equally well for {_names(fit, undetermined)}."
     firth = " For finite estimates use Firth's penalised fit: fit with firth=True (--firth)."

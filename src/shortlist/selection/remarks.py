@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from shortlist.core.kind import fit_design, kind_of
 from shortlist.criteria import CV
 from shortlist.design.design import Design
 from shortlist.errors import counted, listing
-from shortlist.inference.remarks import fit_notes
+from shortlist.inference.remarks import fit_notes, separating_terms
 from shortlist.kernels.subsets import SEPARATED
 from shortlist.selection.averaging import NEGLIGIBLE
 from shortlist.selection.candidates import Candidates
@@ -202,6 +203,13 @@ def _separation(candidates: Candidates) -> list[str]:
             f"Separation occurs in {counted(separated, 'listed model')}, ranked by the limit of "
             "the likelihood."
         )
+    if candidates.likelihoods()[0].status[0] == SEPARATED:
+        best = fit_design(candidates.design_of(0))
+        kind = kind_of(best.design)
+        if best.separation and (
+            limit := kind.limit(best, "the best model", separating_terms(best))
+        ):
+            notes.append(f"{limit.message} {limit.advice}")
     if candidates.criterion.penalty:
         shares, parameters = candidates.moments.infinite.sum(axis=0), candidates.whole.parameters
         names = np.array(parameters.named(np.ones(len(parameters), bool)))

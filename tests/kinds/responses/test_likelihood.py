@@ -132,6 +132,19 @@ def test_inflation_that_runs_to_nothing_is_stated(family):
     assert (models.table().loglik >= plain.glance().loglik[0] - 1e-4).sum() >= 2
 
 
+def test_zeros_that_chance_puts_at_an_edge_are_no_effect_but_a_level_of_zeros_is():
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(300, 3))
+    table = pd.DataFrame(x).add_prefix("x").assign(y=rng.poisson(np.exp(0.5 + x[:, 0] / 2)))
+    models, model = sl.search("y ~ .", table, "zi_poisson"), sl.fit("y ~ .", table, "zi_poisson")
+    assert "as chance can where there is no inflation" in " ".join(models.notes)
+    assert models.tidy().query("clear").term.tolist() == ["x0"]
+    assert not np.isfinite(model.tidy().estimate[-3:]).any()
+    assert (model.drop1().p_value[-3:] > 0.05).all()
+    barren = table.assign(g=1 * (table.index < 30), y=table.y * (table.index >= 30))
+    assert sl.fit("y ~ x0 | g", barren, "zi_poisson").tidy().p_value.iloc[-1] < 1e-6
+
+
 def test_counts_at_the_logarithmic_limit_keep_their_effects_and_means():
     rng = np.random.default_rng(1)
     y = np.minimum(rng.zipf(2.0, 300), 400) * (rng.random(300) < 0.7)

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtri
 
 from shortlist.arrays import Floats
-from shortlist.core.uncertainty import Uncertainty, critical_value, two_sided_p
+from shortlist.core.uncertainty import Uncertainty, two_sided_p
 from shortlist.inference.errors import LikelihoodErrors
 from shortlist.inference.profiling import one_sided_interval
 from shortlist.kinds.responses.bands import PartsBands
@@ -59,21 +60,23 @@ class PartsErrors(LikelihoodErrors[PartsFit]):
         profiled = np.flatnonzero(~(fit.redundant | np.isfinite(fit.coefficients)))
         if not len(profiled):
             return table
-        columns, rise = (
-            ["statistic", "p_value", "conf_low", "conf_high"],
-            critical_value(level) ** 2,
-        )
+        columns, tries = ["statistic", "p_value", "conf_low", "conf_high"], fit.limit_tries
         values = np.array(table[columns])
         with progress("Profiling", len(profiled)) as advance:
             for place in profiled.tolist():
-                values[place] = 0.0, 1.0, -np.inf, np.inf
-                if not np.isnan(sign := np.sign(fit.coefficients[place])):
-                    profile = Profile(fit.estimate, len(fit.shapes) + place)
-                    root = sign * np.sqrt(profile.rise(0.0))
-                    bounds = one_sided_interval(profile.rise, float(rise), sign * profile.unit)
-                    values[place] = root, two_sided_p(root, np.inf), *bounds
+                values[place] = self._profiled(place, level, float(tries[place]))
                 advance(1)
         return table.assign(**dict(zip(columns, values.T, strict=True)))
+
+    def _profiled(self, place: int, level: float, tries: float) -> tuple[float, ...]:
+        if np.isnan(sign := np.sign(self.fit.coefficients[place])):
+            return 0.0, 1.0, -np.inf, np.inf
+        profile = Profile(self.fit.estimate, len(self.fit.shapes) + place)
+        root, rise = sign * np.sqrt(profile.rise(0.0)), float(chdtri(1, (1 - level) / tries))
+        bounds = -np.inf, np.inf
+        if tries == 1 or root**2 > rise:
+            bounds = one_sided_interval(profile.rise, rise, sign * profile.unit)
+        return root, min(tries * float(two_sided_p(root, np.inf)), 1.0), *bounds
 
 
 def bands_of(fit: PartsFit, errors: Uncertainty) -> PartsBands:

@@ -100,6 +100,13 @@ class PartsFit(Fit):
     def exact_rows(self) -> Flags:
         return self.separation.rows if self.separation else np.zeros(self.design.n, bool)
 
+    @lazy
+    def limit_tries(self) -> Floats:
+        """By coefficient: among how many like limits the fit could choose its own."""
+        if not self.separation:
+            return np.ones(len(self.solution))
+        return self.law.limit_tries(self.design, self.separation.unbounded, self.distribution)
+
     def scores(self) -> Floats:
         """Of the coefficients, with the shapes at their best for each."""
         scores, count = self.model.scores(self.point), len(self.shapes)

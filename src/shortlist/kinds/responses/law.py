@@ -92,6 +92,10 @@ class Law(ABC):
         """Where it has no dispersion of its own, and the rows could show that it needs one."""
         return np.nan
 
+    def limit_tries(self, design: Design, unbounded: Flags, fitted: Distribution) -> Floats:
+        """Where one peak is all there is, a fit has no choice of limit."""
+        return np.ones(len(unbounded))
+
     def for_rows(self, design: Design) -> Self:
         """With what these training rows settle, which may be a part of the table's."""
         return self

@@ -5,14 +5,18 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import binom, expit
 
-from shortlist.arrays import Floats
+from shortlist.arrays import Flags, Floats
 from shortlist.core.diagnosis import Finding
+from shortlist.core.uncertainty import Test, Uncertainty
+from shortlist.design.design import Design
+from shortlist.design.terms import ZERO
 from shortlist.errors import counted
 from shortlist.families.binomial import logit
 from shortlist.kinds.responses.counts import Count, clumped_count, composed, poisson_count
 from shortlist.kinds.responses.fit import PartsFit
+from shortlist.kinds.responses.law import Distribution
 from shortlist.kinds.responses.numerics.estimate import SATURATED
 from shortlist.kinds.responses.numerics.model import Margin, Peaks
 from shortlist.kinds.responses.numerics.rows import SHAPE, Sided, Sides
@@ -20,6 +24,7 @@ from shortlist.kinds.responses.two_part import TwoPart
 from shortlist.rowwise import Values, exp, log1p_fraction, rowwise, where
 
 NEGLIGIBLE = 1e-5  # a chance of an extra zero
+MOST_FENCES = 1e100
 
 
 @rowwise
@@ -82,8 +87,31 @@ class ZeroInflated(TwoPart):
         if self.clumped:
             yield Margin({SHAPE: 1.0}, np.zeros(len(y)))
 
+    def limit_tries(self, design: Design, unbounded: Flags, fitted: Distribution) -> Floats:
+        """Without inflation elsewhere, a zero part can fence off any few zeros at an edge.
+
+        Each fence is a peak, and chance alone makes the best of them look like an effect.
+        """
+        parameters = self.parameters(design)
+        slopes = unbounded & parameters.effects & (np.array(parameters.parts) == ZERO)
+        if not (slopes.any() and (fitted.predicted(ZERO) < NEGLIGIBLE).any()):
+            return np.ones(len(unbounded))
+        points = len(np.unique(design.x[:, parameters.column[slopes]], axis=0))
+        fences = np.clip(binom(points, min(slopes.sum(), points // 2)), 1, MOST_FENCES)
+        return np.where(slopes, fences, 1.0)
+
+    def test(self, small: PartsFit, large: Uncertainty, largest: Uncertainty) -> Test | None:
+        fit = large.fit
+        assert isinstance(fit, PartsFit)
+        kept = np.isin(fit.design.terms, small.design.terms)
+        tries = fit.limit_tries[~fit.parameters.of_terms(kept)].max(initial=1.0)
+        if tries == 1 or fit.k == small.k:
+            return None
+        test = Test.likelihood_ratio(fit.k - small.k, max(small.deviance - fit.deviance, 0.0))
+        return test._replace(p_value=min(tries * test.p_value, 1.0), test=f"{test.test}, adjusted")
+
     def limit(self, fit: PartsFit, model: str, terms: str) -> Finding | None:
-        none, formula = fit.distribution.predicted("zero")[0] < NEGLIGIBLE, fit.design.formula
+        none, formula = fit.distribution.predicted(ZERO)[0] < NEGLIGIBLE, fit.design.formula
         if none.all():
             message = (
                 f"The zero inflation runs to nothing in {model}: the count part accounts for all "
@@ -97,10 +125,16 @@ class ZeroInflated(TwoPart):
             return None
         message = (
             f"The zero inflation runs to nothing in {counted(int(none.sum()), 'row')} of {model}, "
-            f"which {terms} sets apart."
+            f"set apart by {terms}."
         )
+        if fit.exact_rows.any():
+            message += (
+                f" It only picks out {counted(int(fit.exact_rows.sum()), 'zero')} at an edge of "
+                "the data, as chance can where there is no inflation."
+            )
+        advice = f'Use fewer terms in the zero part, and compare with the family "{self.base}".'
         simpler = str(replace(formula.first_part(), two_part=True))
-        return Finding("zero inflation", message, "Use fewer terms in the zero part.", simpler)
+        return Finding("zero inflation", message, advice, simpler)
 
     def notes(self, fit: PartsFit, model: str) -> list[str]:
         """Random effects can take the inflation's place, where the model without them has some."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 import shortlist as sl
-from shortlist.errors import ShortlistError
+from shortlist.errors import ShortlistError, suggestion
 from shortlist.options import (
     ErrorOptions,
     ModelOptions,
@@ -49,9 +49,19 @@ class Reading:
     """The number of the row that names the columns, from 1."""
     missing: list[str] | None = None
     """A mark for a missing value, such as -999, or rating=99 for one column. May be repeated."""
+    copies: str | None = None
+    """For tables imputed elsewhere and stacked in one file: the column that tells them apart."""
 
-    def read(self, file: str) -> "pd.DataFrame":
-        return sl.read_table(file, **asdict(self))
+    def read(self, file: str) -> "pd.DataFrame | list[pd.DataFrame]":
+        options = asdict(self)
+        copies, table = options.pop("copies"), sl.read_table(file, **options)
+        if copies is None:
+            return table
+        if copies not in table:
+            known = suggestion(copies, map(str, table.columns))
+            raise ShortlistError(f'--copies names "{copies}", which is no column. {known}')
+        parts = table.groupby(copies, observed=True, sort=False, dropna=False)
+        return [part.drop(columns=copies).reset_index(drop=True) for _, part in parts]
 
     def read_another(self, file: str) -> "pd.DataFrame":
         """A second table, which shares the first one's spelling but not its layout."""

@@ -30,7 +30,8 @@ def _kinds(*names: str) -> Parameter:
 
 
 OF_CHANCES = ("roc", "calibration", "decision")
-OF_ROWS = ("predictions", "observed", "data", "correlations", *OF_CHANCES)
+OF_GAPS = ("missing", "imputed", "convergence")
+OF_ROWS = ("predictions", "observed", "data", "correlations", *OF_CHANCES, *OF_GAPS)
 OF_FIT = ("effects", "residuals", *OF_ROWS)
 OF_SET = ("models", "size", "importance", *OF_FIT)
 OF_SHRINKAGE = ("path", "tuning", "effects", *OF_ROWS)

@@ -74,7 +74,10 @@ class SharedRows:
         shown = {weighting.key(role): name for role, name in roles.items()}
         gaps = {shown.get(name, name): count for name, count in gaps.items()}
         notes = [*notes, *note_lost_rows(len(data), offered, gaps)]
-        return cls(data, Origin(offered, gaps, roles, titles), (*source.notes, *notes))
+        lost = np.ones(source.rows, bool) if chosen is None else chosen.copy()
+        lost[data.rows] = False
+        origin = Origin(offered, gaps, roles, titles, np.flatnonzero(lost))
+        return cls(data, origin, (*source.notes, *notes))
 
     def weighted(
         self, reader: ResponseReader, formula: Formula, meant: weighting.Roles

@@ -30,6 +30,7 @@ class Origin:
     gaps: dict[str, int]  # by column: the rows in which it is missing
     roles: Mapping[str, str] = field(default_factory=dict)  # by option: the column that it means
     titles: Mapping[str, str] = field(default_factory=dict)  # the file's, of the columns in use
+    lost: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # the rows left out for gaps
 
     @property
     def cluster(self) -> str | None:

@@ -12,8 +12,8 @@ from shortlist.design.design import Design
 from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
 from shortlist.impute.draws import MEASURES, ROUNDS, Draws, drifting
-from shortlist.impute.equations import SKEWED, Equation, Reach
-from shortlist.impute.features import Features, standardised
+from shortlist.impute.equations import Equation, Reach, is_skewed
+from shortlist.impute.features import Features
 from shortlist.impute.gaps import Gaps, filled, first_sources
 from shortlist.impute.groups import groupings_of
 from shortlist.impute.outcome import Outcome, Working, has_room, model_lines, working_responses
@@ -185,6 +185,6 @@ class _State:
 def _stand_ins(design: Design) -> Floats:
     """With the logarithm of one that is skewed, as counts are."""
     lines = list(kind_of(design).stand_ins(design.response).T)
-    skewed = [y for y in lines if y.min() >= 0 and (standardised(y) ** 3).mean() > SKEWED]
+    skewed = [y for y in lines if y.min() >= 0 and is_skewed(y)]
     logs = [np.log(y + np.quantile(y[y > 0], 0.1)) for y in skewed if len(np.unique(y)) > 2]
     return np.array(lines + logs)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.data.columns import Column, Labels, is_missing
@@ -61,6 +62,7 @@ class Equation:
     key: Floats  # by row: the number that is predicted, or the place of its level
     splits: int  # 0 for a number
     curved: bool  # whether the model takes it otherwise than as one plain term
+    bell_shaped: bool
     lines: Ints  # of the table, the most useful first
     first_lines: Ints  # those that are known before anything later is imputed
     blind_lines: Ints  # those that say nothing of the response
@@ -81,6 +83,8 @@ class Equation:
         key, splits = _key(value, lenders)
         steps, first, counts = np.unique(key[lenders], return_index=True, return_counts=True)
         piled = np.isin(key, steps[counts > max(PILED * len(lenders), 2)])
+        if skewed := not splits and is_skewed(key[lenders]):  # normal scores keep residuals even
+            key = np.interp(key, steps, ndtri((counts.cumsum() - counts / 2) / len(lenders)))
         targets = np.arange(splits + 1)[:, None] == key[lenders] if splits else key[None, lenders]
         lines = _predictors(name, reach, features, standardised(targets.astype(float)))
         own_lines = lines % features.width
@@ -91,6 +95,7 @@ class Equation:
             key,
             splits,
             varies or not plain,
+            not (splits or skewed or piled.any()),
             lines[:MOST_LINES],
             lines[~np.isin(own_lines, unknown)][:MOST_LINES],
             lines[~np.isin(own_lines, features.response)][:MOST_LINES],
@@ -98,11 +103,6 @@ class Equation:
             lenders[first],
             piled,
         )
-
-    @property
-    def bell_shaped(self) -> bool:
-        skewed = abs((self.key[self.reach.lenders] ** 3).mean()) > SKEWED
-        return not (self.splits or self.piled.any() or skewed)
 
     def draw(
         self, table: Floats, sources: Ints, weights: Floats, first: bool, rng: np.random.Generator
@@ -165,6 +165,10 @@ class Equation:
         return np.where(self.piled[lent], lent, nearest)
 
 
+def is_skewed(values: Floats) -> bool:
+    return bool(abs((standardised(values) ** 3).mean()) > SKEWED)
+
+
 def _key(value: Column, lenders: Ints) -> tuple[Floats, int]:
     if not isinstance(value, Labels):
         known = value[lenders]
@@ -178,11 +182,13 @@ def _predictors(name: str, reach: Reach, features: Features, targets: Floats) ->
     """The constant and the response, and then the other lines by their correlation."""
     table, response = features.table, features.response
     others = features.lines_of(b for b in features.blocks.values() if name not in b.reads)
+    everywhere = np.zeros((table.shape[1], len(targets)))
+    everywhere[reach.lenders] = targets.T
+    strength = np.abs(table @ everywhere).max(axis=1) / features.spreads
 
     def by_use(lines: Ints) -> Ints:
-        known = standardised(table[lines][:, reach.lenders])
-        strength = np.abs(known @ targets.T).max(axis=1, initial=0)
-        return lines[np.argsort(-strength, kind="stable")][: int(known.any(axis=1).sum())]
+        varying = lines[np.isfinite(features.spreads[lines])]
+        return varying[np.argsort(-strength[varying], kind="stable")]
 
     if reach.level is not None:
         response, others = (features.means_of(lines, reach.level) for lines in (response, others))

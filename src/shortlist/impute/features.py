@@ -106,6 +106,8 @@ class Features:
             self._add(frozenset(), weights, Block(slice(0), frozenset()))
         own = np.nan_to_num(np.concatenate(self._parts), nan=0, posinf=0, neginf=0)
         self.table = np.concatenate([own, *(each.means(own) for each in groupings)])
+        spreads = self.table.std(axis=1)
+        self.spreads = np.where(spreads > 1e-9, spreads, np.inf)  # infinite for a constant line
         self._readers: dict[str, list[Block]] = {}
         for block in self.blocks.values():
             for name in block.reads:

@@ -81,6 +81,11 @@ class PooledFit(Fit):
             return completing(self.design, self.solution, self.first)
         return CompletingPredictor.of([self.first.predictor], self.design.imputations.completer)
 
+    @property
+    def at_maximum(self) -> Fit:
+        fits = [fit.at_maximum for fit in self.fits]
+        return self if fits[0] is self.first else PooledFit.of(self.design, fits)
+
     def _mean(self, name: str) -> float:
         return float(np.mean([getattr(fit, name) for fit in self.fits]))
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 FEW = 5  # imputations: inside a resample, and wherever more would change little
 RESAMPLE_SWEEPS = 5
-REMEMBERED = 40  # resamples, so that rival procedures share each fold's imputations
+REMEMBERED = 2**22  # cells of resamples, so that rival procedures share each fold's imputations
 
 
 def fillable_nodes(formula: Formula, auxiliary: Sequence[str] = ()) -> list[Node]:
@@ -79,9 +79,9 @@ class Imputer:
         if (draws := self.recent.get(key)) is None:
             seed = [self.seed, int.from_bytes(key)]
             draws = self._chains(rows, gaps).run(FEW, seed, Workers(), [self.sweeps])
-            if len(self.recent) >= REMEMBERED:
+            if len(self.recent) * rows.n * len(gaps) > REMEMBERED:
                 self.recent.clear()
-            self.recent[key] = draws
+            self.recent[key] = draws._replace(traces={})
         return Imputations(self, _tables(rows.data, gaps, draws), gaps)
 
     def _chains(self, rows: Design, gaps: Gaps) -> "Chains":

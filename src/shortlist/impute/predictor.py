@@ -61,6 +61,9 @@ class CompletingPredictor(LinearPredictor):
             blocks.append(rows.mean(means, axis=1))
         return np.concatenate(blocks, axis=1)
 
+    def from_ratio(self) -> list[str]:
+        return self.parts[0].from_ratio()
+
     def impossible(self, predictions: Floats) -> tuple[Flags, str]:
         return self.parts[0].impossible(predictions)
 
@@ -94,6 +97,13 @@ class PooledBands(Bands):
             pooled=self.pooled.with_options(options),
             predictors=tuple(each.with_options(options) for each in self.predictors),
             parts=tuple(part.with_options(options) for part in self.parts),
+        )
+
+    def for_new_groups(self) -> Self:
+        predictors = tuple(each.for_new_groups() for each in self.predictors)
+        parts = tuple(part.for_new_groups() for part in self.parts)
+        return replace(
+            self, pooled=self.pooled.for_new_groups(), predictors=predictors, parts=parts
         )
 
     def notes(self, interval: str) -> list[str]:

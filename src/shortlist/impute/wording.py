@@ -6,11 +6,13 @@ import numpy as np
 
 from shortlist.arrays import Floats
 from shortlist.core.fit import Fit
+from shortlist.data.columns import Labels
 from shortlist.errors import listing
 from shortlist.impute.draws import drifting
 from shortlist.impute.imputations import FEW, Imputations
 
 MOSTLY = 0.5  # of a column's rows
+CAPPED = 0.03  # of the imputed values
 CHANCE_ERROR = 0.2  # of a standard error: what another seed may move an estimate by
 
 
@@ -64,7 +66,22 @@ def notes(imputations: Imputations) -> list[str]:
             f"{imputations.draws.sweeps} sweeps, so do not trust them. Look at the plot "
             '"convergence", and leave out a column that is mostly empty or repeats another.'
         )
+    if capped := [name for name in imputations.gaps if _is_capped(imputations, name)]:
+        found.append(
+            f"Many imputed values of {listing(capped)} are at an end of the observed range, which "
+            "they cannot pass. If the true ones lie beyond it, the effects are biased."
+        )
     return found
+
+
+def _is_capped(imputations: Imputations, name: str) -> bool:
+    gaps, first = imputations.gaps[name], imputations.tables[0][name]
+    if isinstance(first, Labels) or gaps.sum() < 1 / CAPPED:
+        return False
+    observed = first[~gaps & ~np.isnan(first)]
+    imputed = np.array([np.asarray(table[name])[gaps] for table in imputations.tables[:FEW]])
+    ends = observed.min(), observed.max()
+    return any((imputed == end).mean() > CAPPED + 5 * (observed == end).mean() for end in ends)
 
 
 def too_few(lost: Floats, count: int, fit: Fit) -> list[str]:

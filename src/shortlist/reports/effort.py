@@ -12,6 +12,8 @@ import numpy as np
 from shortlist.core.kind import loss_scale_of
 from shortlist.criteria import CV
 from shortlist.design.design import Design
+from shortlist.impute.design import imputations_of
+from shortlist.impute.imputations import FEW
 from shortlist.resampling.folds import sample_of
 from shortlist.runtime.workers import Workers
 from shortlist.selection.constraints import Constraints
@@ -30,6 +32,7 @@ COLUMN_SECONDS = 5e-9  # for each cell, where ridge and lasso have many columns
 PLAIN_FIT = 10  # times a fit in the search, which starts from a near one
 SAMPLED_FITS, ROUGHLY_SAMPLED_FITS = 1000, 75  # for each term
 CV_SEARCHES = 10
+GAP_SECONDS, GAP_CELL_SECONDS = 1.5e-3, 1.5e-7  # to impute a column, and for each cell that it uses
 WIDE_FIT = 40  # times the usual, unless linear: such a fit separates, which takes long to prove
 
 
@@ -88,12 +91,25 @@ def effort_for(search: Search) -> Effort:
     setting_out = costs.cell * cells * (WIDE_FIT if is_wide(design) and costs is ITERATED else 1)
     selection = TERM_SECONDS * terms + setting_out + PLAIN_FIT * model + _searching(search, model)
     selection *= CV_SEARCHES if search.criterion is CV else 1
-    draws = next((count for count in DRAWS if count * selection <= BOOTSTRAP_SECONDS), DRAWS[-1])
+    imputing, budget = _imputing(design), BOOTSTRAP_SECONDS
+    if imputing:
+        selection += imputing + 2 * (FEW * setting_out + PLAIN_FIT * search.global_seconds)
+        selection += (CV_SEARCHES - 1) * imputing * (search.criterion is CV)
+        budget *= 2
+    draws = next((count for count in DRAWS if count * selection <= budget), DRAWS[-1])
     averages = search.enumerable or SAMPLED_FITS * terms * model <= WEIGHING_SECONDS
     weighed = search.count.models if search.enumerable else ROUGHLY_SAMPLED_FITS * terms
     shrinkage = cells * max(costs.shrinkage, COLUMN_SECONDS * len(design.owner))
+    shrinkage = FEW * shrinkage + CV_SEARCHES * imputing if imputing else shrinkage
     fold = selection + shrinkage + averages * (selection + weighed * model)
     return Effort(draws, _folds(design, fold), averages)
+
+
+def _imputing(design: Design) -> float:
+    """The work of imputing one resample."""
+    imputations = imputations_of(design)
+    columns = len(imputations.gaps) + 3 * len(imputations.weighed) if imputations else 0
+    return columns * (GAP_SECONDS + GAP_CELL_SECONDS * design.n * min(len(design.owner), 50))
 
 
 def _searching(search: Search, model: float) -> float:

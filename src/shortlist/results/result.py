@@ -19,6 +19,7 @@ from shortlist.inference.retransforming import Retransformation, Retransformed, 
 from shortlist.options import PredictOptions
 from shortlist.resampling.procedure import Entrant, Outcome, Procedure
 from shortlist.results.equation import equation_of
+from shortlist.results.missing import Missing, as_frame, require_imputations
 from shortlist.results.predicting import new_predictions, prediction_table
 from shortlist.results.wording import rows_used
 from shortlist.runtime.destination import PathLike
@@ -208,6 +209,15 @@ class Trained(Predicts):
 
     def _predicted(self, options: PredictOptions) -> str:
         return kind_of(self.design).predicted(self.design, options)
+
+    def missing(self) -> pd.DataFrame:
+        """By variable: its gaps, their share of the rows, and the rows that lack it alone."""
+        return Missing.of(self.design, self.source).table()
+
+    def imputations(self) -> list[pd.DataFrame]:
+        """The model's columns as each imputation filled them, with the index of the table."""
+        index = self.source.index[self.design.rows]
+        return [as_frame(own).set_axis(index) for own in require_imputations(self.design).tables]
 
     def _own_rows(
         self, predictor: Predictor, bands: Bands | None, interval: str, level: float

@@ -29,8 +29,7 @@ def rows_used(design: Design) -> str:
 def with_gaps(sentence: str, design: Design) -> str:
     """A summary's first sentence, followed by what became of incomplete rows if that matters."""
     origin, imputations, sentences = design.origin, imputations_of(design), [sentence]
-    lost = origin.rows - design.table_rows
-    if origin.gaps and lost > NOTABLE * origin.rows:
+    if (lost := len(origin.lost)) > NOTABLE * origin.rows:
         sentences.append(
             f"{lost / origin.rows:.0%} of the rows were left out, for missing values in "
             f"{costliest(origin.gaps)}."

@@ -90,6 +90,11 @@ class Search(Candidates):
     def engine(self) -> Engine:
         return self._chosen.engine
 
+    @property
+    def global_seconds(self) -> float:
+        """What its own engine takes for the largest model, even where Wald's statistics rank."""
+        return self._fitting.engine.seconds(self.largest_size)
+
     def can_adjust(self) -> bool:
         return super().can_adjust() and not leaning_terms(self.design, self.constraints.space)
 

@@ -29,6 +29,7 @@ _NAMED_KINDS: dict[Kind, re.Pattern[str]] = {
 _NUMERIC = {"floating", "mixed-integer-float", "decimal"}
 
 _HEADINGS = {
+    "fmi": "FMI",
     "conf_low": "Lower",
     "conf_high": "Upper",
     "std_error": "SE",

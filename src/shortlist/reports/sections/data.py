@@ -10,10 +10,13 @@ from shortlist.core.kind import described, kind_of, parameters_of
 from shortlist.data.columns import Column, Labels, as_labels
 from shortlist.design.design import Design
 from shortlist.errors import counted, listing
+from shortlist.impute.design import imputations_of
+from shortlist.impute.wording import gap_counts
 from shortlist.inference.remarks import design_notes
 from shortlist.plots.clouds import MOST_POINTS
 from shortlist.reports.analysis import Analysis
-from shortlist.reports.content import Block, Code, Items, Picture
+from shortlist.reports.content import Block, Code, Items, Picture, or_gap
+from shortlist.reports.sections import missing
 from shortlist.results.figures.data import (
     MOST_PANELS,
     is_two_valued,
@@ -49,12 +52,17 @@ def the_data(analysis: Analysis) -> Iterator[Block]:
     if notes := design_notes(design):
         yield Items(notes)
     names = dict.fromkeys([*design.formula.response.names(), *design.formula.predictors])
-    rows = [(name, origin.gaps.get(name, 0), *_summary(design.data[name])) for name in names]
+    imputed = gap_counts(own) if (own := imputations_of(design)) else {}
+    rows = [
+        (name, origin.gaps.get(name, 0) + imputed.get(name, 0), *_summary(design.data[name]))
+        for name in names
+    ]
     table = pd.DataFrame(rows, columns=["variable", "missing", "mean", "sd", "values"])
     caption = (
         "Missing counts rows of the whole table. The rest describes the rows used, unweighted."
     )
     yield Table("variables", "Variables", table, caption, shown_rows=SHOWN_VARIABLES)
+    yield from or_gap("The missing values", missing.gaps(models))
     yield from kind_of(design).data_pictures(design, models.best.fit.design.formula.predictors)
     if design.terms and kind_of(design).observed(design) is not None:
         yield _response_picture(analysis)

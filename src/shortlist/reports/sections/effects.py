@@ -9,6 +9,7 @@ from shortlist.core.uncertainty import Uncertainty
 from shortlist.errors import listing
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Items, Picture, or_gap
+from shortlist.reports.sections.missing import complete_cases
 from shortlist.results.set_summary import effects_table, ratios_table
 from shortlist.results.wording import percent
 from shortlist.selection.remarks import centring_notes
@@ -54,6 +55,8 @@ def effects(analysis: Analysis) -> Iterator[Block]:
         notes += own.notes
     if notes:
         yield Items(notes)
+    if own:
+        yield from or_gap("The complete rows' effects", complete_cases(own, analysis.plan.errors))
     if not design.terms:
         return
     caption = "Standardised, so that effects in different units can be set side by side."

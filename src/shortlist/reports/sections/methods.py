@@ -8,6 +8,7 @@ from shortlist.criteria import CV
 from shortlist.errors import counted, listing
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Code
+from shortlist.reports.sections import missing
 from shortlist.reports.sections.data import family_words, how_drawn, model_count, rules_of
 from shortlist.resampling.folds import described, grouping_of, groups_of
 from shortlist.results.findings import RATE
@@ -41,7 +42,7 @@ def methods(analysis: Analysis) -> Iterator[Block]:
 
 def _model(analysis: Analysis) -> Iterator[str]:
     design = analysis.models.design
-    origin, event = design.origin, design.response.event
+    event = design.response.event
     weighted = f", {how_drawn(design)}" * bool(how_drawn(design))
     yield (
         f"The global model was the {family_words(design)} {design.formula.brief}, "
@@ -50,8 +51,7 @@ def _model(analysis: Analysis) -> Iterator[str]:
     if event:
         yield f"The event was {event}."
     yield from filter(None, [kind_of(design).describe(design).fitting])
-    if origin.gaps:
-        yield "Rows that lacked any of its variables were left out before all fitting."
+    yield from missing.in_methods(design)
 
 
 def _search(analysis: Analysis) -> Iterator[str]:
@@ -120,3 +120,4 @@ def _resampling(analysis: Analysis) -> Iterator[str]:
         yield from filter(None, [by_horizon(analysis.predicting)])
         if {"ridge", "lasso"} & set(validated.procedures):
             yield f"Penalties were tuned by {described(analysis.effort.folds, design)}."
+    yield from missing.in_resampling(design)

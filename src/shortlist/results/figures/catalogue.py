@@ -15,6 +15,7 @@ from shortlist.results.chosen import ChosenModel
 from shortlist.results.diagnostics import Diagnostics
 from shortlist.results.figures import data, penalties, ranking, validation
 from shortlist.results.figures.effects import effects_figure, standardised_figure
+from shortlist.results.figures.missing import gap_plots
 from shortlist.results.figures.predictions import predictions_figure
 from shortlist.results.model import Model
 from shortlist.results.model_set import ModelSet
@@ -130,6 +131,7 @@ def _of_rows(result: Trained, level: float, own: Design, model: str) -> Plots:
             design, slice(None), predictor.predict(design.data), axis, predictor.outcomes
         )
     plots |= _of_data(design, () if own is design else own.formula.predictors)
+    plots |= gap_plots(result)
     return plots | validation.chance_plots(
         lambda: {"": usual_scores(result.entrant)}, level, validation.UNSEEN
     )

@@ -13,6 +13,7 @@ NAMES = (
     "awkward_fits",
     "startup",
     "reading",
+    "imputation",
     "coverage",
     "coverage_few_rows",
     "validated_coverage",

@@ -6,14 +6,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from scipy.special import expit
 
 import shortlist as sl
 from benchmarks.measuring import heading, row
 
-SIMULATIONS = 1000
+SIMULATIONS, IMPUTED_SIMULATIONS = 1000, 250
 EFFECTS = np.array([0.25, -0.25, 0.15, -0.15, 0.1, 0, 0, 0])  # weak, so selection is unsure
 NAMES = [f"x{j}" for j in range(len(EFFECTS))]
-FORMULA = "y ~ " + " + ".join(NAMES)
+IMPUTING = {"incomplete": "impute", "imputations": 20}
 TARGET = (0.93, 0.97)
 
 
@@ -88,6 +89,38 @@ def with_zeros(rng, family, clumped):
     return x, rng.poisson(mean) * (rng.random(150) < 0.7), {"family": family}
 
 
+def with_gaps(rng, x, high):
+    """x0, x2 and x5 each lack about a quarter of their values, mostly where `high` is."""
+    chances = expit(4 * pd.Series(high).rank(pct=True).to_numpy() - 3.3)
+    return np.where(rng.random(x.shape) < np.outer(chances, [1, 0, 1, 0, 0, 1, 0, 0]), np.nan, x)
+
+
+def imputed_gaussian(rng):
+    x, y, _ = equal_variance(rng)
+    return with_gaps(rng, x, y), y, IMPUTING
+
+
+def imputed_binary(rng):
+    x, y, _ = binary(rng)
+    return with_gaps(rng, x, y), y, IMPUTING
+
+
+def imputed_survival(rng):
+    """A negative y is a censored time. Gaps are commonest in those who leave early."""
+    x = predictors(rng, 200)
+    event, censored = rng.exponential(np.exp(-x @ EFFECTS)), rng.exponential(2, 200)
+    y = np.where(event < censored, event, -censored)
+    return with_gaps(rng, x, -np.abs(y)), y, IMPUTING | {"formula": "Surv(abs(y), y > 0) ~ {}"}
+
+
+def imputed_mixed(rng):
+    """x0 varies both between sites and within them."""
+    x, site = predictors(rng, 200), np.arange(200) // 10
+    x[:, 0] += rng.standard_normal(20)[site]
+    y = x @ EFFECTS + rng.standard_normal(20)[site] + rng.standard_normal(200)
+    return with_gaps(rng, x, y), y, IMPUTING | {"formula": "y ~ {} + (1 | site)"}
+
+
 CASES = {
     "Gaussian, equal variance, 100 rows": (equal_variance, NAMES),
     "Gaussian, unequal variance, 100 rows": (unequal_variance, NAMES),
@@ -136,12 +169,16 @@ def one_simulation(case, rng):
     return covers(models.tidy()), covers(refitted.tidy())
 
 
-def main():
+def main(word=""):
+    """Only the cases whose name holds this word."""
     heading("data", "shortlist", "worst term", "refitting the chosen model")
     missed = False
     for name, (case, terms) in CASES.items():
+        if word not in name:
+            continue
         rng = np.random.default_rng(0)
-        runs = [one_simulation(case, rng) for _ in range(SIMULATIONS)]
+        count = IMPUTED_SIMULATIONS if "imputed" in name else SIMULATIONS
+        runs = [one_simulation(case, rng) for _ in range(count)]
         ours, refitted = (pd.DataFrame(part).mean()[terms] for part in zip(*runs, strict=True))
         real = refitted[[term for term in terms if EFFECTS[NAMES.index(term)]]]
         row(name, f"{ours.mean():.1%}", f"{ours.min():.1%}", f"{real.mean():.1%}")
@@ -150,4 +187,4 @@ def main():
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(*sys.argv[1:]))

@@ -46,6 +46,11 @@ tasks <- list(
     draws <- boot::boot(data, function(all, drawn) coef(model_of(all[drawn, ])), R = 1000)
     apply(draws$t, 2, sd)
   },
+  "mice:pooled" = function() {
+    options(na.action = na.omit)
+    imputed <- mice::mice(data, m = 20, maxit = 10, printFlag = FALSE)
+    mice::pool(lapply(mice::complete(imputed, "all"), model_of))$pooled$estimate
+  },
   "glmnet:lasso" = function() {
     folds <- rep_len(1:10, nrow(data))
     path <- glmnet::cv.glmnet(predictors, data$y, family = family, foldid = folds)

@@ -17,7 +17,7 @@ from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError, listing
 from shortlist.impute import wording
 from shortlist.impute.design import ImputedDesign
-from shortlist.impute.gaps import with_columns, without
+from shortlist.impute.gaps import Gaps, with_columns, without
 from shortlist.impute.imputations import Imputations, Imputer, fillable_columns
 from shortlist.impute.kind import Pooling
 from shortlist.impute.rows import Rows
@@ -66,6 +66,7 @@ class Given(Rows):
             )
         differing = {name: _differ([table[name] for table in tables]) for name in first.whole}
         gaps = {name: rows for name, rows in differing.items() if rows.any()}
+        _check_same_order(gaps, first)
         responses: tuple[Response, ...] = ()
         refusal = ""
         if fixed := [
@@ -84,6 +85,15 @@ class Given(Rows):
         notes = (*plain.notes, *wording.notes(imputations))
         return ImputedDesign.of(
             replace(plain, data=with_columns(first, blank), notes=notes), imputations
+        )
+
+
+def _check_same_order(gaps: Gaps, first: Columns) -> None:
+    """Imputations agree wherever a value was observed. Shuffled tables agree only by chance."""
+    if len(gaps) == len(first.whole) and min(rows.mean() for rows in gaps.values()) > 0.5:
+        raise ShortlistError(
+            "The tables differ in most cells of every column. Each must hold the same "
+            "rows in the same order, with the gaps filled."
         )
 
 

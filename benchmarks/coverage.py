@@ -6,12 +6,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from scipy.special import expit
 
 import shortlist as sl
 from benchmarks.measuring import heading, row
 
-SIMULATIONS, IMPUTED_SIMULATIONS = 1000, 250
+SIMULATIONS, IMPUTED_SIMULATIONS = 1000, 200
 EFFECTS = np.array([0.25, -0.25, 0.15, -0.15, 0.1, 0, 0, 0])  # weak, so selection is unsure
 NAMES = [f"x{j}" for j in range(len(EFFECTS))]
 IMPUTING = {"incomplete": "impute", "imputations": 20}
@@ -146,6 +145,10 @@ CASES = {
             ("hurdle_negbin", True),
         )
     },
+    "imputed, Gaussian, 100 rows": (imputed_gaussian, NAMES),
+    "imputed, binomial, 200 rows": (imputed_binary, NAMES),
+    "imputed, Cox, 200 rows": (imputed_survival, NAMES),
+    "imputed, mixed, 20 sites of 10 rows": (imputed_mixed, NAMES),
 }
 
 
@@ -164,8 +167,10 @@ def one_simulation(case, rng):
     x, y, options = case(rng)
     table = pd.DataFrame(x, columns=NAMES).assign(y=y, site=np.arange(len(y)) // 10)
     zero_part = " | 1" * options.get("family", "").startswith(("zi_", "hurdle_"))
-    models = sl.search(FORMULA + zero_part, table, **options, jobs=1)
-    refitted = sl.fit(models.best.formula, table, options.get("family"))
+    options = dict(options)
+    formula = options.pop("formula", "y ~ {}").format(" + ".join(NAMES))
+    models = sl.search(formula + zero_part, table, **options, jobs=1)
+    refitted = sl.fit(models.best.formula, table, options.get("family"), incomplete="drop")
     return covers(models.tidy()), covers(refitted.tidy())
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from shortlist.arrays import Floats
 from shortlist.core.description import Picture
-from shortlist.core.diagnosis import Diagnosis
+from shortlist.core.diagnosis import Diagnosis, Finding
 from shortlist.core.kind import Kind, Searcher
 from shortlist.core.predictor import LinearPredictor
 from shortlist.core.uncertainty import Test, Uncertainty
@@ -119,6 +119,9 @@ class Pooling(Forwarding):
             return None
         identity = np.eye(len(fit.solution))
         return [uncertainty.wald(identity[fit.parameters.owner == term]) for term in terms]
+
+    def limit(self, fit: PooledFit, model: str, terms: str) -> Finding | None:
+        return self.base.limit(next(each for each in fit.fits if each.separation), model, terms)
 
     def residuals(self, fit: PooledFit, kind: str) -> Floats:
         return np.mean([self.base.residuals(each, kind) for each in fit.fits], axis=0)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from shortlist.arrays import Floats, Ints
 from shortlist.core.kind import kind_of
@@ -61,16 +61,24 @@ def working_responses(design: Design) -> list[Working]:
     )
     if (exposure := kind.exposure(response)) is not None:
         return [Working("count", response.y, weights, exposure)]
-    found = []
-    for y in kind.stand_ins(response).T:
+    # Each part is given the ones before it: a count, say, matters only where it is not zero.
+    found, parts = [], sorted(kind.stand_ins(response).T, key=lambda y: not is_zero_one(y))
+    for y in parts:
         if response.proportions or is_zero_one(y):
             found.append(Working("chance", y, weights))
-        elif scale == "log" and y.min() >= 0 and (kind.tallies or not y.all()):
+            weights = weights * (1 - y)
+        elif len(parts) == 1 and scale == "log" and y.min() >= 0 and (kind.tallies or not y.all()):
             found.append(Working("count", y, weights))
-        else:
-            y = np.log(y) if scale in ("log", "inverse") and y.min() > 0 else y
-            found.append(Working("normal", standardised(y), weights / weights.mean()))
-    return found
+        elif (used := weights > 0).sum() > 1:
+            y = _on_scale(np.where(used, y, y[used][0]), scale, len(parts) == 1)
+            found.append(Working("normal", standardised(y), weights / weights[used].mean()))
+    return [working for working in found if working.weights.any()]
+
+
+def _on_scale(y: Floats, scale: str | None, alone: bool) -> Floats:
+    if scale == "logit" and y.min() > 0 and y.max() < 1:
+        return logit(y)
+    return np.log(y) if alone and scale in ("log", "inverse") and y.min() > 0 else y
 
 
 def has_room(features: Features) -> bool:
@@ -156,7 +164,7 @@ class Outcome:
         return eta if self.working.form == "normal" else np.clip(eta, -FARTHEST, FARTHEST)
 
     def _dispersion(self, eta: Floats, rng: np.random.Generator) -> Floats:
-        working, (chains, rows) = self.working, eta.shape
+        working, chains, rows = self.working, len(eta), np.count_nonzero(self.working.weights)
         if working.form == "normal":
             squares = (working.y - eta) ** 2 @ working.weights
             return np.maximum(squares / rng.chisquare(rows, chains), 1e-12)[:, None]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shortlist.core.kind import fit_design
+from shortlist.criteria import CV
 from shortlist.design.design import Design
 from shortlist.inference.translation import translate
 from shortlist.resampling.procedure import Outcome, Procedure
@@ -67,6 +68,8 @@ def draws_for_stability(candidates: Candidates) -> int:
             else candidates.design.n * len(candidates.design.terms) ** 2 // 8
         )
     effort *= 1 if candidates.whole.losses.squares else 256
+    if len(candidates.design.completions) > 1:  # each draw, and each fold in it, is imputed
+        effort = 2**30 if candidates.criterion is CV else max(effort, 2**20)
     return 200 if effort <= 2**17 else 50 if effort <= 2**20 else 20
 
 

@@ -1,5 +1,6 @@
 """What the times alone say: Kaplan and Meier's curve, Nelson and Aalen's, and censoring."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +64,8 @@ def round_times(end: float) -> Floats:
     return np.arange(int(end / step * (1 + 1e-12)) + 1) * step
 
 
-class Exposure(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Exposure:
     """Given the rows' relative hazards, Breslow's baseline hazard over each one's time at risk."""
 
     entry: Ints  # these two are places among the distinct times, stratum after stratum

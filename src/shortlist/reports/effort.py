@@ -5,7 +5,7 @@ Work is counted as the seconds that it should take on one core. docs/report.md s
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -74,7 +74,9 @@ def term_limit(design: Design, kept: int) -> int:
     return kept + int(np.clip(rows // ROWS_PER_TERM, *WIDE_TERMS))
 
 
-def feasible_search(design: Design, constraints: Constraints, by_size: bool) -> tuple[str, float]:
+def feasible_search(
+    design: Design, constraints: Constraints, by_size: bool
+) -> tuple[Literal["exact", "both"], float]:
     """The method, and the work after which it is to settle for the best so far."""
     costs, models = _costs(design), constraints.count.models
     if models <= (costs.wide if is_wide(design) else costs.sure):

@@ -89,8 +89,10 @@ def _unsampled(weighing: Weighing, start: Flags) -> Moments:
         np.ones(1),
     )
     sums = add_up(one[:, None], fit.coefficients, weighing.widening * fit.variances, fit.infinite)
-    estimates = start * 1.0, sums.mean, sums.variance, sums.infinite
-    return Moments(np.nan, *estimates, start * np.nan, sums.mean * np.nan, one, fit.coefficients)
+    estimates = start.astype(np.float64), sums.mean, sums.variance, sums.infinite
+    return Moments(
+        np.nan, *estimates, np.full(len(start), np.nan), sums.mean * np.nan, one, fit.coefficients
+    )
 
 
 def _moments(weighing: Weighing, groups: list[list[Tally]]) -> tuple[Moments, float]:

@@ -84,8 +84,8 @@ def matched(rng):
 
 DESIGNS = {
     "200 rows": plain,
-    "30 rows, about 13 events": few_events,
-    "30 rows, about 21 events, 10 predictors": crowded,
+    "30 rows, about 12 events": few_events,
+    "30 rows, about 22 events, 10 predictors": crowded,
     "late entry": late_entry,
     "10 sites of 20, one effect by site": sites,
     "a survey that favours events": survey,

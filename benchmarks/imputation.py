@@ -11,7 +11,7 @@ import shortlist as sl
 from benchmarks.measuring import duration, heading, row, simulate, timed, typical
 from benchmarks.peers import run_peer
 
-MOST_SECONDS = 60
+MOST_SECONDS, RUNS = 60, 40
 ALIKE = 0.5  # of a standard error: both sets of imputations are random
 
 
@@ -27,6 +27,15 @@ def pooled(table):
 def reported(table):
     with tempfile.TemporaryDirectory() as folder:
         sl.report("y ~ .", table, incomplete="impute", jobs=1).save(Path(folder, "report.html"))
+
+
+def predicted(seed):
+    """The share of new rows inside their 95% prediction intervals: complete ones, and the rest."""
+    table = with_gaps(simulate(700, 6, seed=seed), 0.15)
+    model, new = sl.fit("y ~ .", table[:200], incomplete="impute", jobs=1), table[200:]
+    bounds, lacking = model.predict(new, "prediction"), new.isna().any(axis=1)
+    inside = new.y.between(bounds.conf_low, bounds.conf_high)
+    return inside[~lacking].mean(), inside[lacking].mean()
 
 
 def main():
@@ -47,6 +56,10 @@ def main():
     sl.report("y ~ .", table.iloc[:100, :5], incomplete="impute", replicates=2, folds=2)  # compiles
     seconds, _ = timed(lambda: reported(table))
     row("a report on 1,000 rows × 15 mixed predictors, 7% missing", duration(seconds), "", "", "")
+
+    whole, lacking = np.mean([predicted(seed) for seed in range(RUNS)], axis=0)
+    print(f"\n95% prediction intervals hold {whole:.1%} of complete new rows,", end=" ")
+    print(f"and {lacking:.1%} of those with gaps ({RUNS} models of 200 rows).")
     return bool(apart > ALIKE or seconds > MOST_SECONDS)
 
 

@@ -44,4 +44,5 @@ def test_the_stated_limits_are_those_in_force():
     )
     names = "FORMULA_CHARACTERS FORMULA_NESTING LISTED_VALUES TERMS LEVELS RESPONSE_LEVELS"
     names += " PART_COEFFICIENTS DESIGN_COLUMNS DESIGN_CELLS INDIVIDUALS PENALTIES"
+    names += " IMPUTATIONS IMPUTED_COLUMNS"
     assert stated == [f"{getattr(limits, name):,}" for name in names.split()]

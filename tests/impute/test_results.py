@@ -93,6 +93,14 @@ def test_a_criterion_that_would_trust_imputed_values_is_refused():
         sl.search(FORMULA, DATA, criterion="cp", incomplete="impute")
 
 
+def test_hypotheses_are_told_apart_by_their_random_effects():
+    slopes = np.random.default_rng(0).normal(size=12)[np.arange(120) % 12]
+    data = DATA.assign(size=DATA["size"] + 2 * slopes * DATA.b)
+    formulas = {"level": "size ~ a + (1 | site)", "slope": "size ~ a + (b | site)"}
+    ranked = sl.compare(formulas, data, imputations=3).table()
+    assert (ranked.model[0], ranked.delta[1] > 20) == ("slope", True)
+
+
 def test_the_report_shows_the_gaps_and_the_complete_cases():
     report = sl.report(FORMULA, DATA, imputations=5, replicates=3, folds=2)
     blocks = [block for section in report.content.sections for block in section.blocks]

@@ -96,6 +96,10 @@ def union(formulas: Sequence[Formula]) -> Formula:
     return whole.with_terms(terms.values())
 
 
+def _pieces(formula: Formula) -> frozenset[str]:
+    return frozenset(piece.label for piece in formula.structure)
+
+
 def family_names(designs: Sequence[Design]) -> list[str]:
     """With the link, where that is what tells two of them apart."""
     scales: dict[str, set[str | None]] = {}
@@ -144,13 +148,18 @@ class Comparison(Candidates):
         return led
 
     @lazy
-    def _wholes(self) -> dict[Form, GlobalModel]:
-        """The global model in each hypothesis's family and scale."""
-        wholes = {form_of(self.reported): self.whole}
+    def _wholes(self) -> dict[tuple[Form, frozenset[str]], GlobalModel]:
+        """The global model in each hypothesis's family and scale, and with its random effects."""
+        wholes = {(form_of(self.reported), _pieces(self.reported.formula)): self.whole}
         for hypothesis in self.plan.hypotheses:
-            if hypothesis.form not in wholes:
-                design = hypothesis.leading(self.design).centred()
-                wholes[hypothesis.form] = GlobalModel(design, self.plan.errors)
+            own = hypothesis.layout.formula
+            if (key := (hypothesis.form, _pieces(own))) not in wholes:
+                design = hypothesis.leading(self.design)
+                if _pieces(design.formula) != _pieces(own):
+                    formula = replace(design.formula, structure=own.structure)
+                    layout = replace(design.encoding.layout, formula=formula)
+                    design = design.as_model(layout, design.reader)
+                wholes[key] = GlobalModel(design.centred(), self.plan.errors)
         return wholes
 
     def predictor_of(self, fit: Fit) -> Predictor:
@@ -172,7 +181,8 @@ class Comparison(Candidates):
         return AICC if self.mixes_families else super().usual_criterion()
 
     def score(self, fit: Fit) -> float:
-        whole = self._wholes[form_of(fit.design)] if self.adjusted else None
+        key = form_of(fit.design), _pieces(fit.design.formula)
+        whole = self._wholes[key] if self.adjusted else None
         scoring = replace(self.scoring, losses=loss_scale_of(fit.design))
         score = scored(fit, whole.wald_scoring(self.criterion) if whole else scoring, whole)
         return score - 2 * self._log_jacobian(fit)

@@ -1,5 +1,6 @@
 """The ANOVA table of one model: a test of every term."""
 
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -77,6 +78,17 @@ def type_three(uncertainty: Uncertainty, term: int) -> Test:
                 if (cell, parts[k]) in cells:
                     gradients[cells[cell, parts[k]], k] = share
     return _wald(uncertainty, gradients[~fit.redundant[own]])
+
+
+def test_without(uncertainty: Uncertainty, terms: Sequence[int]) -> Test:
+    """Of several terms at once. No other term may contain them."""
+    fit, design = uncertainty.fit, uncertainty.fit.design
+    dropped = np.isin(np.arange(len(design.terms)), terms)
+    if _wald_serves(uncertainty):
+        return _wald(uncertainty, np.eye(len(fit.solution))[_of_terms(fit, dropped)])
+    if len(terms) == 1:
+        return type_two(uncertainty, terms[0])
+    return nested_test(fit_design(design.select(~dropped), fit.firth), uncertainty, uncertainty)
 
 
 def _wald_serves(uncertainty: Uncertainty) -> bool:

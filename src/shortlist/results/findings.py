@@ -1,22 +1,30 @@
-"""A model set's effects in words: the kept terms whatever they show, and others only if clear."""
+"""What to say of a model's variables: those named beforehand always, and others only if clear."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from shortlist.arrays import Flags
-from shortlist.core.kind import described
-from shortlist.design.terms import Term
+from shortlist.core.uncertainty import Uncertainty
+from shortlist.design.naming import Naming
 from shortlist.errors import listing
-from shortlist.inference.coefficients import as_ratios
 from shortlist.inference.discoveries import FALSE_DISCOVERY_RATE
-from shortlist.results.wording import percent
+from shortlist.inference.variables.effect import Effect, clear_among
+from shortlist.inference.variables.listing import variables_in
+from shortlist.inference.variables.scales import Estimates
+from shortlist.results.effect_words import EffectWords, measure_name
+from shortlist.results.wording import capitalised, percent
+from shortlist.runtime.lazy import lazy
+from shortlist.selection.effects import variable_effects
 from shortlist.tables.cells import format_value
+from shortlist.tables.document import Table
 
 if TYPE_CHECKING:
-    from shortlist.results.model_set import ModelSet
+    from shortlist.selection.candidates import Candidates
 
-SPOKEN_EFFECTS = 4
+SPOKEN, TABULATED = 5, 40
 RATE = f"a {percent(FALSE_DISCOVERY_RATE)} false discovery rate"
 NO_INTERVALS = (
     "The global model cannot be fitted to so few rows, so no interval holds after the search. Some "
@@ -30,130 +38,136 @@ UNRELIABLE = (
 )
 
 
+@dataclass(frozen=True, eq=False)
 class Findings:
-    """`pointer` ends a sentence that must leave the numbers to a table."""
+    effects: Sequence[Effect]
+    naming: Naming
+    candidates: "Candidates | None" = None
 
-    def __init__(self, models: "ModelSet", pointer: str = "") -> None:
-        self.models, self.whole, self.pointer = models, models.candidates.whole, pointer
-        self.design, self.parameters = models.design, self.whole.parameters
-        self.description = described(models.design)
-        self.table = (
-            as_ratios(models.judged, self.design) if self.description.ratio else models.judged
-        )
-        self.clear = self.table.clear.to_numpy()
-        self.tested = self.table.p_value.notna().to_numpy()
-        self.searched = self.parameters.effects & ~np.isin(self.parameters.owner, self.whole.kept)
+    @classmethod
+    def of_model(
+        cls, uncertainty: Uncertainty, level: float, naming: Naming, planned: Sequence[str] = ()
+    ) -> "Findings":
+        estimates = Estimates.of(uncertainty, level)
+        variables = variables_in(estimates.design.formula).values()
+        return cls([Effect(each, estimates, each.name in planned) for each in variables], naming)
 
-    def kept(self) -> list[str]:
-        """A few sentences for each kept term."""
-        return [self._kept(place) for place in self.whole.kept]
+    @classmethod
+    def of_set(cls, candidates: "Candidates", naming: Naming, planned: Sequence[str] = ()) -> "Findings":
+        return cls(variable_effects(candidates, planned), naming, candidates)
+
+    @lazy
+    def clear(self) -> dict[Effect, bool]:
+        return dict(zip(self.effects, clear_among(self.effects), strict=True))
+
+    def words(self, effect: Effect) -> EffectWords:
+        return EffectWords(effect, self.naming)
+
+    def verdict(self, effect: Effect, first: str = "") -> str:
+        """Whatever it shows. `first` is anything to say between its name and the verdict."""
+        if np.isnan(effect.test.p_value):
+            return f"{self.words(effect).name} {first}has an effect that these data cannot tell."
+        verdict = "has a clear effect" if self.clear[effect] else "shows no clear effect"
+        return self.words(effect).opening(first + verdict)
+
+    def kept(self, but: str | None = None) -> list[str]:
+        kept = (effect for effect in self.effects if effect.planned and effect.name != but)
+        return [self.verdict(effect, "was kept in every model, and ") for effect in kept]
 
     def overview(self) -> str:
-        """Of the terms that were searched."""
-        if not self.searched.any():
-            return ""
-        if self.whole.intervals is None:
+        """Of the variables that were not named beforehand."""
+        whole = self.candidates.whole if self.candidates else None
+        if whole and whole.intervals is None and len(whole.kept) < len(whole.design.terms):
             return NO_INTERVALS
-        clear, other = self.clear & self.searched, "other " * bool(self.whole.kept)
-        total = int((self.searched & self.tested).sum())
-        if not clear.any():
-            among = f", at {RATE} among the {total:,} tested" * (total > 1)
+        others = [each for each in self.effects if not each.planned]
+        if not others:
+            return ""
+        total = sum(not np.isnan(each.test.p_value) for each in others)
+        clear, other = self._clear_others, "other " * (len(others) < len(self.effects))
+        if not clear:
+            among = f", at {RATE} among the {total:,} variables tested" * (total > 1)
             sentences = [f"No {other}effect is clear{among}."]
         else:
-            names, verb = listing(self.parameters.named(clear)), "is" if clear.sum() == 1 else "are"
+            names = listing(self.words(each).name for each in clear)
+            have = "has" if len(clear) == 1 else "have"
             sentences = [
-                f"At {RATE}, {clear.sum():,} of the {total:,} {other}effects {verb} clear: {names}."
-                if total > 1
-                else f"The effect of {names} is clear.",
-                "An effect is an association with the other terms held fixed.",
-            ]
+                f"At {RATE}, {len(clear):,} of the {total:,} {other}variables {have} a clear "
+                f"effect: {names}."
+            ] * (total > 1)
+            if len(self.effects) > 1:
+                sentences.append("An effect is an association with the other variables held fixed.")
         if self._best_holds_unclear():
             sentences.append("A term can be in the best model without a clear effect.")
-        if self.whole.debiased:
+        if whole and whole.debiased:
             sentences.append(APPROXIMATE)
-        elif self.whole.crowded and self.whole.losses.squares is None:
+        elif whole and whole.crowded and whole.losses.squares is None:
             sentences.append(UNRELIABLE)
         return " ".join(sentences)
 
     def clearest(self) -> list[str]:
-        """A sentence for each of the clearest effects among the terms that were searched."""
-        clear = self.clear & self.searched
-        places = np.unique(self.parameters.owner[clear & ~self._plain(clear)]).tolist()
-        terms = [self.design.formula.terms[place] for place in places]
-        return [*self._sizes(clear), *self._harder(terms)]
+        return [self.verdict(effect) for effect in self._clear_others[:SPOKEN]]
+
+    def table(self, name: str = "variable_effects", title: str = "Effect of each variable") -> Table:
+        """Of many variables, only those named beforehand and the clearest."""
+        first = sorted(self.effects, key=lambda each: (not each.planned, _doubt(each)))[:TABULATED]
+        effects = first if len(first) < len(self.effects) else self.effects
+        frames = [self._rows(effect) for effect in effects]
+        frame, repeated = pd.concat(frames, ignore_index=True), pd.concat(frames).index > 0
+        once = {
+            "variable": [self.words(e).name for e, own in zip(effects, frames, strict=True) for _ in own.index],
+            "p_value": [format_value(value, "p") for value in frame.p_value],
+            "clear": list(map(format_value, frame.clear)),
+        }
+        if curved := frame.nonlinear_p_value.notna().any():
+            tests = frame.nonlinear_p_value
+            once["nonlinear_p_value"] = ["" if np.isnan(p) else format_value(p, "p") for p in tests]
+        shown = frame.assign(**{n: np.where(repeated, "", texts) for n, texts in once.items()})
+        columns = [*once, "comparison", "estimate", "conf_low", "conf_high"]
+        caption = self._caption(effects, curved)
+        return Table(name, title, frame, caption, {"p_value": "p"}, None, columns, shown)
+
+    def _rows(self, effect: Effect) -> pd.DataFrame:
+        bending, rows = effect.shape.bending, self.words(effect).rows()
+        tests = {
+            "variable": effect.name,
+            "df": effect.test.df,
+            "p_value": effect.test.p_value,
+            "clear": self.clear[effect],
+            "nonlinear_p_value": bending.p_value if bending else np.nan,
+        }
+        return rows.assign(**tests)[[*tests, *rows]]
+
+    def _caption(self, effects: Sequence[Effect], curved: bool) -> str:
+        estimates = effects[0].estimates
+        alone = "; one that was named beforehand is judged alone" * any(e.planned for e in effects)
+        sentences = [
+            f"Estimate is the {measure_name(estimates, self.naming)}, with its "
+            f"{percent(estimates.level)} interval.",
+            f"Each p tests all of a variable's terms at once, and a clear one passes {RATE}{alone}.",
+        ]
+        if curved:
+            sentences.append("Nonlinear p tests its curve against a straight line.")
+        if any(size.change.among > 2 for effect in effects for size in effect.sizes):
+            sentences.append(
+                "Of three or more levels, the two that differ most clearly are shown, and the "
+                "interval allows for that choice."
+            )
+        if left := len(self.effects) - len(effects):
+            sentences.append(f"The {left:,} least clear variables are left out.")
+        return capitalised(" ".join(sentences))
+
+    @lazy
+    def _clear_others(self) -> list[Effect]:
+        return sorted((e for e in self.effects if self.clear[e] and not e.planned), key=_doubt)
 
     def _best_holds_unclear(self) -> bool:
-        clear = set(self.parameters.owner[self.clear].tolist())
-        margins = (self.design.formula.parents[place] for place in clear)
-        best = np.flatnonzero(self.models.candidates.found.models.inside[0]).tolist()
-        return not clear.union(self.whole.kept, *margins).issuperset(best)
+        if self.candidates is None:
+            return False
+        best = self.candidates.found.models.inside[0]
+        variables = variables_in(self.candidates.design.formula)
+        unclear = (e.name for e in self.effects if not (self.clear[e] or e.planned))
+        return any(best[list(variables[name].terms)].any() for name in unclear)
 
-    def _kept(self, place: int) -> str:
-        own, term = self.parameters.owner == place, self.design.formula.terms[place]
-        opening = f"{term.label} was kept in every model"
-        if not self.tested[own].any():
-            return f"{opening}, but these data cannot tell its effect."
-        verdict = "has a clear effect" if self.clear[own].any() else "shows no clear effect"
-        if len(term.variables) == 1 and self._shares_variables(term):
-            verdict += " apart from the other terms that it enters"
-        sizes = self._sizes(own & self.tested)
-        pointer = self.pointer * (len(sizes) < int(own.sum()))
-        return " ".join([f"{opening}, and {verdict}{pointer}.", *sizes])
 
-    def _sizes(self, chosen: Flags) -> list[str]:
-        """For the clearest of these that one number describes."""
-        places = np.flatnonzero(self._plain(chosen))
-        order = np.argsort(self.table.p_value.to_numpy()[places], kind="stable")
-        return [self._size(place) for place in places[order[:SPOKEN_EFFECTS]].tolist()]
-
-    def _plain(self, chosen: Flags) -> Flags:
-        return np.array([bool(wanted and self._change(p)) for p, wanted in enumerate(chosen)], bool)
-
-    def _shares_variables(self, term: Term) -> bool:
-        own = {name for node in term.variables for name in node.names()}
-        others = (t for t in self.design.formula.terms if t is not term and t.part == term.part)
-        return any(own.intersection(node.names()) for t in others for node in t.variables)
-
-    def _change(self, parameter: int) -> str:
-        """What a coefficient is the effect of, unless other terms or columns share its variable."""
-        design, fit, layout = self.design, self.whole.fit, self.design.encoding.layout
-        place, column = int(self.parameters.owner[parameter]), self.parameters.column[parameter]
-        term = design.formula.terms[place]
-        name = term.written
-        if len(term.variables) > 1 or name in layout.widths or (fit and fit.entangled[parameter]):
-            return ""
-        if self._shares_variables(term):
-            return ""
-        if name not in layout.levels:
-            binary = np.isin(design.x[:, column], (0, 1)).all()
-            return f"For {name} = 1 against 0" if binary else f"For each unit more of {name}"
-        if not layout.first_level(place, name):
-            return ""
-        return f"For {self.parameters.names[parameter]} against {name}[{layout.levels[name][0]}]"
-
-    def _size(self, parameter: int) -> str:
-        row, about, change = self.table.iloc[parameter], self.description, self._change(parameter)
-        part = self.parameters.parts[parameter] if self.parameters.parts else None
-        values = row.estimate, row.conf_low, row.conf_high
-        if lower := not about.ratio and row.conf_high < 0:
-            values = -row.estimate, -row.conf_high, -row.conf_low
-        estimate, low, high = map(format_value, values)
-        kind = "approximate " * bool(self.whole.debiased)
-        bounds = f"({kind}{percent(self.models.level)} interval {low} to {high})"
-        if about.ratio:
-            return f"{change}, the {about.ratio_in(part)} is {estimate} {bounds}."
-        mean = f"the {about.scale} of {about.mean}" if about.scale else about.mean
-        if lower or row.conf_low > 0:
-            return f"{change}, {mean} is {estimate} {'lower' if lower else 'higher'} {bounds}."
-        return f"{change}, {mean} differs by {estimate} {bounds}."
-
-    def _harder(self, terms: list[Term]) -> list[str]:
-        """Those that no single number describes."""
-        joint, lines = [term for term in terms if len(term.variables) > 1][:SPOKEN_EFFECTS], []
-        for term in joint:
-            first, *others = (node.label for node in term.variables)
-            lines.append(f"The effect of {first} depends on {listing(others)}{self.pointer}.")
-        named = {label for term in joint for label in term.key}
-        if rest := [term.label for term in terms if not term.key <= named]:
-            lines.append(f"No single number gives the effect of {listing(rest)}{self.pointer}.")
-        return lines
+def _doubt(effect: Effect) -> float:
+    return np.nan_to_num(effect.test.p_value, nan=2.0)

@@ -19,6 +19,7 @@ from shortlist.selection.search import Search
 from shortlist.selection.uninformative import NEAR_BEST
 from shortlist.tables.cells import format_value
 from shortlist.tables.document import Document, Kind, Table
+from shortlist.tables.rounding import times, with_interval
 
 if TYPE_CHECKING:
     from shortlist.results.model_set import ModelSet
@@ -46,7 +47,7 @@ def summarise_set(models: "ModelSet", shown: int | None, by_size: bool) -> Docum
         isinstance(models.candidates, Search)
         or models.candidates.found.models.inside.all(axis=1).any()
     ):
-        findings, effects = Findings(models), models.tidy()
+        findings, effects = Findings.of_set(models.candidates, design.naming), models.tidy()
         blocks[:0] = findings.kept()
         conclusion = " ".join([findings.overview(), *findings.clearest()])
         blocks += filter(
@@ -114,7 +115,7 @@ def verdict(models: "ModelSet", table: pd.DataFrame) -> str:
         lie = "other lies" if rivals == 1 else "others lie"
         lead = f"But {count} {lie} within Δ = 2, so these data do not choose between the models."
     else:
-        ratio = format_value(others.evidence_ratio.iloc[0])
+        ratio = times(others.evidence_ratio.iloc[0]).replace(">", "more than ")
         lead = f"It has {ratio} times the support of the next"
         lead += (
             ", and stands alone."
@@ -256,8 +257,7 @@ def hypotheses_table(models: "ModelSet") -> Table:
         own = model.tidy(exponentiate=bool(description.ratio))[effects]
         own = own[[*model.fit.parameters.labels(), "estimate", "conf_low", "conf_high"]]
         tables.append(own.assign(model=name, scale=unit))
-        ends = (map(format_value, own[c]) for c in ("estimate", "conf_low", "conf_high"))
-        cells = ("{} ({} to {})".format(*row) for row in zip(*ends, strict=True))
+        cells = map(with_interval, own.estimate, own.conf_low, own.conf_high)
         columns[name] = dict(zip(model.fit.parameters.named(effects), cells, strict=True))
     table = pd.concat(tables, ignore_index=True)
     table.insert(0, "model", table.pop("model"))

@@ -1,12 +1,16 @@
 """Estimates and intervals that hold after a search, from models that were fixed before it."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Flags
 from shortlist.inference.discoveries import clear_effects
+from shortlist.inference.variables.effect import Effect
+from shortlist.inference.variables.listing import variables_in
+from shortlist.inference.variables.scales import Estimates
 from shortlist.selection.candidates import Candidates
 from shortlist.selection.global_model import GlobalModel
 from shortlist.selection.search import Search
@@ -23,6 +27,42 @@ def judged_effects(candidates: Candidates, level: float) -> pd.DataFrame:
     return table.assign(clear=clear)
 
 
+def variable_effects(candidates: Candidates, planned: Sequence[str] = ()) -> list[Effect]:
+    """Each from the global model, less any other variable's terms that are exclusive with it."""
+    whole, level = candidates.whole, candidates.plan.errors.level
+    if whole.intervals is None:
+        return []
+    effects, models = [], {}
+    for name, variable in variables_in(whole.design.formula).items():
+        inside = ~_excluded(candidates, list(variable.terms))
+        if (key := inside.tobytes()) not in models:
+            own = whole if inside.all() else _without_excluded(whole, inside)
+            own = own if own.intervals else whole
+            assert own.intervals is not None
+            uncertainty = None if own.debiased else own.uncertainty
+            estimates = Estimates(own.design, own.intervals.table(level), uncertainty, level)
+            models[key] = estimates, variables_in(own.design.formula)
+        estimates, variables = models[key]
+        kept = name in planned or not set(whole.kept).isdisjoint(variable.terms)
+        effects += [Effect(variables[name], estimates, kept)] if name in variables else []
+    return effects
+
+
+def _excluded(candidates: Candidates, terms: list[int]) -> Flags:
+    """The terms that cannot stand beside one of these, besides any that these need."""
+    if not isinstance(candidates, Search):
+        return np.zeros(len(candidates.design.terms), bool)
+    space = candidates.constraints.space
+    needed = space.needs[terms].any(axis=0)
+    return space.needs[:, space.clashes[needed].any(axis=0)].any(axis=1) & ~needed
+
+
+def _without_excluded(whole: GlobalModel, inside: Flags) -> GlobalModel:
+    renumbered = np.cumsum(inside) - 1
+    kept = tuple(int(renumbered[term]) for term in whole.kept if inside[term])
+    return GlobalModel(whole.design.select(inside), whole.options, kept)
+
+
 def _global_effects(candidates: Candidates, level: float) -> pd.DataFrame | None:
     """The global model's or their debiased stand-ins, each less the terms exclusive with it."""
     whole = candidates.whole
@@ -30,9 +70,7 @@ def _global_effects(candidates: Candidates, level: float) -> pd.DataFrame | None
         return None
     table, numbers = whole.intervals.table(level), len(whole.parameters.labels().columns)
     for inside, terms in _permitted_models(candidates):
-        renumbered = np.cumsum(inside) - 1
-        kept = tuple(int(renumbered[term]) for term in whole.kept if inside[term])
-        smaller = GlobalModel(whole.design.select(inside), whole.options, kept)
+        renumbered, smaller = np.cumsum(inside) - 1, _without_excluded(whole, inside)
         if (intervals := smaller.intervals if whole.debiased else smaller.uncertainty) is None:
             continue
         own, rows = intervals.table(level), np.isin(smaller.parameters.owner, renumbered[terms])
@@ -46,9 +84,8 @@ def _permitted_models(candidates: Candidates) -> list[tuple[Flags, list[int]]]:
     """Each set of terms that stands in for the global model, with the terms that it serves."""
     if not isinstance(candidates, Search) or not candidates.constraints.space.clashes.any():
         return []
-    space, served = candidates.constraints.space, defaultdict(list)
-    for term, needed in enumerate(space.needs):
-        excluded = space.needs[:, space.clashes[needed].any(axis=0)].any(axis=1) & ~needed
-        if excluded.any():
+    served = defaultdict(list)
+    for term in range(len(candidates.design.terms)):
+        if (excluded := _excluded(candidates, [term])).any():
             served[tuple(~excluded)].append(term)
     return [(np.array(inside), terms) for inside, terms in served.items()]

@@ -12,11 +12,11 @@ import pandas as pd
 
 from shortlist.errors import counted
 from shortlist.tables.document import Kind, Table
+from shortlist.tables.rounding import LARGEST_PLAIN, MISSING, SMALLEST_PLAIN, decimals_for, rounded, scientific, times, with_decimals
 
 Alignment = Literal["left", "right"]
 
-MISSING = "–"
-SMALLEST_PLAIN, LARGEST_PLAIN = 1e-4, 1e12  # beyond these, scientific notation is easier to read
+BESIDE_ESTIMATES = ("std_error", "averaged", "apparent", "null", "optimism")
 
 _NAMED_KINDS: dict[Kind, re.Pattern[str]] = {
     "p": re.compile(r"p|(.+_)?p_value"),
@@ -24,6 +24,7 @@ _NAMED_KINDS: dict[Kind, re.Pattern[str]] = {
     "share": re.compile(
         r"weight|cumulative(_weight)?|frequency|auc|icc|(.+_)?(r2|eta2|omega2)|r2_.+"
     ),
+    "times": re.compile("evidence_ratio"),
     "count": re.compile(r"n|k|size|df|df_.+|.+_df"),  # a missing value makes these floats
 }
 _NUMERIC = {"floating", "mixed-integer-float", "decimal"}
@@ -35,6 +36,7 @@ _HEADINGS = {
     "std_error": "SE",
     "mc_error": "MC error",
     "p_value": "p",
+    "nonlinear_p_value": "Nonlinear p",
     "adj_r2": "Adj. R²",
     "partial_eta2": "Partial η²",
     "partial_omega2": "Partial ω²",
@@ -71,12 +73,27 @@ def cells(table: Table) -> Cells:
     frame = table.frame if table.shown_frame is None else table.shown_frame
     frame = frame if table.shown_columns is None else frame[list(table.shown_columns)]
     kinds = [table.kinds.get(name) or _default_kind(name, column) for name, column in frame.items()]
-    rows = frame.iloc[: table.shown_rows].itertuples(index=False, name=None)
+    frame = frame.iloc[: table.shown_rows]
+    rows = (_rounded(frame) if table.rounds else frame).itertuples(index=False, name=None)
     return Cells(
         [heading(name) for name in frame.columns],
         ["left" if kind == "text" else "right" for kind in kinds],
         [[format_value(*cell) for cell in zip(row, kinds, strict=True)] for row in rows],
     )
+
+
+def _rounded(frame: pd.DataFrame) -> pd.DataFrame:
+    """With each estimate, and what stands beside it, at the precision of its interval."""
+    names = ["estimate", "conf_low", "conf_high"]
+    if not set(names) <= set(frame) or frame.empty:
+        return frame
+    rows = frame[names].to_numpy(float).tolist()
+    texts = dict(zip(names, zip(*(rounded(*row) for row in rows), strict=True), strict=True))
+    for name in frame.columns.intersection(BESIDE_ESTIMATES):
+        finer = name == "std_error"  # as a quarter of the width, it would keep one digit or none
+        decimals = (decimals_for(*row) + finer for row in rows)
+        texts[name] = tuple(map(with_decimals, frame[name].to_numpy(float).tolist(), decimals))
+    return frame.assign(**texts)
 
 
 def footnotes(table: Table) -> list[str]:
@@ -111,15 +128,17 @@ def format_value(value: Any, kind: Kind = "number") -> str:
     if not isinstance(value, Real | Decimal):
         return str(value)
     if isinstance(value, Integral) and abs(int(value)) >= LARGEST_PLAIN:
-        return _scientific(Decimal(int(value)))  # a count of models can overflow a float
+        return scientific(Decimal(int(value)))  # a count of models can overflow a float
     return _format_number(float(value), kind)
 
 
 def _format_number(value: float, kind: Kind) -> str:
+    if kind == "times":
+        return times(value)
     if math.isinf(value):
         return "Inf" if value > 0 else "-Inf"
     if abs(value) >= LARGEST_PLAIN:
-        return _scientific(value)
+        return scientific(value)
     if kind == "p" and value < 0.001:
         return "<0.001"
     if kind in ("p", "share"):
@@ -128,15 +147,10 @@ def _format_number(value: float, kind: Kind) -> str:
         return f"{value:z,.2f}"
     if value == 0 or (kind == "count" and value.is_integer()):
         return f"{value:z,.0f}"
-    rounded = Decimal(f"{value:.3e}")  # first, since 9.9996 has a digit more once rounded
-    if abs(float(rounded)) < SMALLEST_PLAIN:
-        return _scientific(value)
-    return f"{value:,.{max(0, 3 - rounded.adjusted())}f}"
-
-
-def _scientific(value: float | Decimal) -> str:
-    mantissa, exponent = f"{value:.3e}".split("e")
-    return f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}"
+    near = Decimal(f"{value:.3e}")  # first, since 9.9996 has a digit more once rounded
+    if abs(float(near)) < SMALLEST_PLAIN:
+        return scientific(value)
+    return f"{value:,.{max(0, 3 - near.adjusted())}f}"
 
 
 def _default_kind(name: Hashable, column: pd.Series) -> Kind:

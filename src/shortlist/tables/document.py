@@ -8,8 +8,9 @@ import pandas as pd
 
 from shortlist.errors import choice
 
-# number: four significant digits; score: two decimals; share: three decimals; p: "<0.001" if small
-Kind = Literal["text", "count", "number", "score", "share", "p"]
+# number: four significant digits; score: two decimals; share: three decimals; p: "<0.001" if small;
+# times: two significant digits
+Kind = Literal["text", "count", "number", "score", "share", "p", "times"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,7 @@ class Table:
     shown_rows: int | None = None  # formats for people stop here; JSON and CSV give every row
     shown_columns: Sequence[str] | None = None  # likewise
     shown_frame: pd.DataFrame | None = None  # for people in place of `frame`: a part, or reworded
+    rounds: bool = False  # whether estimates have only the digits that their intervals support
 
 
 @dataclass(frozen=True, eq=False)

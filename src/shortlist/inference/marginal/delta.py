@@ -10,6 +10,7 @@ from shortlist.core.predictor import BLOCK_CELLS, Bands, LinearPredictor
 from shortlist.core.uncertainty import Uncertainty
 from shortlist.inference.marginal.settings import Population
 from shortlist.inference.retransforming import Retransformation
+from shortlist.options import PredictOptions
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.progress import checkpoint
 
@@ -59,6 +60,16 @@ class Delta:
     bands: Bands
     back: Retransformation | None = None  # to the units of a response that was transformed
 
+    @classmethod
+    def for_new_groups(
+        cls, uncertainty: Uncertainty, options: PredictOptions, original: bool = False
+    ) -> "Delta":
+        fit = uncertainty.fit
+        predictor = fit.predictor.for_new_groups().with_options(options)
+        back = Retransformation.where_due(fit.design, predictor) if original else None
+        bands = uncertainty.bands.for_new_groups().with_options(options)
+        return cls(uncertainty, predictor, bands, back)
+
     def of(self, sums: Sequence[Sum]) -> Quantities:
         """A row for each sum, or where the predictor has several outcomes, for each of those."""
         parts = [self._one(each) for each in sums]
@@ -67,7 +78,7 @@ class Delta:
     def _one(self, populations: Sum) -> tuple[Floats, Floats, Floats]:
         fit, solution, steps = self.uncertainty.fit, self.predictor.solution, self._steps
         estimates = sum(self._total(each, solution[None])[0] for each in populations)
-        samples = [_sampled(each) for each in populations]
+        samples = [sampled(each) for each in populations]
         moved = solution + np.concatenate([np.diag(steps), -np.diag(steps)])
         totals = np.sum([self._total(each, moved) for each in samples], axis=0)
         gradients = (totals[: len(steps)] - totals[len(steps) :]).T / (2 * steps)
@@ -109,7 +120,7 @@ class Delta:
         return np.tensordot(weights, self.bands.loads(data), 1)
 
 
-def _sampled(population: Population) -> Population:
+def sampled(population: Population) -> Population:
     data, weights = population
     if len(data) <= GRADIENT_ROWS:
         return population

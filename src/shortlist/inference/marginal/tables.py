@@ -19,7 +19,7 @@ from shortlist.inference.marginal import settings
 from shortlist.inference.marginal.delta import Delta, Quantities, Sum
 from shortlist.inference.marginal.settings import Population, find_variable
 from shortlist.inference.marginal.tukey import tukey_critical, tukey_p
-from shortlist.inference.retransforming import Retransformation, transform_of
+from shortlist.inference.retransforming import transform_of
 from shortlist.options import PredictOptions
 
 ADJUSTMENTS = {"tukey": "Tukey's", "bonferroni": "Bonferroni's", "none": ""}
@@ -141,11 +141,7 @@ class Marginals:
 
     @property
     def _delta(self) -> Delta:
-        fit = self.uncertainty.fit
-        predictor = fit.predictor.for_new_groups().with_options(self.options)
-        back = Retransformation.where_due(fit.design, predictor) if self.original else None
-        bands = self.uncertainty.bands.for_new_groups().with_options(self.options)
-        return Delta(self.uncertainty, predictor, bands, back)
+        return Delta.for_new_groups(self.uncertainty, self.options, self.original)
 
     @property
     def _outcomes(self) -> tuple[str, ...] | None:

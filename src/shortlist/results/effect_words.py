@@ -1,0 +1,163 @@
+"""A variable's effect as a sentence, and as rows of a table."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+
+from shortlist.core.kind import described
+from shortlist.design.design import Design
+from shortlist.design.naming import Naming
+from shortlist.errors import listing
+from shortlist.inference.retransforming import untransformed
+from shortlist.inference.variables.effect import Effect, Size, Value
+from shortlist.inference.variables.scales import Estimates
+from shortlist.results.wording import capitalised, percent
+from shortlist.tables.cells import format_value
+from shortlist.tables.rounding import with_interval
+
+NUMBERS = ("estimate", "conf_low", "conf_high")
+
+
+def p_words(p_value: float) -> str:
+    text = format_value(p_value, "p")
+    return f"p < {text[1:]}" if text[0] == "<" else f"p = {text}"
+
+
+def spelled(value: Value) -> str:
+    return value if isinstance(value, str) else f"{value:,.10g}".replace(",", "," * (value >= 1e4))
+
+
+def with_response_named(text: str, design: Design, naming: Naming) -> str:
+    """A phrase of the kind's, such as "mean bwt", with the response's label."""
+    response = design.formula.response
+    words = naming.variable(response)
+    return re.sub(rf"(?<= ){re.escape(response.label)}(?= |$)", lambda _: words, text, count=1)
+
+
+def measure_name(estimates: Estimates, naming: Naming) -> str:
+    """What the sizes are, as in "odds ratio"."""
+    about, design = described(estimates.design), estimates.design
+    if estimates.measure == "ratio":
+        return about.ratio or ""
+    if estimates.measure == "percent":
+        return f"percentage change in {naming.variable(untransformed(design.formula.response))}"
+    mean = with_response_named(about.mean, design, naming)
+    return f"{'ratio of' if estimates.measure == 'times' else 'difference in'} {mean}"
+
+
+class EffectWords:
+    def __init__(self, effect: Effect, naming: Naming) -> None:
+        self.effect, self.naming, self.estimates = effect, naming, effect.estimates
+        approximate = "approximate " * (self.estimates.uncertainty is None)
+        self.interval = f"{approximate}{percent(self.estimates.level)} interval"
+
+    @property
+    def name(self) -> str:
+        node, design = self.effect.variable.alone, self.estimates.design
+        if node is None or self.effect.subject in design.data.whole:
+            return self.naming.name(self.effect.name)
+        return self.naming.variable(node)
+
+    def opening(self, verdict: str) -> str:
+        """The name, a verdict such as "has a clear effect", and the sizes."""
+        return " ".join([f"{self.name} {verdict} ({self.p}).", *self.sentences()])
+
+    @property
+    def p(self) -> str:
+        return p_words(self.effect.test.p_value)
+
+    def sentences(self, sizes: Sequence[Size] | None = None) -> list[str]:
+        """How it varies, and then how large it is; or else these sizes alone."""
+        effect, sentences = self.effect, []
+        if sizes is None:
+            sizes, ways = effect.sizes, []
+            if effect.bends and effect.shape.bending:
+                ways.append(f"is curved ({p_words(effect.shape.bending.p_value)})")
+            if effect.partner:
+                partner = self.naming.name(effect.partner.name)
+                ways.append(f"depends on {partner} ({p_words(effect.partner.p_value)})")
+            sentences += [f"It {listing(ways)}."] * bool(ways)
+        for _, alike in groupby(sizes, lambda size: (size.change, size.outcome)):
+            first, *others = alike
+            result = self._several([first, *others]) if first.where is not None else self._one(first)
+            among = f", the clearest contrast among its {first.change.among:,} levels"
+            change = capitalised(self.change(first)) + among * (first.change.among > 2)
+            sentences.append(f"{change}, {result}.")
+        return sentences
+
+    def rows(self, sizes: Sequence[Size] | None = None) -> pd.DataFrame:
+        """With at least one row, so that its test can be shown."""
+        rows = [
+            (self._comparison(size), size.estimate, size.conf_low, size.conf_high)
+            for size in (self.effect.sizes if sizes is None else sizes)
+        ]
+        return pd.DataFrame(rows or [("", np.nan, np.nan, np.nan)], columns=["comparison", *NUMBERS])
+
+    def change(self, size: Size) -> str:
+        change, effect = size.change, self.effect
+        unit = self.naming.unit(effect.subject)
+        unit = f" {unit}" * bool(unit)
+        start, end = map(spelled, change.ends or ("", ""))
+        if change.doubling:
+            return "for each doubling"
+        if change.of_levels:
+            return f"for {end} against {start}"
+        if change.step is None:
+            return f"from {start} to {end}{unit}"
+        step = spelled(change.step) + unit if unit or change.step != 1 else "unit"
+        return f"for each {step} more" + f", on average from {start} to {end}" * bool(change.ends)
+
+    def _comparison(self, size: Size) -> str:
+        parts = [self.change(size).removeprefix("for ")]
+        if size.where is not None:
+            parts.append(f"where {self._partner} is {spelled(size.where)}")
+        return f"{size.outcome}: " * bool(size.outcome) + ", ".join(parts)
+
+    @property
+    def _partner(self) -> str:
+        return self.naming.name(self.effect.partner.name) if self.effect.partner else ""
+
+    def _subject(self, size: Size) -> str:
+        design, about = self.estimates.design, described(self.estimates.design)
+        response = design.formula.response
+        if self.estimates.measure == "ratio":
+            return f"the {about.ratio}"
+        if self.estimates.measure == "percent":
+            return self.naming.variable(untransformed(response))
+        if size.outcome:
+            return f"the chance of {self.naming.variable(response)} = {size.outcome}"
+        return with_response_named(about.mean, design, self.naming)
+
+    def _one(self, size: Size) -> str:
+        measure, subject, (estimate, low, high) = self.estimates.measure, self._subject(size), size[3:]
+        if not np.isfinite(estimate) or (measure == "ratio" and estimate == 0):
+            return f"{subject} has no finite estimate, as the outcomes are separated"
+        if measure in ("ratio", "times") or not (low > 0 or high < 0):
+            return f"{subject} {self._verb} {self._number(estimate, low, high, self.interval)}"
+        values = (estimate, low, high) if low > 0 else (-estimate, -high, -low)
+        amount, _, bounds = self._number(*values, self.interval).partition(" (")
+        unit = f" {self._unit(size)}".rstrip()
+        return f"{subject} is {amount}{unit} {'higher' if low > 0 else 'lower'} ({bounds}"
+
+    def _several(self, sizes: Sequence[Size]) -> str:
+        parts = (
+            f"{self._number(*size[3:], self.interval * (not place))} where "
+            f"{'it' if place else self._partner} is {spelled(size.where or 0.0)}"
+            for place, size in enumerate(sizes)
+        )
+        return f"{self._subject(sizes[0])} {self._verb} {listing(parts)}"
+
+    @property
+    def _verb(self) -> str:
+        return {"ratio": "is", "times": "is multiplied by"}.get(self.estimates.measure, "differs by")
+
+    def _unit(self, size: Size) -> str:
+        response = self.estimates.design.formula.response
+        plain = self.estimates.measure == "difference" and response.kind == "name"
+        return self.naming.unit(response.value) if plain and not size.outcome else ""
+
+    def _number(self, estimate: float, low: float, high: float, name: str) -> str:
+        return with_interval(estimate, low, high, name, "%" * (self.estimates.measure == "percent"))

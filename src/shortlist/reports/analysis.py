@@ -1,43 +1,41 @@
 """The computations behind a report. Each runs once, and may fail without harm to the others."""
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic, TypeVar
 
 import pandas as pd
 
+from shortlist.core.description import Picture
 from shortlist.core.kind import kind_of
-from shortlist.errors import ShortlistError
-from shortlist.inference.effects.standardised import standardised_coefficients
+from shortlist.data.source import Source
+from shortlist.design.design import Design
+from shortlist.design.naming import Naming
+from shortlist.inference.variables.effect import Effect
 from shortlist.options import PredictOptions
 from shortlist.reports.call import Call
-from shortlist.reports.effort import Effort
 from shortlist.resampling.folds import scheme_for
-from shortlist.resampling.loop import generator
-from shortlist.resampling.scoring import Scorer
+from shortlist.resampling.procedure import Entrant
 from shortlist.results.bootstrap import Bootstrap
 from shortlist.results.cross_validation import CrossValidation
 from shortlist.results.diagnostics import Diagnostics
-from shortlist.results.model_set import ModelSet
+from shortlist.results.equation import equation
+from shortlist.results.findings import Findings
+from shortlist.results.model import Model
 from shortlist.results.result import Trained
-from shortlist.results.rivals import rivals_of
 from shortlist.results.shrinkage import Shrinkage
 from shortlist.results.validating import Contest
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.workers import Workers
-from shortlist.selection.remarks import set_notes
-from shortlist.selection.search import SearchPlan
-from shortlist.shrinkage.procedure import Shrink
-from shortlist.shrinkage.tuning import Tuning
+from shortlist.splits.kfold import KFold
 from shortlist.splits.scheme import Scheme
 
 Value = TypeVar("Value")
 
 MOST_CORRECTED = 10_000  # rows; with more, held-out rows measure calibration closely enough
-UNWEIGHED = (
-    "Weighing so many models would take too long, so by a fixed rule there is no importance, noise "
-    "baseline or model average."
-)
+FEW_TERMS = 3  # up to this many, a table says all that a figure or a lasso would
 
 
 class Attempt(Generic[Value]):
@@ -58,111 +56,165 @@ class Attempt(Generic[Value]):
         return self.value
 
 
-@dataclass(eq=False)
-class Analysis:
-    models: ModelSet
-    plan: SearchPlan
+@dataclass(frozen=True, eq=False)
+class Brief:
+    """What the user asks of a report, besides the model."""
+
     call: Call
-    effort: Effort
-    folds: Scheme | None  # these two are the user's, in place of the rule's
+    naming: Naming
+    exposure: str | None  # the name of a variable
+    test: Source | None
+    folds: Scheme | None  # these two take the place of the rule's
     replicates: int | None
-    choices: list[str]  # how the search was made feasible, in words
-    credit: str
-    workers: Workers
     predicting: PredictOptions
+    seed: int
+    workers: Workers
+    credit: str
+    choices: Sequence[str]  # how the search was made feasible, in words
+
+
+class Analysis(ABC):
+    predicts: str  # the model whose predictions and equation are shown, as a sentence has it
+
+    def __init__(self, result: Trained, brief: Brief) -> None:
+        self.result, self.design, self.level = result, result.design, result.level
+        self.brief, self.naming = brief, brief.naming
+        self.numbers: Mapping[str, int] = {}  # of the report's sections, by key
 
     @property
-    def seed(self) -> int:
-        return self.models.candidates.seed
+    @abstractmethod
+    def whole(self) -> Model | None:
+        """The model that no search chose, if it can be fitted."""
 
     @property
-    def weighed(self) -> bool:
-        """Whether the criterion gives weights."""
-        return self.models.candidates.criterion.penalty is not None
+    @abstractmethod
+    def predicting_design(self) -> Design:
+        """With the terms that the predictions use."""
+
+    @abstractmethod
+    def equation(self) -> str: ...
+
+    @lazy
+    def findings(self) -> Findings:
+        if self.whole is None:
+            return Findings([], self.naming)
+        return Findings.of_model(self.whole.uncertainty, self.level, self.naming, self.named)
 
     @property
-    def averaged(self) -> bool:
-        """Whether the report has importance, its noise baseline and the average."""
-        return self.weighed and self.effort.averages
+    def named(self) -> list[str]:
+        """The variables that the report was told to speak of."""
+        return [self.brief.exposure] if self.brief.exposure else []
+
+    @property
+    def exposure(self) -> Effect | None:
+        named = (each for each in self.findings.effects if each.name == self.brief.exposure)
+        return next(named, None)
+
+    @property
+    def notes(self) -> list[str]:
+        return self.result.notes
+
+    @property
+    def is_small(self) -> bool:
+        return len(self.design.terms) <= FEW_TERMS
+
+    @property
+    def gives_chances(self) -> bool:
+        return kind_of(self.design).tally(self.design.response, self.brief.predicting) is not None
+
+    def see(self, section: str) -> str:
+        """To end a sentence. It is empty if this report lacks the section."""
+        return f" (section {self.numbers[section]})" if section in self.numbers else ""
+
+    def picture(self, kind: str, title: str, caption: str, of: Trained | None = None) -> Picture:
+        return Picture(kind, title, caption, partial((of or self.result).plot, kind))
+
+    @property
+    def checked(self) -> Model | None:
+        """The model whose assumptions are checked."""
+        return self.whole
 
     @lazy
-    def set_notes(self) -> list[str]:
-        if self.effort.averages:
-            return set_notes(self.models.candidates)
-        return [UNWEIGHED]  # the usual notes would set off the weighing
+    def diagnostics(self) -> Attempt[Diagnostics] | None:
+        return Attempt(self.checked.diagnose) if self.checked else None
+
+    @property
+    def draws(self) -> int | None:
+        return self.brief.replicates
 
     @lazy
-    def table(self) -> pd.DataFrame:
-        return self.models.table()
-
-    @lazy
-    def effects(self) -> pd.DataFrame:
-        """`tidy()` weighs the models, and without a global model it resamples too."""
-        affordable = self.models.uncertainty and self.effort.averages
-        return self.models.tidy() if affordable else self.models.judged
-
-    @lazy
-    def standardised(self) -> pd.DataFrame:
-        sizes = self.effects.drop(columns=["p_value", "clear"])
-        return standardised_coefficients(self.models.candidates.centred, sizes)
-
-    @lazy
-    def diagnostics(self) -> Attempt[Diagnostics]:
-        return Attempt(lambda: self.models.global_model.diagnose())
-
-    @lazy
-    def bootstrap(self) -> Attempt[Bootstrap]:
-        models, count = self.models, self.replicates or self.effort.draws
+    def bootstrap(self) -> Attempt[Bootstrap] | None:
+        brief, draws = self.brief, self.draws
+        if draws is None or not {"stability", "performance"} & self.numbers.keys():
+            return None
         # Scoring each draw costs a pass over the rows, so it is done only to correct calibration.
-        scored = self.corrects_calibration
-        settings = count, self.seed, models.level, self.workers, self.predicting, scored
-        return Attempt(lambda: Bootstrap(models.entrant, *settings))
+        settings = brief.seed, self.level, brief.workers, brief.predicting, self.corrects_calibration
+        return Attempt(lambda: Bootstrap(self.result.entrant, draws, *settings))
 
     @property
     def corrects_calibration(self) -> bool:
-        design = self.models.design
-        return design.n <= MOST_CORRECTED and bool(Scorer.of(design, self.predicting).of_chances)
+        return self.design.n <= MOST_CORRECTED and self.gives_chances
+
+    @property
+    def usual_folds(self) -> Scheme:
+        return KFold()
+
+    def rivals(self) -> tuple[list[Entrant], list[str]]:
+        """Other procedures to validate on the same folds, and notes on any that are left out."""
+        return [], []
 
     @lazy
-    def lasso(self) -> Attempt[Shrinkage]:
-        return Attempt(lambda: self._shrunk(1.0))
+    def validation(self) -> Attempt[CrossValidation] | None:
+        """As `cross_validate` gives it, but from the fits that the report already has."""
+
+        def validate() -> CrossValidation:
+            source = self.result.source
+            scheme = self.brief.folds or scheme_for(self.usual_folds, self.design, source)
+            return self._contest(*self.rivals()).on_folds(scheme, source, self.brief.workers)
+
+        return Attempt(validate) if "performance" in self.numbers else None
 
     @lazy
-    def validation(self) -> Attempt[CrossValidation]:
-        return Attempt(self._validated)
+    def tested(self) -> CrossValidation | None:
+        """A fault in the test table is the user's to mend, so it is raised."""
+        return self._contest([], []).on_table(self.brief.test) if self.brief.test else None
 
-    def _shrunk(self, alpha: float) -> Shrinkage:
-        options = Shrink(alpha, self.plan.constraints.kept, folds=self.effort.folds)
-        tuning = Tuning(options, self.models.design, generator(self.seed), self.workers)
-        return Shrinkage(tuning, self.models.source)
+    def _contest(self, rivals: list[Entrant], notes: list[str]) -> Contest:
+        entrants, brief = [self.result.entrant, *rivals], self.brief
+        return Contest(entrants, self.level, brief.seed, notes, brief.predicting)
 
-    def _validated(self) -> CrossValidation:
-        """As `cross_validate` with `against`, but from the fits that the report already has."""
-        models, design = self.models, self.models.design
-        scheme = self.folds or scheme_for(self.effort.folds, design, models.source)
-        entrants = [models.entrant]
-        notes: list[str] = []
-        if not self.effort.averages:
-            notes.append(UNWEIGHED)
-        elif self.weighed:
-            entrants.append(models.average().entrant)
-        else:
-            rivals, notes = rivals_of(models, ["average"], self.seed)
-            entrants += rivals
-        others: dict[str, Callable[[], Trained]] = {
-            "global model": lambda: models.global_model,
-            "ridge": lambda: self._shrunk(0.0),
-            "lasso": self.lasso.get,
-        }
-        if models.uncertainty is None:
-            del others["global model"]
-            notes.append("The global model cannot be fitted, so it is left out of the comparison.")
-        if kind_of(design).objective(design) is None:
-            del others["ridge"], others["lasso"]
-        for name, fitted in others.items():
-            try:
-                entrants.append(fitted().entrant)
-            except ShortlistError as error:
-                notes.append(f"The {name} is left out of the comparison. {error}")
-        contest = Contest(entrants, models.level, self.seed, notes, self.predicting)
-        return contest.on_folds(scheme, models.source, self.workers)
+
+class Planned(Analysis):
+    result: Model
+    predicts = "the model"
+
+    @property
+    def whole(self) -> Model:
+        return self.result
+
+    @property
+    def predicting_design(self) -> Design:
+        return self.design
+
+    def equation(self) -> str:
+        return equation(self.result.fit, self.brief.predicting)
+
+    @lazy
+    def anova(self) -> pd.DataFrame:
+        return self.result.anova()
+
+
+class Shrunk(Analysis):
+    result: Shrinkage
+    predicts = "the shrunken model"
+
+    @property
+    def whole(self) -> None:
+        return None
+
+    @property
+    def predicting_design(self) -> Design:
+        return self.design.select(self.result.outcome.included)
+
+    def equation(self) -> str:
+        return self.result.equation()

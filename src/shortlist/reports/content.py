@@ -1,6 +1,6 @@
 """What a report holds, apart from the format that it is saved in. All text is plain."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -53,6 +53,10 @@ class Section:
     @classmethod
     def of(cls, title: str, blocks: Iterator[Block]) -> "Section":
         return cls(title, list(or_gap("This section", blocks)))
+
+    def with_tables(self, changed: Callable[[Table], Table]) -> "Section":
+        blocks = [changed(block) if isinstance(block, Table) else block for block in self.blocks]
+        return replace(self, blocks=blocks)
 
 
 @dataclass(frozen=True)

@@ -1,53 +1,46 @@
 """The result of `report`."""
 
+from functools import partial
+
 import pandas as pd
 
-from shortlist.inference.remarks import design_notes
+from shortlist.errors import ShortlistError
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Content, Gap, Items, Picture, Section
-from shortlist.reports.sections import (
-    conclusion,
-    data,
-    effects,
-    methods,
-    models,
-    performance,
-    predictions,
-    stability,
-)
+from shortlist.reports.labelling import Labeller
+from shortlist.reports.outline import outline_of, title_of
+from shortlist.results.model_set import ModelSet
 from shortlist.results.result import Plots, Result
 from shortlist.results.wording import rows_used
 from shortlist.runtime.destination import REPORT_FORMATS, Destination, PathLike
 from shortlist.tables.document import Document, Table
 from shortlist.tables.formats import render
 
-SECTIONS = {
-    "Conclusion": conclusion.conclusion,
-    "The data": data.the_data,
-    "The candidate set": data.candidate_set,
-    "Checks of the global model": models.checks,
-    "The comparison": models.comparison,
-    "Effects and effect sizes": effects.effects,
-    "Stability of the selection": stability.stability,
-    "Performance on unseen rows": performance.performance,
-    "Predictions and the fitted equation": predictions.predictions,
-    "Methods": methods.methods,
-}
-
 
 class Report(Result):
     """All is computed when it is made; the figures are drawn when it is saved."""
 
     def __init__(self, analysis: Analysis) -> None:
-        self.models, design = analysis.models, analysis.models.design
+        self.result, design, brief = analysis.result, analysis.design, analysis.brief
+        outline, labeller = outline_of(analysis), Labeller([design], brief.naming)
+        analysis.numbers = {key: number for number, key in enumerate(outline, 1)}
+        self._files = [source.path for source in (self.result.source, brief.test) if source]
+        _ = analysis.tested  # a faulty test table is refused before the long work
+        sections = [Section.of(part.title, part.blocks(analysis)) for part in outline.values()]
         self.content = Content(
-            f"What explains {design.formula.response.label}?",
+            title_of(analysis),
             design.formula.brief,
-            f"{rows_used(design)} · shortlist {analysis.call.version} · seed {analysis.seed}",
-            [Section.of(title, blocks(analysis)) for title, blocks in SECTIONS.items()],
+            f"{rows_used(design)} · shortlist {brief.call.version} · seed {brief.seed}",
+            [section.with_tables(labeller.for_people) for section in sections],
         )
-        usual = self.models.notes if analysis.effort.averages else design_notes(design)
-        self._notes = [*usual, *analysis.set_notes, *analysis.choices, analysis.credit]
+        self._notes = [*analysis.notes, *brief.choices, brief.credit]
+
+    @property
+    def models(self) -> ModelSet:
+        """As `search` or `compare` returns them."""
+        if not isinstance(self.result, ModelSet):
+            raise ShortlistError("This report is of one model, which is its attribute result.")
+        return self.result
 
     @property
     def notes(self) -> list[str]:
@@ -65,7 +58,7 @@ class Report(Result):
 
     def save(self, path: PathLike) -> None:
         """As one HTML file or as a Word document, by the ending: .html or .docx."""
-        destination = Destination(path, REPORT_FORMATS, [self.models.source.path])
+        destination = Destination(path, REPORT_FORMATS, self._files)
         if destination.format == "docx":
             from shortlist.reports.word import as_docx
 
@@ -97,5 +90,5 @@ class Report(Result):
 
     def _plots(self) -> Plots:
         plots = {block.kind: block.draw for block in self._blocks if isinstance(block, Picture)}
-        first = {"effects": plots.get("effects", self.models.best.plot)}
+        first = {"effects": plots.get("effects", partial(self.result.plot, "effects"))}
         return first | plots

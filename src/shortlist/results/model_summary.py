@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from shortlist.core.fit import Fit
-from shortlist.core.kind import described, kind_of, parameters_of
+from shortlist.core.kind import described, kind_of
 from shortlist.design.design import Design
 from shortlist.errors import listing
 from shortlist.inference.retransforming import transform_of
+from shortlist.inference.variables.curves import readable_parameters
 from shortlist.results.wording import capitalised, percent, rows_used, with_gaps
 from shortlist.tables.cells import format_value
 from shortlist.tables.document import Document, Kind, Table
@@ -23,24 +24,13 @@ RATES = ("accuracy", "sensitivity", "specificity", "false_positive_rate", "false
 
 def summarise_model(model: "Model", threshold: float) -> Document:
     fit, design, glance, table = model.fit, model.design, model.glance(), model.tidy()
-    effects, uncertainty = fit.parameters.effects, model.uncertainty
-    method = f"the {percent(model.level)} interval, from {uncertainty.method}"
-    reading = f" {described(design).reading}".rstrip()
+    uncertainty = model.uncertainty
     opening = [
         with_gaps(fit_sentence(fit), design),
         uncertainty.lead,
         _clear_effects(fit, table, model.level),
     ]
-    blocks: list[str | Table] = [
-        " ".join(filter(None, opening)),
-        Table("coefficients", "Coefficients", table, f"Lower and Upper are {method}.{reading}"),
-    ]
-    if (ratio := described(design).ratio) and effects.any():
-        shown = [*fit.parameters.labels(), "estimate", "conf_low", "conf_high"]
-        ratios = model.tidy(exponentiate=True)[shown][effects]
-        caption = f"Each {ratio} is for one unit more, or a level against the reference; 1 is none."
-        blocks.append(Table("ratios", f"{capitalised(ratio)}s", ratios, caption))
-    blocks += filter(None, [percentages_table(design, table)])
+    blocks: list[str | Table] = [" ".join(filter(None, opening)), *coefficient_tables(model)]
     blocks += kind_of(design).tables(fit, uncertainty, model.level)
     if 0 < len(design.terms) <= MOST_TESTED_TERMS:
         caption = "Each row tests the model against itself without that whole term."
@@ -53,6 +43,19 @@ def summarise_model(model: "Model", threshold: float) -> Document:
     return Document(f"{title}: {design.formula.brief}", blocks, notes)
 
 
+def coefficient_tables(model: "Model") -> list[Table]:
+    """As they are, and where they can be read so, as ratios or percentages."""
+    design, table, readable = model.design, model.tidy(), readable_parameters(model.design)
+    method = f"the {percent(model.level)} interval, from {model.uncertainty.method}"
+    tables = [Table("coefficients", "Coefficients", table, f"Lower and Upper are {method}.")]
+    if (ratio := described(design).ratio) and readable.any():
+        shown = [*model.fit.parameters.labels(), "estimate", "conf_low", "conf_high"]
+        ratios = model.tidy(exponentiate=True)[shown][readable]
+        caption = f"Each {ratio} is for one unit more, or a level against the reference; 1 is none."
+        tables.append(Table("ratios", f"{capitalised(ratio)}s", ratios, caption))
+    return [*tables, *filter(None, [percentages_table(design, table)])]
+
+
 def fit_sentence(fit: Fit) -> str:
     achieved = kind_of(fit.design).achievement(fit)
     return f"Fitted to {rows_used(fit.design)}{achieved and ', the model '}{achieved}."
@@ -60,12 +63,12 @@ def fit_sentence(fit: Fit) -> str:
 
 def percentages_table(design: Design, coefficients: pd.DataFrame) -> Table | None:
     """The effects on a logged response."""
-    transform, parameters = transform_of(design.formula.response), parameters_of(design)
+    transform, readable = transform_of(design.formula.response), readable_parameters(design)
     if described(design).scale or not (
-        transform and transform.log_base and parameters.effects.any()
+        transform and transform.log_base and readable.any()
     ):
         return None
-    table = coefficients[parameters.effects][["term", "estimate", "conf_low", "conf_high"]]
+    table = coefficients[readable][["term", "estimate", "conf_low", "conf_high"]]
     with np.errstate(over="ignore"):
         table = table.assign(**100 * np.expm1(transform.log_base * table.drop(columns="term")))
     response = transform.operand.label + f" + {transform.constant:g}" * bool(transform.constant)

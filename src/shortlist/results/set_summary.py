@@ -1,5 +1,6 @@
 """The printed summary of a model set. The report uses its sentences and tables too."""
 
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,8 +8,10 @@ import pandas as pd
 
 from shortlist.core.kind import described
 from shortlist.criteria import CV
+from shortlist.design.naming import Naming
 from shortlist.errors import counted, listing
 from shortlist.inference.coefficients import as_ratios
+from shortlist.inference.variables.curves import readable_parameters
 from shortlist.resampling import folds
 from shortlist.results.findings import RATE, Findings
 from shortlist.results.model_summary import percentages_table
@@ -33,7 +36,7 @@ SHARES: dict[str, Kind] = dict.fromkeys(("noise", "noise_95", "mc_error"), "shar
 def summarise_set(models: "ModelSet", shown: int | None, by_size: bool) -> Document:
     design, table = models.design, models.table()
     blocks: list[str | Table] = [
-        f"{with_gaps(what_was_tried(models), design)} {verdict(models, table)}",
+        f"{with_gaps(what_was_tried(models), design)} {verdict(models, table, design.naming)}",
         models_table(models, table, shown),
         standing_sentence(models),
     ]
@@ -90,9 +93,9 @@ def what_was_tried(models: "ModelSet") -> str:
     return f"Searched all {count} models {by}; the ranking is proven exact."
 
 
-def verdict(models: "ModelSet", table: pd.DataFrame) -> str:
+def verdict(models: "ModelSet", table: pd.DataFrame, naming: Naming) -> str:
     candidates, first = models.candidates, table.iloc[0]
-    name = f'"{first.model}"' if "model" in table else _spoken(first.terms)
+    name = f'"{first.model}"' if "model" in table else _spoken(models, naming)
     if candidates.criterion is CV and candidates.plan.rule == "1se":
         return f"The simplest model within one standard error of the least error is {name}."
     best = f"The best {'' if candidates.found.proven else 'found '}is {name}"
@@ -126,11 +129,12 @@ def verdict(models: "ModelSet", table: pd.DataFrame) -> str:
     return f"{best}{weight}. {lead}{_confidence_set(table) if whole else ''}"
 
 
-def _spoken(terms: str) -> str:
-    parts = terms.split(" + ")
-    if terms in ("0", "1"):
-        return "the null model"
-    return terms if len(parts) <= 12 else f"a model of {len(parts)} terms"
+def _spoken(models: "ModelSet", naming: Naming) -> str:
+    """The first model."""
+    terms = list(compress(models.design.formula.terms, models.candidates.found.models.inside[0]))
+    if not 0 < len(terms) <= 12:
+        return f"a model of {len(terms)} terms" if terms else "the null model"
+    return " + ".join(naming.terms(terms) if naming.labels else (term.label for term in terms))
 
 
 def _confidence_set(table: pd.DataFrame) -> str:
@@ -275,7 +279,7 @@ def hypotheses_table(models: "ModelSet") -> Table:
 
 
 def ratios_table(models: "ModelSet", table: pd.DataFrame) -> Table | None:
-    ratio, effects = described(models.design).ratio, models.candidates.whole.parameters.effects
+    ratio, effects = described(models.design).ratio, readable_parameters(models.candidates.centred)
     if not (ratio and models.candidates.whole.intervals and effects.any()):
         return None
     table = as_ratios(table[effects], models.design)

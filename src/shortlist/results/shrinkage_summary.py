@@ -27,7 +27,7 @@ def summarise_shrinkage(result: "Shrinkage", whole_path: bool) -> Document:
     design, glance, path = result.design, result.glance(), result.path()
     shown = [name for name in glance if name not in ("aicc", "bic", "converged")]
     blocks: list[str | Table] = [
-        f"{with_gaps(_choice(result.tuning), design)} {_outcome(result, glance)}",
+        f"{with_gaps(choice_of_penalty(result.tuning), design)} {_outcome(result, glance)}",
         _coefficients(result.tidy()),
         _path(result.tuning, path, whole_path),
         Table("fit", "Fit", glance, kinds=KINDS, shown_columns=shown),
@@ -42,7 +42,7 @@ def path_coefficients(result: "Shrinkage") -> Table:
     return Table("path_coefficients", "Coefficients along the path", result.coefficients(), caption)
 
 
-def _choice(tuning: Tuning) -> str:
+def choice_of_penalty(tuning: Tuning) -> str:
     options, penalty = tuning.options, format_value(tuning.fit.penalty)
     if options.penalty is not None:
         return f"The penalty was set to {penalty}."

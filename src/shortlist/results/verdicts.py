@@ -10,7 +10,7 @@ from shortlist.inference.calibration import smooth_curve
 from shortlist.inference.performance import ANY, Estimate
 from shortlist.resampling.validation import NULL, Validation
 from shortlist.results.wording import percent
-from shortlist.tables.cells import format_value
+from shortlist.tables.rounding import decimals_for, rounded, with_decimals, with_interval
 
 SLIGHT = 0.01  # a share of the error too small to prefer one procedure to another
 POOR_SLOPE, POOR_RATIO = 1.25, 1.1  # as factors, either way from 1
@@ -40,13 +40,14 @@ def skill(validation: Validation, level: float) -> str:
     """What the first procedure achieves, and whether that beats having no terms."""
     name, metric, main = validation.first, leading_metric(validation), validation.main
     own, null = validation.estimates[name][metric.name], validation.null_estimates[metric.name]
-    low, high = map(format_value, own.interval(level, metric.range))
+    values = own.value, *own.interval(level, metric.range)
     gain = validation.difference(NULL, name, main.name)
     least, most = gain.interval(level)
     how = "clearly better" if least > 0 else "not clearly better" if gain.value > 0 else "no better"
     return (
-        f"On unseen rows, the {metric.title} of {spoken(name)} is {format_value(own.value)} "
-        f"({percent(level)} interval {low} to {high}), against {format_value(null.value)} for a "
+        f"On unseen rows, the {metric.title} of {spoken(name)} is "
+        f"{with_interval(*values, f'{percent(level)} interval')}, against "
+        f"{with_decimals(null.value, decimals_for(*values))} for a "
         f"model with no terms. It is {'clearly worse' if most < 0 else how} than that model: its "
         f"gain in {main.title} is {_with_interval(gain, level)}."
     )
@@ -77,7 +78,8 @@ def contest(validation: Validation, level: float) -> str:
     ]
     if better := verdicts.get("is clearly worse than"):
         best, metric = min(better, key=lambda name: gains[name].value), leading_metric(validation)
-        value = format_value(validation.estimates[best][metric.name].value)
+        own = validation.estimates[best][metric.name]
+        value = rounded(own.value, *own.interval(level, metric.range))[0]
         sentences.append(f"To predict, prefer {spoken(best)}, whose {metric.title} is {value}.")
     if rivals and validation.refits:
         sentences.append(
@@ -129,5 +131,5 @@ def _calibration_faults(validation: Validation, level: float) -> Iterator[str]:
 def _with_interval(
     estimate: Estimate, level: float, joint: str = "", limits: tuple[float, float] = ANY
 ) -> str:
-    value, low, high = map(format_value, (estimate.value, *estimate.interval(level, limits)))
+    value, low, high = rounded(estimate.value, *estimate.interval(level, limits))
     return f"{value}{joint}{low} to {high}" if joint else f"{value} ({low} to {high})"

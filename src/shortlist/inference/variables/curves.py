@@ -1,11 +1,14 @@
 """Whether a number's effect can bend, and a test that it does."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
-from shortlist.arrays import Floats
+from shortlist.arrays import Flags, Floats
+from shortlist.core.kind import parameters_of
 from shortlist.core.uncertainty import Test
+from shortlist.design.design import Design
 from shortlist.inference.variables.listing import Variable
 from shortlist.inference.variables.scales import Estimates
 
@@ -17,6 +20,18 @@ NEGLIGIBLE = 1e-7
 class Shape(NamedTuple):
     straight: bool
     bending: Test | None = None  # where the model holds the straight line as a special case
+
+
+def readable_parameters(design: Design) -> Flags:
+    """The effects that mean something alone, as the columns of a spline or polynomial do not."""
+    layout, forms = design.encoding.layout, defaultdict(set)
+    numbers = [node for label, node in design.formula.variables.items() if label not in layout.levels]
+    for node in numbers:
+        forms[frozenset(node.names())].add(node.label)
+    curved = {label for labels in forms.values() if len(labels) > 1 for label in labels}
+    curved |= {label for label, width in layout.widths.items() if width > 1}
+    plain = [curved.isdisjoint(term.made_of) for term in design.formula.terms]
+    return np.array([*plain, False])[parameters_of(design).owner]
 
 
 def shape_of(variable: Variable, estimates: Estimates, everywhere: bool) -> Shape:

@@ -1,1 +1,1 @@
-"""The ten sections of a report. Each yields its blocks from an Analysis."""
+"""The sections of a report. Each yields its blocks from an Analysis."""

@@ -3,37 +3,69 @@
 from collections.abc import Iterator
 
 from shortlist.errors import counted, listing
-from shortlist.reports.analysis import Analysis
+from shortlist.reports.analysis import Analysis, Planned
 from shortlist.reports.content import Block, Items, or_gap
-from shortlist.reports.sections.performance import skill
+from shortlist.reports.sections import exposure
 from shortlist.reports.sections.stability import MOSTLY
+from shortlist.reports.selections import Compared, Searched, Selection
+from shortlist.results.effect_words import with_response_named
 from shortlist.results.findings import Findings
+from shortlist.results.model_summary import fit_sentence
 from shortlist.results.set_summary import verdict, what_was_tried
 from shortlist.results.wording import by_horizon, with_gaps
 from shortlist.selection.remarks import allowed_for
 from shortlist.selection.uninformative import NEAR_BEST
 
-POINTER = " (section 6)"
+FEW_VARIABLES = 4  # of a planned model, up to which each is spoken of whatever it shows
 
 
 def conclusion(analysis: Analysis) -> Iterator[Block]:
-    models = analysis.models
-    if analysis.plan.kept:
-        yield from or_gap("The kept terms", _kept(analysis))
-    headline = verdict(models, analysis.table).replace("The best ", "The best model ", 1)
-    yield " ".join([headline, *_doubts(analysis)])
-    gloss = ["A weight is a model's share of the evidence."] * ("a weight of" in headline)
-    yield " ".join([with_gaps(what_was_tried(models), models.design), *analysis.choices, *gloss])
-    if models.design.terms:
-        yield from or_gap("The effects", _effects(analysis))
-    if validated := analysis.validation.value:
-        yield f"{skill(validated)} {by_horizon(analysis.predicting)}".rstrip()
+    horizon = by_horizon(analysis.brief.predicting)
+    if analysis.brief.exposure:
+        yield from or_gap("The exposure's effect", exposure.in_words(analysis))
+    if tested := analysis.tested:
+        yield f"{tested.method.sentences} {tested.verdict()}"
+    if isinstance(analysis, Searched):
+        yield from _of_search(analysis)
+    elif isinstance(analysis, Compared):
+        yield from _of_hypotheses(analysis)
+    elif isinstance(analysis, Planned):
+        yield from or_gap("The effects", _of_one(analysis, analysis.findings))
+        fitted = with_gaps(fit_sentence(analysis.result.fit), analysis.design)
+        fitted = with_response_named(fitted, analysis.design, analysis.naming)
+        yield f"{fitted} {analysis.result.uncertainty.lead}".strip()
+    else:
+        yield str(analysis.result.summary().blocks[0])
+    validated = analysis.validation and analysis.validation.value
+    incidental = isinstance(analysis, Planned) and not analysis.gives_chances
+    if validated and not tested and not incidental:
+        yield f"{validated.verdict()} {horizon}".rstrip()
     if cautions := list(_cautions(analysis)):
         yield " ".join(cautions)
 
 
-def _doubts(analysis: Analysis) -> Iterator[str]:
-    models, draws = analysis.models, analysis.bootstrap.value
+def _of_search(analysis: Searched) -> Iterator[Block]:
+    yield from or_gap("The kept terms", _kept(analysis))
+    yield from _ranking(analysis)
+    if analysis.design.terms and not analysis.brief.exposure:
+        yield from or_gap("The effects", _clear_effects(analysis.findings))
+
+
+def _kept(analysis: Searched) -> Iterator[Block]:
+    yield from analysis.findings.kept(but=analysis.brief.exposure)
+
+
+def _ranking(analysis: Selection) -> Iterator[Block]:
+    models = analysis.models
+    headline = verdict(models, analysis.table, analysis.naming)
+    yield " ".join([headline.replace("The best ", "The best model ", 1), *_doubts(analysis)])
+    gloss = ["A weight is a model's share of the evidence."] * ("a weight of" in headline)
+    tried = with_gaps(what_was_tried(models), models.design)
+    yield " ".join([tried, *analysis.brief.choices, *gloss])
+
+
+def _doubts(analysis: Selection) -> Iterator[str]:
+    models, draws = analysis.models, analysis.bootstrap and analysis.bootstrap.value
     if analysis.weighed and models.design.terms and models.standing().delta[0] <= NEAR_BEST:
         yield "No model is clearly better than having no terms at all."
     if draws and not (analysis.weighed and models.uncertainty):  # no weights, or none to trust
@@ -47,33 +79,51 @@ def _doubts(analysis: Analysis) -> Iterator[str]:
             )
 
 
-def _kept(analysis: Analysis) -> Iterator[Block]:
-    yield from Findings(analysis.models, POINTER).kept()
-
-
-def _effects(analysis: Analysis) -> Iterator[Block]:
-    findings = Findings(analysis.models, POINTER)
+def _clear_effects(findings: Findings) -> Iterator[Block]:
     if overview := findings.overview():
         yield overview
     if lines := findings.clearest():
         yield Items(lines)
 
 
+def _of_hypotheses(analysis: Compared) -> Iterator[Block]:
+    yield from _ranking(analysis)
+    name, findings = next(iter(analysis.hypotheses.items()))
+    if findings.effects and not analysis.brief.exposure:
+        yield (
+            f'These are the effects under "{name}". They hold for it as it was planned, and having '
+            f"won may flatter them: read the others beside them{analysis.see('effects')}."
+        )
+        yield from or_gap("The effects", _of_one(analysis, findings))
+
+
+def _of_one(analysis: Analysis, findings: Findings) -> Iterator[Block]:
+    if analysis.brief.exposure or not findings.effects:
+        return
+    if len(findings.effects) > FEW_VARIABLES:
+        yield from _clear_effects(findings)
+    elif len(lines := list(map(findings.verdict, findings.effects))) == 1:
+        yield lines[0]
+    else:
+        yield Items(lines)
+
+
 def _cautions(analysis: Analysis) -> Iterator[str]:
-    models, diagnostics = analysis.models, analysis.diagnostics.value
-    candidates = models.candidates
+    design, diagnostics = analysis.design, analysis.diagnostics and analysis.diagnostics.value
     if diagnostics and diagnostics.findings:
         checks = listing(dict.fromkeys(finding.check for finding in diagnostics.findings))
-        yield f"Read section 4 before relying on this: the checks call for action on {checks}."
-    if (fit := candidates.whole.fit) and not fit.converged:
-        yield "The global model's fit did not converge, so these numbers are unreliable."
-    elif fit and fit.is_perfect:
+        yield f"Before you rely on this, read the checks on {checks}{analysis.see('checks')}."
+    if (model := analysis.checked) and not model.fit.converged:
+        yield "The fit did not converge, so these numbers are unreliable."
+    elif model and model.fit.is_perfect:
         yield "The fit is perfect, so check whether a term is the response in another form."
-    if candidates.whole.c_hat > 1 and not candidates.adjusted:
-        ranking = " and the ranking" * candidates.criterion.quasi
-        yield f"The data are overdispersed; the intervals{ranking} allow for that."
-    if candidates.adjusted:
-        yield f"The ranking and the intervals allow for {allowed_for(models.design)}."
-    lost = models.design.origin.rows - models.design.table_rows
-    if lost > models.design.origin.rows / 10:
-        yield f"{counted(lost, 'row')} could not be used, which may bias the results (section 2)."
+    if isinstance(analysis, Selection):
+        candidates = analysis.models.candidates
+        if candidates.adjusted:
+            yield f"The ranking and the intervals allow for {allowed_for(design)}."
+        elif candidates.whole.c_hat > 1:
+            ranking = " and the ranking" * candidates.criterion.quasi
+            yield f"The data are overdispersed; the intervals{ranking} allow for that."
+    if (lost := design.origin.rows - design.table_rows) > design.origin.rows / 10:
+        lost_rows = counted(lost, "row")
+        yield f"{lost_rows} could not be used, which may bias the results{analysis.see('data')}."

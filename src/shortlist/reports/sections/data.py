@@ -1,35 +1,30 @@
-"""The rows and variables, and the models that were considered."""
+"""The rows and variables."""
 
 from collections.abc import Iterator
-from functools import partial
+from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 
-from shortlist.core.kind import described, kind_of, parameters_of
-from shortlist.data.columns import Column, Labels, as_labels
+from shortlist.core.kind import kind_of
+from shortlist.data.columns import as_labels
 from shortlist.design.design import Design
 from shortlist.errors import counted, listing
 from shortlist.impute.design import imputations_of
 from shortlist.impute.wording import gap_counts
+from shortlist.inference.marginal.settings import levels_of
 from shortlist.inference.remarks import design_notes
+from shortlist.inference.variables.listing import round_values, variables_in
 from shortlist.plots.clouds import MOST_POINTS
 from shortlist.reports.analysis import Analysis
-from shortlist.reports.content import Block, Code, Items, Picture, or_gap
+from shortlist.reports.content import Block, Items, Picture, or_gap
 from shortlist.reports.sections import missing
-from shortlist.results.figures.data import (
-    MOST_PANELS,
-    is_two_valued,
-    numeric_predictors,
-    predictors_of,
-    present,
-)
+from shortlist.reports.selections import Selection
+from shortlist.reports.subjects import Group, described_columns, groups_table, variables_table
+from shortlist.results.effect_words import spelled
+from shortlist.results.figures.data import MOST_PANELS, numeric_predictors, predictors_of
 from shortlist.results.wording import rows_used
-from shortlist.tables.cells import format_value
-from shortlist.tables.document import Table
 
-SHOWN_VARIABLES = 25
-SHOWN_LEVELS = 8
+MOST_GROUPS = 5
 ROLES = {
     "weights": "weighted by {}",
     "counts": "counted as often as {} says",
@@ -39,50 +34,32 @@ ROLES = {
 
 
 def the_data(analysis: Analysis) -> Iterator[Block]:
-    models, design, file = analysis.models, analysis.models.design, analysis.call.data.file
-    origin = design.origin
-    text = f"Every model uses the same {rows_used(design)}{f' of {file}' if file else ''}."
+    design, brief = analysis.design, analysis.brief
+    origin, file = design.origin, brief.call.data.file
+    uses = "Every model uses the same" if isinstance(analysis, Selection) else "The model uses"
+    text = f"{uses} {rows_used(design)}{f' of {file}' if file else ''}."
     if design.clusters is not None:
         text += (
             f" They lie in {counted(len(design.clusters.levels), 'cluster')} of {origin.cluster}."
         )
     if drawn := how_drawn(design):
         text += f" They are {drawn}."
-    yield f"{text} {analysis.credit}".strip()
+    yield f"{text} {brief.credit}".strip()
     if notes := design_notes(design):
         yield Items(notes)
-    names = dict.fromkeys([*design.formula.response.names(), *design.formula.predictors])
-    imputed = gap_counts(own) if (own := imputations_of(design)) else {}
-    rows = [
-        (name, origin.gaps.get(name, 0) + imputed.get(name, 0), *_summary(design.data[name]))
-        for name in names
-    ]
-    table = pd.DataFrame(rows, columns=["variable", "missing", "mean", "sd", "values"])
-    caption = (
-        "Missing counts rows of the whole table. The rest describes the rows used, unweighted."
-    )
-    yield Table("variables", "Variables", table, caption, shown_rows=SHOWN_VARIABLES)
-    yield from or_gap("The missing values", missing.gaps(models))
-    yield from kind_of(design).data_pictures(design, models.best.fit.design.formula.predictors)
-    if design.terms and kind_of(design).observed(design) is not None:
-        yield _response_picture(analysis)
-    if len(numeric_predictors(design)) > 1:
-        caption = "Strongly correlated predictors can stand in for each other in a model."
-        title = "Correlations between the numeric predictors"
-        yield Picture("correlations", title, caption, partial(models.plot, "correlations"))
-
-
-def _response_picture(analysis: Analysis) -> Picture:
-    models, design = analysis.models, analysis.models.design
-    caption = (
-        "Lines join the means of bins, and diamonds mark each level's mean. Each panel ignores the "
-        "other predictors."
-    )
-    caption += " Darker shades hold more rows." * (design.n > MOST_POINTS)
-    if len(predictors_of(design)) > MOST_PANELS:
-        caption += " The best model's predictors were sure of a place, so they look strong."
-    title = "The response against each predictor"
-    return Picture("data", title, caption, partial(models.plot, "data"))
+    if brief.exposure and (groups := _by_exposure(design, brief.exposure)):
+        columns = [name for name in described_columns(design) if name != brief.exposure]
+        title = f"The subjects, by {analysis.naming.column(brief.exposure)}"
+        yield groups_table("subjects", title, groups, columns, analysis.naming)
+    else:
+        imputed = gap_counts(own) if (own := imputations_of(design)) else {}
+        gaps = {name: origin.gaps.get(name, 0) + imputed.get(name, 0) for name in design.data.whole}
+        yield variables_table(design, gaps, analysis.naming)
+    yield from or_gap("The missing values", missing.gaps(analysis.result))
+    first = analysis.named or analysis.predicting_design.formula.predictors
+    yield from kind_of(design).data_pictures(design, first)
+    if not brief.exposure:
+        yield from _pictures(analysis)
 
 
 def how_drawn(design: Design) -> str:
@@ -91,66 +68,43 @@ def how_drawn(design: Design) -> str:
     return listing(words.format(roles[role]) for role, words in ROLES.items() if role in roles)
 
 
-def _summary(column: Column) -> tuple[float, float, str]:
-    if not len(column := present(column)):
-        return np.nan, np.nan, ""
-    if isinstance(column, Labels) or is_two_valued(column):
-        column = as_labels(column)
-        counts = zip(column.levels, np.bincount(column.codes), strict=False)
-        levels = (f"{level} ({count:,})" for level, count in counts if count)
-        return np.nan, np.nan, listing(levels, most=SHOWN_LEVELS)
-    low, high = (format_value(end, "count") for end in (column.min(), column.max()))
-    with np.errstate(all="ignore"):
-        mean, deviation = column.mean(), column.std(ddof=1)
-    rounding = abs(mean) < 1e-12 * deviation  # as in a column that was centred
-    return 0.0 if rounding else mean, deviation, f"{low} to {high}"
+def _by_exposure(design: Design, name: str) -> dict[str, Group]:
+    """A number is cut near its thirds."""
+    if name not in design.data.whole:
+        return {}
+    column, levels = design.data[name], levels_of(design, name)
+    if levels is not None and len(as_labels(column).without_unused().levels) == len(levels):
+        labels = as_labels(column).without_unused()
+        groups = {level: labels.codes == code for code, level in enumerate(labels.levels)}
+    elif isinstance(column, np.ndarray):
+        cuts = [-np.inf, *round_values(column, (1 / 3, 2 / 3)), np.inf]
+        groups = {_band(*ends): (ends[0] < column) & (column <= ends[1]) for ends in pairwise(cuts)}
+    else:
+        return {}
+    found = {label: Group(design, rows) for label, rows in groups.items() if rows.any()}
+    return found if len(found) <= MOST_GROUPS else {}
 
 
-def candidate_set(analysis: Analysis) -> Iterator[Block]:
-    models, design = analysis.models, analysis.models.design
-    yield (
-        f"The global model is a {family_words(design)} with {counted(len(design.terms), 'term')} "
-        f"and {counted(len(parameters_of(design)), 'coefficient')}:"
-    )
-    yield Code(design.formula.brief if len(design.terms) > 100 else str(design.formula))
-    yield " ".join(
-        [f"The candidates are {model_count(analysis)} made from its terms.", *analysis.choices]
-    )
-    rules = list(rules_of(analysis))
-    if rules:
-        yield Items([f"{rule}." for rule in rules])
-    if analysis.choices:
-        yield "The options max_terms and method override these choices."
-    if models.uncertainty is not None and models.n_models > design.n:
-        yield (
-            "There are more models than rows, so some will fit well by chance. Sections 7 and 8 "
-            "show how much of the result survives."
+def _band(low: float, high: float) -> str:
+    parts = [f"over {spelled(low)}"] * bool(low > -np.inf)
+    return ", ".join(parts + [f"up to {spelled(high)}"] * bool(high < np.inf))
+
+
+def _pictures(analysis: Analysis) -> Iterator[Picture]:
+    """With one or two variables, the plot of the predictions shows all that these would."""
+    design = analysis.design
+    if len(variables_in(design.formula)) <= 2:
+        return
+    if kind_of(design).observed(design) is not None:
+        caption = (
+            "Lines join the means of bins, and diamonds mark each level's mean. Each panel ignores "
+            "the other predictors."
         )
-
-
-def family_words(design: Design) -> str:
-    kind = described(design).title
-    return kind if kind.startswith(("Poisson", "Cox")) else kind[0].lower() + kind[1:]
-
-
-def model_count(analysis: Analysis) -> str:
-    count = analysis.models.candidates.count
-    noun = "model" if count.models == 1 else "models"
-    return f"the {'roughly ' * (not count.exact)}{format_value(count.models, 'count')} {noun}"
-
-
-def rules_of(analysis: Analysis) -> Iterator[str]:
-    design, space = analysis.models.design, analysis.plan.constraints.space
-    formula, terms = design.formula, np.array(design.terms, object)
-    if len(design.owner) > len(terms) + formula.intercept:
-        yield "A term of several coefficients, such as a factor, enters or leaves whole"
-    if any(formula.parents):
-        yield "An interaction or a power appears only with the simpler terms that it contains"
-    fixed = [node.label for node in formula.offsets] + [own.label for own in formula.structure]
-    if always := [*terms[space.keep], *fixed]:
-        yield f"Every model holds {listing(always)}"
-    if space.max_terms < len(terms):
-        yield f"No model has more than {counted(space.max_terms, 'term')}"
-    if space.clashes.any():
-        pairs = (f"{terms[a]} with {terms[b]}" for a, b in np.argwhere(np.triu(space.clashes)))
-        yield f"No model holds {listing(pairs, 'or')}"
+        caption += " Darker shades hold more rows." * (design.n > MOST_POINTS)
+        if len(predictors_of(design)) > MOST_PANELS and analysis.result.procedure.selects:
+            caption += " The chosen predictors were sure of a place, so they look strong."
+        yield analysis.picture("data", "The response against each predictor", caption)
+    if len(numeric_predictors(design)) > 2:
+        caption = "Strongly correlated predictors can stand in for each other in a model."
+        title = "Correlations between the numeric predictors"
+        yield analysis.picture("correlations", title, caption)

@@ -2,18 +2,23 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 from shortlist import __version__
 from shortlist.api.datasets import PENGUINS_CREDIT, is_penguins
 from shortlist.api.designs import build_design
-from shortlist.api.searching import run, search_plan
+from shortlist.api.fitting import fit
+from shortlist.api.searching import compare, run, search_plan
 from shortlist.criteria import CV
-from shortlist.data.source import Source, as_training
+from shortlist.data.source import Source, as_source, as_training
 from shortlist.design.design import Design
-from shortlist.errors import counted, whole_number
+from shortlist.design.naming import Naming
+from shortlist.errors import ShortlistError, counted, listing, several, whole_number
+from shortlist.inference.marginal.settings import find_variable
+from shortlist.inference.variables.listing import Variable, columns_of, variables_in
 from shortlist.options import (
     ErrorOptions,
     ModelOptions,
@@ -21,72 +26,171 @@ from shortlist.options import (
     RankingOptions,
     SearchOptions,
 )
-from shortlist.reports.analysis import Analysis
+from shortlist.reports.analysis import Analysis, Brief, Planned, Shrunk
 from shortlist.reports.call import Call, Data, as_read
-from shortlist.reports.effort import effort_for, feasible_search, is_wide, term_limit
+from shortlist.reports.effort import feasible_search, is_wide, term_limit
 from shortlist.reports.report import Report
+from shortlist.reports.selections import Compared, Searched
 from shortlist.resampling.folds import scheme_for
+from shortlist.results.average import Average
+from shortlist.results.chosen import ChosenModel
+from shortlist.results.model import Model
 from shortlist.results.model_set import ModelSet
+from shortlist.results.result import Result, Trained
+from shortlist.results.shrinkage import Shrinkage
 from shortlist.runtime.workers import Workers
 from shortlist.selection.constraints import constraints_of
 from shortlist.selection.search import Search
 from shortlist.signatures import public
 
+USUAL_TOP = 1000
+
 
 @public("family", "weights", "event", "cluster")
 def report(
-    formula: str,
-    data: Any,
+    formula: str | Mapping[str, str] | Sequence[str] | Trained,
+    data: Any = None,
     *,
     model: ModelOptions,
     ranking: RankingOptions,
     searching: SearchOptions,
     errors: ErrorOptions,
     predicting: PredictOptions,
-    top: int = 1000,
+    planned: bool = False,
+    exposure: str | None = None,
+    test: Any = None,
+    labels: Mapping[str, str] | None = None,
+    top: int = USUAL_TOP,
     folds: Any = None,
     replicates: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
     executor: Any = None,
 ) -> Report:
-    """Search, check, size and validate, and say what it all means. `.save()` writes the report.
+    """Fit, check, size and validate, and say what it all means. `.save()` writes the report.
 
     By default the search is exact, or stepwise where the models are too many for that. With more
     columns than rows, a model has at most a term for every ten rows.
 
     Args:
+        formula: One formula, whose terms are searched; hypotheses by name, as `compare` takes
+            them; or the result of `fit`, `search`, `compare` or `shrink`, without `data`.
+        planned: Report the one formula as it stands, and search nothing.
+        exposure: The variable that the study is about. It stays in every model.
+        test: An outside table on which to validate the model.
+        labels: Readable names and units by column, as in {"bwt": "Birth weight (g)"}.
         folds: For validation, and for the criterion cv, as in `cross_validate`. The default is
             10, or fewer for a large problem.
-        replicates: The number of bootstrap draws. The default is 500, or fewer for a large problem.
+        replicates: The number of bootstrap draws. A search's default is 500, or fewer for a large
+            problem. Other studies have none unless it is given.
     """
     keep, exclusive = (
         _spelled_out(terms) or None for terms in (searching.keep, searching.exclusive)
     )
-    searching = replace(searching, keep=keep, exclusive=exclusive)
-    given = model.given() | ranking.given() | searching.given() | errors.given()
-    workers, source = Workers.of(jobs, executor), as_training(data)
+    searching, choices = replace(searching, keep=keep, exclusive=exclusive), list[str]()
+    workers, seed = Workers.of(jobs, executor), whole_number("seed", seed)
     replicates = None if replicates is None else whole_number("replicates", replicates, 2)
+    Naming().with_labels(labels)  # refuses bad ones before the long work
+    outside = None if test is None else as_source(test)
+    of_fit, of_search = model.given() | errors.given(), searching.given()
+    of_search |= {"top": top} if top != USUAL_TOP else {}
+    tuning = folds if _by_cv(ranking) else None
+    running = {"seed": seed, "jobs": jobs, "executor": executor}
 
-    design = build_design(formula, source, model, seed, workers)
-    scheme = None if folds is None else scheme_for(folds, design, source)
-    by_cv = str(ranking.criterion).strip().lower() == CV.name
-    searching, work_limit, choices = _feasible(design, searching, by_cv)
-    plan = search_plan(design, source, ranking, searching, errors, folds if by_cv else None)
-    plan = replace(plan, work_limit=work_limit)
-    search = run(plan, design, whole_number("top", top, 1), seed, jobs, executor)
-    assert isinstance(search, Search)
-    models = ModelSet(search, source)
-    own = {"top": None if top == 1000 else top, "folds": folds, "replicates": replicates}
-    given |= {name: value for name, value in own.items() if value is not None}
-    given |= predicting.given()
-    models.best.outcome.predictor.with_options(predicting)  # refuses them, before the long work
+    if isinstance(formula, Result):
+        made = of_fit | ranking.given() | of_search | ({} if data is None else {"data": data})
+        _refuse(made, "a result has its data and options already")
+        result = _reportable(formula, planned)
+    elif data is None:
+        raise ShortlistError("report needs data to go with the formula: a table, or a file's path.")
+    elif isinstance(formula, Mapping | list | tuple):
+        _refuse(of_search, "named hypotheses are not searched")
+        result = compare(formula, data, **of_fit, **ranking.given(), folds=tuning, **running)
+    elif planned:
+        _refuse(ranking.given() | of_search, "a planned model is not searched")
+        result = fit(formula, data, **of_fit, **running)
+    else:
+        source = as_training(data)
+        design = build_design(formula, source, model, seed, workers)
+        _ = folds is None or scheme_for(folds, design, source)  # refused before the search
+        own, work_limit, choices = _feasible(design, _keeping(design, searching, exposure), ranking)
+        plan = replace(
+            search_plan(design, source, ranking, own, errors, tuning), work_limit=work_limit
+        )
+        found = run(plan, design, whole_number("top", top, 1), seed, jobs, executor)
+        result = ModelSet(found, source)
 
-    call = Call(formula, _provenance(data, source), given | {"seed": seed}, __version__)
-    credit = PENGUINS_CREDIT * is_penguins(source.path)
-    effort = effort_for(search)
-    settings = effort, scheme, replicates, choices, credit, workers, predicting
-    return Report(Analysis(models, plan, call, *settings))
+    result.predictor.with_options(predicting)  # refuses them, before the long work
+    design, source = result.design, result.source
+    asked = {"planned": planned or None, "exposure": exposure, "labels": labels}
+    asked |= {"test": outside and _provenance(test, outside, "test")}
+    asked |= {"folds": folds, "replicates": replicates, **predicting.given(), "seed": seed}
+    options = (
+        of_fit | ranking.given() | of_search | {n: v for n, v in asked.items() if v is not None}
+    )
+    formulas = None if isinstance(formula, Result) else formula
+    brief = Brief(
+        call=Call(formulas, _provenance(data, source, "data"), options, __version__),
+        naming=design.naming.with_labels(labels),
+        exposure=None if exposure is None else _exposure(design, exposure).name,
+        test=outside,
+        folds=None if folds is None else scheme_for(folds, design, source),
+        replicates=replicates,
+        predicting=predicting,
+        seed=seed,
+        workers=workers,
+        credit=PENGUINS_CREDIT * is_penguins(source.path),
+        choices=choices,
+    )
+    return Report(_analysis(result, brief))
+
+
+def _refuse(options: Mapping[str, object], why: str) -> None:
+    if options:
+        raise ShortlistError(f"Leave out {listing(options)}: {why}.")
+
+
+def _reportable(result: Result, planned: bool) -> Trained:
+    result = result.models if isinstance(result, ChosenModel | Average) else result
+    if not isinstance(result, Model | ModelSet | Shrinkage):
+        raise ShortlistError(
+            "report takes the result of fit, search, compare or shrink. For a saved model on new "
+            "rows, use cross_validate with test."
+        )
+    if planned and not isinstance(result, Model):
+        raise ShortlistError("Leave out planned: this result was chosen by its data.")
+    return result
+
+
+def _analysis(result: Trained, brief: Brief) -> Analysis:
+    if isinstance(result, ModelSet):
+        return (Searched if isinstance(result.candidates, Search) else Compared)(result, brief)
+    if isinstance(result, Model):
+        return Planned(result, brief)
+    if brief.exposure:
+        raise ShortlistError(
+            "A shrunken effect has no interval. For an exposure, give report the formula itself."
+        )
+    return Shrunk(result, brief)
+
+
+def _exposure(design: Design, given: object) -> Variable:
+    """By a column's name, or by a term that stands for it."""
+    variables = variables_in(design.formula)
+    if str(given) in variables:
+        return variables[str(given)]
+    column = find_variable(design, given)
+    terms = design.formula.terms
+    return variables.get(column) or next(
+        each for each in variables.values() if column in columns_of(terms[each.terms[0]])
+    )
+
+
+def _keeping(design: Design, searching: SearchOptions, exposure: str | None) -> SearchOptions:
+    if exposure is None:
+        return searching
+    own = compress(design.terms, _exposure(design, exposure).unshared(design.formula))
+    return replace(searching, keep=[*several(searching.keep, "keep"), *own])
 
 
 def _spelled_out(terms: Any) -> Any:
@@ -96,8 +200,12 @@ def _spelled_out(terms: Any) -> Any:
     return [_spelled_out(term) for term in terms]
 
 
+def _by_cv(ranking: RankingOptions) -> bool:
+    return str(ranking.criterion).strip().lower() == CV.name
+
+
 def _feasible(
-    design: Design, searching: SearchOptions, by_cv: bool
+    design: Design, searching: SearchOptions, ranking: RankingOptions
 ) -> tuple[SearchOptions, float, list[str]]:
     """The options and a limit on work where the caller left them open, and sentences on why."""
     keep, exclusive, max_terms = searching.keep, searching.exclusive, searching.max_terms
@@ -112,16 +220,18 @@ def _feasible(
                 f"{counted(design.n, 'row')}, models were limited to {limit} terms."
             )
     if method is None and not searching.time_limit:
-        method, work_limit = feasible_search(design, constraints, by_cv)
+        method, work_limit = feasible_search(design, constraints, _by_cv(ranking))
         if method != "exact":
             choices.append("The search was stepwise, since an exact one could take too long.")
     return replace(searching, method=method, max_terms=max_terms), work_limit, choices
 
 
-def _provenance(data: object, source: Source) -> Data:
+def _provenance(data: object, source: Source, name: str) -> Data:
     if isinstance(data, str | os.PathLike):
-        return Data.in_file(source.path, {}) if source.path and source.path.is_file() else Data()
+        return (
+            Data.in_file(source.path, {}) if source.path and source.path.is_file() else Data(name)
+        )
     found = as_read(data)
     if found is None:
-        return Data()
+        return Data(name)
     return Data("sl.penguins()") if is_penguins(found[0]) else Data.in_file(*found)

@@ -1,6 +1,5 @@
 """`shortlist search` and `shortlist compare`."""
 
-import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +7,7 @@ from cyclopts import Parameter
 
 import shortlist as sl
 from shortlist.cli.effects import Effects
+from shortlist.cli.hypotheses import by_name, one_for_each
 from shortlist.cli.options import (
     Choosing,
     Errors,
@@ -120,28 +120,14 @@ def compare(
     picture = PlotFile(plot, plot_kind, file, predict)
     options = given(choosing, modelling, errors)
     options |= {"folds": folds_option(folds), "seed": seed}
-    for name in ("family", "link"):
-        if "," in options.get(name, ""):
-            options[name] = [each or None for each in options[name].split(",")]
     with parallel.options() as workers:
-        models = sl.compare(_by_name(formulas), reading.read(file), **options, **workers)
+        models = sl.compare(
+            by_name(formulas), reading.read(file), **one_for_each(options), **workers
+        )
     document = effects.added_to(models.summary(), models, scoring)
     show(_with_predictions(document, models, predict, scoring, reading, output), output)
     model_file.save(models)
     picture.save(models)
-
-
-def _by_name(formulas: tuple[str, ...]) -> dict[str, str] | list[str]:
-    found = [re.fullmatch(r"([^=~`(]+)=([^=].*~.*)", text, re.DOTALL) for text in formulas]
-    if not any(found):
-        return list(formulas)
-    named = dict(
-        (f[1].strip(), f[2].strip()) if f else (text, text)
-        for f, text in zip(found, formulas, strict=True)
-    )
-    if len(named) < len(formulas):
-        raise ShortlistError("Two formulas have the same name. Give each its own.")
-    return named
 
 
 def _with_predictions(

@@ -148,7 +148,13 @@ class Analysis(ABC):
         if draws is None or not {"stability", "performance"} & self.numbers.keys():
             return None
         # Scoring each draw costs a pass over the rows, so it is done only to correct calibration.
-        settings = brief.seed, self.level, brief.workers, brief.predicting, self.corrects_calibration
+        settings = (
+            brief.seed,
+            self.level,
+            brief.workers,
+            brief.predicting,
+            self.corrects_calibration,
+        )
         return Attempt(lambda: Bootstrap(self.result.entrant, draws, *settings))
 
     @property

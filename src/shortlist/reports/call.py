@@ -1,7 +1,7 @@
 """The call that repeats a report, in Python and as a command."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, cast
@@ -15,12 +15,7 @@ from shortlist.errors import ShortlistError
 from shortlist.splits.scheme import Scheme
 from shortlist.tables.text import printable
 
-BY_ROW = (
-    "folds",
-    "group",
-    "time",
-    "subset",
-)  # may be a label for each row, which is data and stays out
+BY_ROW = ("folds", "group", "time", "subset")  # a label for each row is data, and stays out
 
 
 @dataclass(frozen=True)
@@ -60,14 +55,15 @@ def _same(one: pd.DataFrame, other: pd.DataFrame) -> bool:
 
 @dataclass(frozen=True)
 class Call:
-    formula: str
+    formulas: str | Mapping[str, str] | Sequence[str] | None  # None for a result that was given
     data: Data
     options: Mapping[str, Any]  # the seed, and all that differ from their defaults
     version: str
 
     @property
     def python(self) -> str:
-        arguments = [literal(self.formula), self.data.expression, *_keywords(self.options)]
+        first = [literal(self.formulas), self.data.expression] if self.formulas else ["result"]
+        arguments = [*first, *_keywords(self.options)]
         lines = "".join(f"    {argument},\n" for argument in arguments)
         return f"import shortlist as sl\n\nreport = sl.report(\n{lines})"
 
@@ -75,21 +71,31 @@ class Call:
     def unspelled(self) -> list[str]:
         """What the names in the call stand for."""
         table = ["data is the same table"] * (self.data.expression == "data")
+        table = table if self.formulas else ["result is the same result"]
+        table += ["test is the same test table"] * (self.options.get("test") == Data("test"))
         labelled = any(_has_labels(self.options.get(name)) for name in BY_ROW)
-        return table + ["labels holds the same label for each row"] * labelled
+        return table + ["groups holds the same label for each row"] * labelled
 
     @property
     def command(self) -> str | None:
         """None unless the data are a file, and a command line can say every option."""
-        if self.data.file is None or self.data.reading is None:
+        if self.data.file is None or self.data.reading is None or self.formulas is None:
             return None
         options: dict[str, Any] = {**self.options, **self.data.reading}
+        if test := options.get("test"):
+            if test.file is None or test.reading != self.data.reading:
+                return None
+            options["test"] = test.file
+        if any(
+            isinstance(options.get(name), Mapping | list | tuple) for name in ("family", "link")
+        ):
+            return None
         if not all(isinstance(options.get(name, 0), int | str) for name in BY_ROW) or any(
             isinstance(group, str) or len(group) != 2 for group in options.get("exclusive", [])
         ):
             return None
         file = f"./{self.data.file}" if self.data.file.startswith("-") else self.data.file
-        words = ["shortlist", "report", file, self.formula, *_flags(options)]
+        words = ["shortlist", "report", file, *_arguments(self.formulas), *_flags(options)]
         command = shlex.join(words)
         return command if printable(command) == command else None
 
@@ -103,6 +109,10 @@ def literal(value: Any) -> str:
     if isinstance(value, Scheme):
         given = {f.name: getattr(value, f.name) for f in fields(cast(Any, value))}
         return f"sl.{type(value).__name__}({', '.join(_keywords(given))})"
+    if isinstance(value, Data):
+        return value.expression
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{literal(key)}: {literal(own)}' for key, own in value.items())}}}"
     if value is None or isinstance(value, int | float):
         return repr(value)
     return f"[{', '.join(map(literal, value))}]"
@@ -110,7 +120,7 @@ def literal(value: Any) -> str:
 
 def _keywords(options: Mapping[str, object]) -> list[str]:
     return [
-        f"{name}={'labels' if name in BY_ROW and _has_labels(value, False) else literal(value)}"
+        f"{name}={'groups' if name in BY_ROW and _has_labels(value, False) else literal(value)}"
         for name, value in options.items()
     ]
 
@@ -122,9 +132,19 @@ def _has_labels(value: object, inside: bool = True) -> bool:
     return hasattr(value, "__len__") and not isinstance(value, str)
 
 
+def _arguments(formulas: str | Mapping[str, str] | Sequence[str]) -> list[str]:
+    if isinstance(formulas, Mapping):
+        return [f"{name} = {formula}" for name, formula in formulas.items()]
+    return [formulas] if isinstance(formulas, str) else list(formulas)
+
+
 def _flags(options: Mapping[str, object]) -> Iterator[str]:
     for name, value in options.items():
         flag = f"--{name.replace('_', '-')}"
+        if isinstance(value, Mapping):
+            value = [
+                f"{key}={each}" for key, own in value.items() for each in np.ravel(own).tolist()
+            ]
         for each in value if isinstance(value, list) else [value]:
             if isinstance(each, bool):
                 yield flag if each else f"--no-{flag[2:]}"

@@ -72,7 +72,9 @@ class Bibliography:
     def citing(self, sentence: str, sources: Iterable[str] = ()) -> str:
         """With these sources, and those of the methods that it is the first to name."""
         named = (source for words, source in self.sources.items() if re.search(words, sentence))
-        if not (new := [each for each in dict.fromkeys([*sources, *named]) if each not in self.cited]):
+        if not (
+            new := [each for each in dict.fromkeys([*sources, *named]) if each not in self.cited]
+        ):
             return sentence
         self.cited |= dict.fromkeys(new)
         return f"{sentence.removesuffix('.')} ({'; '.join(map(_citation, new))})."

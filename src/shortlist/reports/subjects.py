@@ -77,7 +77,9 @@ def groups_table(
     kinds: Any = dict.fromkeys(shown.columns[1:], "number") | {"difference": "score"}
     if len(others) == 1:
         shown["difference"] = _differences(first, others[0])
-        caption += " The difference is the second mean or share less the first, in standard deviations."
+        caption += (
+            " The difference is the second mean or share less the first, in standard deviations."
+        )
     frame = pd.concat(frames, names=["group"]).reset_index("group").reset_index(drop=True)
     return Table(name, title, frame, caption + _weighting(design), kinds, SHOWN_ROWS, None, shown)
 
@@ -122,7 +124,9 @@ def _levels(design: Design, name: str) -> tuple[str, ...] | None:
     return as_labels(column).without_unused().levels
 
 
-def _share(group: Group, name: str, level: str, hits: Floats, known: Flags | slice) -> dict[str, Any]:
+def _share(
+    group: Group, name: str, level: str, hits: Floats, known: Flags | slice
+) -> dict[str, Any]:
     weights = group.weights[known]
     share = 100 * weights @ hits[known] / weights.sum() if len(weights) else np.nan
     row = {"variable": name, "level": level, "missing": len(hits) - len(weights)}

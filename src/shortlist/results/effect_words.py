@@ -82,7 +82,9 @@ class EffectWords:
             sentences += [f"It {listing(ways)}."] * bool(ways)
         for _, alike in groupby(sizes, lambda size: (size.change, size.outcome)):
             first, *others = alike
-            result = self._several([first, *others]) if first.where is not None else self._one(first)
+            result = (
+                self._several([first, *others]) if first.where is not None else self._one(first)
+            )
             among = f", the clearest contrast among its {first.change.among:,} levels"
             change = capitalised(self.change(first)) + among * (first.change.among > 2)
             sentences.append(f"{change}, {result}.")
@@ -94,7 +96,9 @@ class EffectWords:
             (self._comparison(size), size.estimate, size.conf_low, size.conf_high)
             for size in (self.effect.sizes if sizes is None else sizes)
         ]
-        return pd.DataFrame(rows or [("", np.nan, np.nan, np.nan)], columns=["comparison", *NUMBERS])
+        return pd.DataFrame(
+            rows or [("", np.nan, np.nan, np.nan)], columns=["comparison", *NUMBERS]
+        )
 
     def change(self, size: Size) -> str:
         change, effect = size.change, self.effect
@@ -132,7 +136,11 @@ class EffectWords:
         return with_response_named(about.mean, design, self.naming)
 
     def _one(self, size: Size) -> str:
-        measure, subject, (estimate, low, high) = self.estimates.measure, self._subject(size), size[3:]
+        measure, subject, (estimate, low, high) = (
+            self.estimates.measure,
+            self._subject(size),
+            size[3:],
+        )
         if not np.isfinite(estimate) or (measure == "ratio" and estimate == 0):
             return f"{subject} has no finite estimate, as the outcomes are separated"
         if measure in ("ratio", "times") or not (low > 0 or high < 0):
@@ -152,7 +160,9 @@ class EffectWords:
 
     @property
     def _verb(self) -> str:
-        return {"ratio": "is", "times": "is multiplied by"}.get(self.estimates.measure, "differs by")
+        return {"ratio": "is", "times": "is multiplied by"}.get(
+            self.estimates.measure, "differs by"
+        )
 
     def _unit(self, size: Size) -> str:
         response = self.estimates.design.formula.response

@@ -53,7 +53,9 @@ class Findings:
         return cls([Effect(each, estimates, each.name in planned) for each in variables], naming)
 
     @classmethod
-    def of_set(cls, candidates: "Candidates", naming: Naming, planned: Sequence[str] = ()) -> "Findings":
+    def of_set(
+        cls, candidates: "Candidates", naming: Naming, planned: Sequence[str] = ()
+    ) -> "Findings":
         return cls(variable_effects(candidates, planned), naming, candidates)
 
     @lazy
@@ -107,14 +109,20 @@ class Findings:
     def clearest(self) -> list[str]:
         return [self.verdict(effect) for effect in self._clear_others[:SPOKEN]]
 
-    def table(self, name: str = "variable_effects", title: str = "Effect of each variable") -> Table:
+    def table(
+        self, name: str = "variable_effects", title: str = "Effect of each variable"
+    ) -> Table:
         """Of many variables, only those named beforehand and the clearest."""
         first = sorted(self.effects, key=lambda each: (not each.planned, _doubt(each)))[:TABULATED]
         effects = first if len(first) < len(self.effects) else self.effects
         frames = [self._rows(effect) for effect in effects]
         frame, repeated = pd.concat(frames, ignore_index=True), pd.concat(frames).index > 0
         once = {
-            "variable": [self.words(e).name for e, own in zip(effects, frames, strict=True) for _ in own.index],
+            "variable": [
+                self.words(e).name
+                for e, own in zip(effects, frames, strict=True)
+                for _ in own.index
+            ],
             "p_value": [format_value(value, "p") for value in frame.p_value],
             "clear": list(map(format_value, frame.clear)),
         }

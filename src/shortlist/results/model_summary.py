@@ -64,9 +64,7 @@ def fit_sentence(fit: Fit) -> str:
 def percentages_table(design: Design, coefficients: pd.DataFrame) -> Table | None:
     """The effects on a logged response."""
     transform, readable = transform_of(design.formula.response), readable_parameters(design)
-    if described(design).scale or not (
-        transform and transform.log_base and readable.any()
-    ):
+    if described(design).scale or not (transform and transform.log_base and readable.any()):
         return None
     table = coefficients[readable][["term", "estimate", "conf_low", "conf_high"]]
     with np.errstate(over="ignore"):

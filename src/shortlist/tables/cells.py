@@ -12,7 +12,16 @@ import pandas as pd
 
 from shortlist.errors import counted
 from shortlist.tables.document import Kind, Table
-from shortlist.tables.rounding import LARGEST_PLAIN, MISSING, SMALLEST_PLAIN, decimals_for, rounded, scientific, times, with_decimals
+from shortlist.tables.rounding import (
+    LARGEST_PLAIN,
+    MISSING,
+    SMALLEST_PLAIN,
+    decimals_for,
+    rounded,
+    scientific,
+    times,
+    with_decimals,
+)
 
 Alignment = Literal["left", "right"]
 

@@ -25,7 +25,9 @@ class Shape(NamedTuple):
 def readable_parameters(design: Design) -> Flags:
     """The effects that mean something alone, as the columns of a spline or polynomial do not."""
     layout, forms = design.encoding.layout, defaultdict(set)
-    numbers = [node for label, node in design.formula.variables.items() if label not in layout.levels]
+    numbers = [
+        node for label, node in design.formula.variables.items() if label not in layout.levels
+    ]
     for node in numbers:
         forms[frozenset(node.names())].add(node.label)
     curved = {label for labels in forms.values() if len(labels) > 1 for label in labels}

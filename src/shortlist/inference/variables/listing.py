@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shortlist.arrays import Floats
+from shortlist.arrays import Flags, Floats
 from shortlist.design.formula import Formula
 from shortlist.design.nodes import Node
 from shortlist.design.terms import Term
@@ -18,6 +18,13 @@ class Variable(NamedTuple):
     name: str  # a column; or a term such as I(mass / height^2), if its columns are in no other
     terms: tuple[int, ...]
     alone: Node | None  # where it has one term, and that is no interaction
+
+    def unshared(self, formula: Formula) -> Flags:
+        """The terms that are made of it and of no other variable."""
+        own = np.zeros(len(formula.terms), bool)
+        for place in self.terms:
+            own[place] = bool(self.alone) or columns_of(formula.terms[place]) == [self.name]
+        return own
 
 
 def columns_of(term: Term) -> list[str]:
@@ -39,10 +46,11 @@ def variables_in(formula: Formula) -> dict[str, Variable]:
 
 
 def round_step(values: Floats) -> float:
-    """The largest power of ten within the middle half of the values."""
+    """The largest of …, 1, 5, 10, 50, … that lies within the middle half of the values."""
     known = values[~np.isnan(values)]
     spread = np.ptp(np.quantile(known, [0.25, 0.75])) or known.std() or 1.0
     step = 10.0 ** math.floor(math.log10(spread) + 1e-9)
+    step *= 5 if spread > 5 * step else 1
     return max(step, 1.0) if (known == known.round()).all() else step
 
 
@@ -54,7 +62,7 @@ def round_values(values: Floats, shares: tuple[float, ...]) -> Floats:
         chosen = np.unique(np.quantile(distinct, np.linspace(0, 1, len(shares)), method="nearest"))
     if len(distinct) <= FEW_VALUES:
         return chosen
-    first = -round(math.log10(round_step(known)))
+    first = -math.floor(math.log10(round_step(known)) + 1e-9)
     for digits in range(first, first + FINEST):
         near = chosen.round(digits)
         close = np.abs(near - chosen).max() <= np.diff(chosen).min() / 4

@@ -33,8 +33,7 @@ def checks(analysis: Analysis) -> Iterator[Block]:
     yield f"{opening}{fit_sentence(model.fit)} {lead}"
     if advice := [block.partition(" ")[2] for block in rest if isinstance(block, str)]:
         yield Items(advice)
-        if allowed := model.uncertainty.lead:
-            yield f"This report has already acted on that. {allowed}"
+        yield from filter(None, [model.uncertainty.lead])
     yield from (_readable(block) for block in rest if isinstance(block, Table))
     yield from diagnostics.diagnosis.notes
     yield from kind_of(model.design).pictures(model.fit, name)

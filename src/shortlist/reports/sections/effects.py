@@ -53,7 +53,11 @@ def after_search(analysis: Searched) -> Iterator[Block]:
         "for all of them at once."
     )
     yield from or_gap("The effect of each variable", _by_variable(analysis))
-    tables = effects_table(models, table), ratios_table(models, table), percentages_table(centred, table)
+    tables = (
+        effects_table(models, table),
+        ratios_table(models, table),
+        percentages_table(centred, table),
+    )
     yield from (replace(each, shown_rows=SHOWN_ROWS) for each in tables if each)
     yield from _about(analysis, own, centring_notes(centred))
     if analysis.design.terms:
@@ -73,10 +77,14 @@ def as_planned(analysis: Planned) -> Iterator[Block]:
 
 def of_hypotheses(analysis: Compared) -> Iterator[Block]:
     table, count = hypotheses_table(analysis.models), len(analysis.hypotheses)
-    yield table if count <= SIDE_BY_SIDE else replace(table, shown_frame=None, shown_rows=SHOWN_ROWS)
+    yield (
+        table if count <= SIDE_BY_SIDE else replace(table, shown_frame=None, shown_rows=SHOWN_ROWS)
+    )
     for place, (name, findings) in enumerate(analysis.hypotheses.items()):
         if findings.effects and place < MOST_HYPOTHESES:
-            yield findings.table(f"variable_effects_{place + 1}", f'Effect of each variable in "{name}"')
+            yield findings.table(
+                f"variable_effects_{place + 1}", f'Effect of each variable in "{name}"'
+            )
     best = analysis.checked
     yield from kind_of(best.design).tables(best.fit, best.uncertainty, analysis.level)
     if notes := [*_readings(best.design), *best.uncertainty.notes]:
@@ -90,7 +98,9 @@ def shrunken(analysis: Shrunk) -> Iterator[Block]:
 
 def _by_variable(analysis: Analysis) -> Iterator[Block]:
     if analysis.findings.effects:
-        yield from [ADJUSTERS] * bool(analysis.brief.exposure and len(analysis.findings.effects) > 1)
+        yield from [ADJUSTERS] * bool(
+            analysis.brief.exposure and len(analysis.findings.effects) > 1
+        )
         yield analysis.findings.table()
 
 
@@ -118,7 +128,9 @@ def _readings(design: Design) -> Iterator[str]:
 def _sizes(analysis: Analysis, table: pd.DataFrame, own: Uncertainty | None) -> Iterator[Block]:
     if len(analysis.findings.effects) > 2:
         yield analysis.picture("effects", "Effects", FOREST)
-    shown = [name for name in ("part", "term", "estimate", "conf_low", "conf_high") if name in table]
+    shown = [
+        name for name in ("part", "term", "estimate", "conf_low", "conf_high") if name in table
+    ]
     caption = " ".join(table.attrs["notes"])
     yield Table("standardised", "Standardised effects", table, caption, {}, SHOWN_ROWS, shown)
     if own:

@@ -11,7 +11,7 @@ from shortlist.errors import ShortlistError, listing
 from shortlist.inference.marginal.settings import levels_of
 from shortlist.inference.marginal.tables import Marginals
 from shortlist.inference.variables.effect import QUARTILES, Effect
-from shortlist.inference.variables.listing import columns_of, round_values, variables_in
+from shortlist.inference.variables.listing import round_values, variables_in
 from shortlist.inference.variables.scales import Estimates
 from shortlist.options import ErrorOptions
 from shortlist.reports.analysis import Analysis
@@ -42,7 +42,9 @@ def in_words(analysis: Analysis) -> Iterator[Block]:
     lines = [" ".join(words.sentences())] * bool(adjusted.partner or adjusted.bends)
     if "crude" in models and others and 0 < len(sizes) <= MOST_SPOKEN:
         crude = findings.words(models["crude"]).sentences(models["crude"].against_first())
-        lines.append(" ".join(["Without adjustment:", crude[0][0].lower() + crude[0][1:], *crude[1:]]))
+        lines.append(
+            " ".join(["Without adjustment:", crude[0][0].lower() + crude[0][1:], *crude[1:]])
+        )
     if len(risks := _risk_rows(analysis, adjusted)) == len(MEASURES):
         ratio, difference = (with_interval(*row) for row in risks[list(NUMBERS)].to_numpy())
         lines.append(
@@ -63,7 +65,9 @@ def exposure(analysis: Analysis) -> Iterator[Block]:
     frames = []
     for model, effect in models.items():
         rows = analysis.findings.words(effect).rows(effect.against_first())
-        rows = rows.assign(measure=measure_name(effect.estimates, naming), p_value=effect.test.p_value)
+        rows = rows.assign(
+            measure=measure_name(effect.estimates, naming), p_value=effect.test.p_value
+        )
         frames.append(pd.concat([rows, _risk_rows(analysis, effect)]).assign(model=model))
     table = pd.concat(frames, ignore_index=True)
     table = table[["measure", "comparison", "model", *NUMBERS, "p_value"]]
@@ -98,12 +102,7 @@ def _both(analysis: Analysis) -> dict[str, Effect]:
     """The crude model keeps any offset, strata and random effects."""
     adjusted = _adjusted(analysis)
     design, own = adjusted.estimates.design, adjusted.variable
-    inside = np.array(
-        [
-            place in own.terms and bool(own.alone or columns_of(term) == [own.name])
-            for place, term in enumerate(design.formula.terms)
-        ]
-    )
+    inside = own.unshared(design.formula)
     if inside.all():
         return {"crude": adjusted}
     errors = analysis.whole.errors if analysis.whole else ErrorOptions()
@@ -130,7 +129,9 @@ def _risk_rows(analysis: Analysis, effect: Effect) -> pd.DataFrame:
     first, *others = map(spelled, marginals.means().iloc[:, 0])
     names = [f"{other} against {first}" for other in others]
     frames = [
-        marginals.contrasts(scale, "none").head(len(names)).assign(comparison=names, measure=measure)
+        marginals.contrasts(scale, "none")
+        .head(len(names))
+        .assign(comparison=names, measure=measure)
         for scale, measure in MEASURES.items()
     ]
     return pd.concat(frames, ignore_index=True)[["measure", "comparison", *NUMBERS]]

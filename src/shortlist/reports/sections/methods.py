@@ -71,7 +71,9 @@ def _opening(analysis: Analysis) -> str:
 def _model(analysis: Analysis) -> Iterator[str]:
     design, model = analysis.design, analysis.checked
     response, own = design.response, kind_of(model.design).glance(model.fit) if model else {}
-    counts = design.weights / design.sampling.factor if design.sampling.is_survey else design.weights
+    counts = (
+        design.weights / design.sampling.factor if design.sampling.is_survey else design.weights
+    )
     if response.proportions or response.classes:
         events = own.get("events") or round(counts @ design.y, 6)
         what = f"The event was {response.event}, and there" if response.event else "There"

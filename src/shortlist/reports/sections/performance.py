@@ -23,7 +23,10 @@ NO_HORIZON = "Calibration and net benefit are of the risk by a given time. Name 
 
 def performance(analysis: Analysis) -> Iterator[Block]:
     assert analysis.validation is not None
-    validated, search = analysis.validation.get(), analysis if isinstance(analysis, Searched) else None
+    validated, search = (
+        analysis.validation.get(),
+        analysis if isinstance(analysis, Searched) else None,
+    )
     rivals = len(validated.procedures) > 1
     text = validated.method.sentences + " Every procedure had the same held-out rows." * rivals
     if search and search.brief.folds is None and search.effort.fewer_folds:
@@ -36,7 +39,11 @@ def performance(analysis: Analysis) -> Iterator[Block]:
     if analysis.gives_chances:
         chances = _chances(validated, "on unseen rows", drawn=analysis.tested is None)
         yield from or_gap("The calibration", chances)
-        if analysis.corrects_calibration and analysis.bootstrap and (draws := analysis.bootstrap.value):
+        if (
+            analysis.corrects_calibration
+            and analysis.bootstrap
+            and (draws := analysis.bootstrap.value)
+        ):
             yield draws.performance_table("optimism", CORRECTED)
     yield from or_gap("Performance by site", _sites(validated, drawn=not analysis.is_small))
     if validated.needed and not (analysis.is_small and not analysis.gives_chances):
@@ -65,7 +72,9 @@ def _on_test_table(analysis: Analysis) -> Iterator[Block]:
         yield from [NO_HORIZON] * (design.formula.response.calls("Surv"))
     else:
         caption, draw = "The dashed line is equality.", partial(tested.plot, "observed")
-        yield Picture("test_observed", "Observed against predicted in the test table", caption, draw)
+        yield Picture(
+            "test_observed", "Observed against predicted in the test table", caption, draw
+        )
     yield from or_gap("Performance by site", _sites(tested, drawn=True))
     target, used = tested.validation.target, analysis.predicting_design
     groups = {"Training rows": Group(design), "Test rows": Group(target)}
@@ -112,7 +121,9 @@ def _chances(validated: CrossValidation, where: str, drawn: bool) -> Iterator[Bl
 def _sites(validated: CrossValidation, drawn: bool) -> Iterator[Block]:
     for table in validated.site_tables():
         caption = "A site far from the line is one where the model does unusually well or badly."
-        yield from [Picture("sites", table.title, caption, partial(validated.plot, "sites"))] * drawn
+        yield from [
+            Picture("sites", table.title, caption, partial(validated.plot, "sites"))
+        ] * drawn
         yield table
 
 
@@ -121,5 +132,7 @@ def penalty_pictures(analysis: Analysis, fit: Shrinkage) -> Iterator[Block]:
     caption = "As the penalty rises, the weakest terms shrink first."
     yield analysis.picture("path", f"The path of {name}", caption, fit)
     if fit.procedure.penalty is None:
-        caption = "The least value flatters the fit that it chose; the table of performance is fair."
+        caption = (
+            "The least value flatters the fit that it chose; the table of performance is fair."
+        )
         yield analysis.picture("tuning", f"The choice of penalty for {name}", caption, fit)

@@ -66,10 +66,12 @@ def _opening(analysis: Selection) -> Iterator[Block]:
     assert analysis.bootstrap is not None
     draws, design = analysis.bootstrap.get(), analysis.models.design
     unit = "rows" if groups_of(design) is None else grouping_of(design)
-    text = (
-        f"The whole selection was redone on {counted(draws.replicates, 'bootstrap draw')} of {unit}."
-    )
-    if isinstance(analysis, Searched) and not analysis.brief.replicates and analysis.effort.fewer_draws:
+    text = f"The whole selection was redone on {counted(draws.replicates, 'bootstrap draw')} of {unit}."
+    if (
+        isinstance(analysis, Searched)
+        and not analysis.brief.replicates
+        and analysis.effort.fewer_draws
+    ):
         text += f" {SCALED_DOWN}"
     yield f"{text} {draws.stability_sentence()}"
     if failures := [note for note in draws.notes if "draws failed" in note]:

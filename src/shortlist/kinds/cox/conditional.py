@@ -75,7 +75,14 @@ class ConditionalLogistic(PartialKind):
         odds = f"odds of {design.response.event}"
         title, predicted = "Conditional logistic model", f"relative {odds}"
         return Description(
-            title, predicted, "logit", "odds ratio", f"the {odds}", True, wording.EXACT
+            title,
+            predicted,
+            "logit",
+            "odds ratio",
+            f"the {odds}",
+            True,
+            wording.EXACT,
+            sources=wording.MATCHED_SOURCES,
         )
 
     def predictor(self, design: Design, solution: Floats) -> RatioPredictor:

@@ -76,7 +76,14 @@ class Cox(PartialKind):
         hazard = f"hazard of {design.response.event}"
         title, predicted = "Cox proportional hazards model", f"relative {hazard}"
         return Description(
-            title, predicted, "log hazard", "hazard ratio", f"the {hazard}", True, wording.EFRON
+            title,
+            predicted,
+            "log hazard",
+            "hazard ratio",
+            f"the {hazard}",
+            True,
+            wording.EFRON,
+            sources=wording.COX_SOURCES,
         )
 
     def predicted(self, design: Design, options: PredictOptions) -> str:

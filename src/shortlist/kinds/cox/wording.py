@@ -17,6 +17,15 @@ from shortlist.tables.document import Kind, Table
 
 EFRON = "Tied times were handled by Efron's method, and AICc and BIC counted the events."
 EXACT = "The conditional likelihood was exact, and AICc and BIC counted the cases."
+COX_SOURCES = (
+    "Cox DR (1972). Regression models and life-tables. Journal of the Royal Statistical Society "
+    "B 34:187–220.",
+    "Efron B (1977). The efficiency of Cox's likelihood function for censored data. Journal of "
+    "the American Statistical Association 72:557–565.",
+)
+MATCHED_SOURCES = (
+    "Breslow NE, Day NE (1980). Statistical Methods in Cancer Research, volume I. IARC.",
+)
 SURVIVAL = (
     "The rows are split into thirds by their predicted hazard. Solid lines are Kaplan–Meier "
     "curves, and dotted ones what the model predicts for the same rows. These rows also trained "

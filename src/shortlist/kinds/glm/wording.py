@@ -18,6 +18,9 @@ MEANS = {
     "probit": "Φ(η)",
     "cloglog": "1 − exp(−exp(η))",
 }
+SOURCES = (
+    "McCullagh P, Nelder JA (1989). Generalized Linear Models, 2nd edition. Chapman & Hall.",
+)
 
 
 def describe(family: Family, design: Design) -> Description:
@@ -30,7 +33,9 @@ def describe(family: Family, design: Design) -> Description:
     if family.least_squares:
         return Description(family.title, predicted, None, None, mean)
     link = family.link.name
-    return Description(f"{family.title} ({link} link)", predicted, link, family.ratio, mean)
+    return Description(
+        f"{family.title} ({link} link)", predicted, link, family.ratio, mean, sources=SOURCES
+    )
 
 
 def achievement(fit: GlmFit) -> str:

@@ -133,7 +133,9 @@ class Mixed(Kind[MixedFit]):
     def describe(self, design: Design) -> Description:
         own = self.base.describe(design)
         title = own.title.replace(" model", " mixed model", 1)
-        return replace(own, title=title, fitting=self.fitting)
+        return replace(
+            own, title=title, fitting=self.fitting, sources=own.sources + wording.SOURCES
+        )
 
     @property
     def fitting(self) -> str:

@@ -19,6 +19,8 @@ EFFECTS = (
     "takes these as a sample from a normal distribution."
 )
 
+SOURCES = ("Pinheiro JC, Bates DM (2000). Mixed-Effects Models in S and S-PLUS. Springer.",)
+
 
 def variances_caption(level: float, correlated: bool) -> str:
     return (

@@ -45,6 +45,12 @@ LARGEST_LOG_PRECISION = 23.0  # beyond it, the likelihood is lost in rounding
 SHIFT = 10  # from which Stirling's series gives twelve digits
 ROWS_PER_COLUMN = 10  # for a test of the precision against every column
 MATTERS = 0.02  # a gain in deviance, for each row
+SOURCES = (
+    "Ferrari SLP, Cribari-Neto F (2004). Beta regression for modelling rates and proportions. "
+    "Journal of Applied Statistics 31:799–815.",
+    "Kubinec R (2023). Ordered beta regression: a parsimonious, well-fitting model for "
+    "continuous data with lower and upper bounds. Political Analysis 31:519–536.",
+)
 
 
 @rowwise
@@ -270,7 +276,15 @@ class Beta(PartsKind):
                 "and through the thresholds on "
                 "the chance of an exact 0 or 1."
             )
-        return Description(title, label, "logit", "odds ratio", f"mean {label}", reading=reading)
+        return Description(
+            title,
+            label,
+            "logit",
+            "odds ratio",
+            f"mean {label}",
+            reading=reading,
+            sources=SOURCES[: 1 + bool(self._thresholds)],
+        )
 
     def shape_values(self, shapes: Floats) -> dict[str, float]:
         return {"precision": float(np.exp(shapes[0]))}

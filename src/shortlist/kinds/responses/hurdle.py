@@ -66,6 +66,10 @@ def hurdle_negbin(y: Values, eta: Values, sides: Sides) -> Sided:
 class Hurdle(TwoPart):
     prefix: ClassVar = "hurdle"
     title: ClassVar = "Hurdle"
+    source: ClassVar = (
+        "Mullahy J (1986). Specification and testing of some modified count data models. Journal "
+        "of Econometrics 33:341–365."
+    )
     fitting: ClassVar = (
         "The chance of a zero had a logit link, and other counts were zero-truncated."
     )

@@ -153,6 +153,7 @@ class Multinomial(LevelKind):
             f"the {predicted}",
             reading=reading,
             part_ratios=ratios,
+            sources=("Agresti A (2013). Categorical Data Analysis, 3rd edition. Wiley.",),
         )
 
     def data_pictures(self, design: Design, first: Sequence[str]) -> list[Picture]:

@@ -49,6 +49,10 @@ from shortlist.tables.document import Table
 LOWEST, HIGHEST = -1.0, 1.0  # a row function's y; it is between them for any other level
 MATTERS = 0.02  # a gain in deviance, for each row
 MOST_TESTED = 200  # the coefficients that the tests of proportional odds add, for a summary
+SOURCES = (
+    "McCullagh P (1980). Regression models for ordinal data. Journal of the Royal Statistical "
+    "Society B 42:109–142.",
+)
 
 
 @rowwise
@@ -183,7 +187,9 @@ class Ordinal(LevelKind):
             "likely, at every threshold alike."
         )
         title = f"Ordinal model ({self.link} link)"
-        return Description(title, predicted, self.link, ratio, f"the {predicted}", reading=reading)
+        return Description(
+            title, predicted, self.link, ratio, f"the {predicted}", reading=reading, sources=SOURCES
+        )
 
     def observed(self, design: Design) -> Observed:
         label, numbers = design.formula.response.label, pd.to_numeric(self.levels, "coerce")

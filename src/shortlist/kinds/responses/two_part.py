@@ -54,6 +54,7 @@ class TwoPart(PartsKind):
     title: ClassVar[str]
     fitting: ClassVar[str]
     count_meaning: ClassVar[str]
+    source: ClassVar[str]
     zero_meaning: ClassVar[str]  # what the zero part gives the chance of
 
     @classmethod
@@ -265,6 +266,7 @@ class TwoPart(PartsKind):
             reading=reading,
             fitting=self.fitting,
             part_ratios=ratios,
+            sources=(self.source,),
         )
 
     def predicted(self, design: Design, options: PredictOptions) -> str:

@@ -57,6 +57,10 @@ def inflated_negbin(y: Values, eta: Values, sides: Sides) -> Sided:
 class ZeroInflated(TwoPart):
     prefix: ClassVar = "zi"
     title: ClassVar = "Zero-inflated"
+    source: ClassVar = (
+        "Lambert D (1992). Zero-inflated Poisson regression, with an application to defects in "
+        "manufacturing. Technometrics 34:1–14."
+    )
     fitting: ClassVar = (
         "The chance of an extra zero had a logit link. Each likelihood was maximised from more "
         "than one start."

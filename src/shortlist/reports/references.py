@@ -23,7 +23,8 @@ SOURCES = {
     "Statistical Review 63:215–232.",
     r"false discovery": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a "
     f"practical and powerful approach to multiple testing. {JRSS} 57:289–300.",
-    r"Firth": "Firth D (1993). Bias reduction of maximum likelihood estimates. Biometrika 80:27–38.",
+    r"Firth": "Firth D (1993). Bias reduction of maximum likelihood estimates. "
+    "Biometrika 80:27–38.",
     r"HC2": "MacKinnon JG, White H (1985). Some heteroskedasticity-consistent covariance matrix "
     "estimators with improved finite sample properties. Journal of Econometrics 29:305–325.",
     r"CR2|McCaffrey": "Bell RM, McCaffrey DF (2002). Bias reduction in standard errors for linear "
@@ -45,7 +46,8 @@ SOURCES = {
     f"{JRSS} 58:267–288.",
     r"elastic net": "Zou H, Hastie T (2005). Regularization and variable selection via the elastic "
     f"net. {JRSS} 67:301–320.",
-    r"bootstrap": "Efron B, Tibshirani RJ (1993). An Introduction to the Bootstrap. Chapman & Hall.",
+    r"bootstrap": "Efron B, Tibshirani RJ (1993). An Introduction to the Bootstrap. "
+    "Chapman & Hall.",
     r"cross-validation": "Stone M (1974). Cross-validatory choice and assessment of statistical "
     f"predictions. {JRSS} 36:111–147.",
     r"net benefit": "Vickers AJ, Elkin EB (2006). Decision curve analysis: a novel method for "

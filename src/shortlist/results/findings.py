@@ -151,7 +151,7 @@ class Findings:
         sentences = [
             f"Estimate is the {measure_name(estimates, self.naming)}, with its "
             f"{percent(estimates.level)} interval.",
-            f"Each p tests all of a variable's terms at once, and a clear one passes {RATE}{alone}.",
+            f"Each p tests all of a variable's terms at once. A clear one passes {RATE}{alone}.",
         ]
         if curved:
             sentences.append("Nonlinear p tests its curve against a straight line.")

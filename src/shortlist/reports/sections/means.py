@@ -79,7 +79,7 @@ def _of(analysis: Planned, effect: Effect, by: list[str], has_means: bool) -> It
 
 def marginal_table(analysis: Analysis, name: str, title: str, frame: pd.DataFrame) -> Table:
     """With the variables' own names and values in its first columns."""
-    own = [column for column in frame.columns[: frame.columns.get_loc("estimate")]]
+    own = list(frame.columns[: frame.columns.get_loc("estimate")])
     shown = frame.assign(**{column: frame[column].map(spelled) for column in own})
     shown = shown.rename(columns={column: analysis.naming.column(column) for column in own})
     notes = with_response_named(" ".join(frame.attrs["notes"]), analysis.design, analysis.naming)

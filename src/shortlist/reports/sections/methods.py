@@ -146,7 +146,8 @@ def _inference(analysis: Analysis) -> Iterator[str]:
             return
         yield f"{source_of_effects(analysis.models)}, so that the selection does not affect them."
     elif model:
-        yield f"The {percent(analysis.level)} confidence intervals are from {model.uncertainty.method}."
+        method = model.uncertainty.method
+        yield f"The {percent(analysis.level)} confidence intervals are from {method}."
     if model and model.fit.firth:
         yield "The estimates have Firth's penalty."
     if len(effects) > 1:
@@ -184,7 +185,7 @@ def _resampling(analysis: Analysis) -> Iterator[str]:
             yield f"Penalties were tuned by {folds.described(analysis.effort.folds, design)}."
         yield from missing.in_resampling(design)
     if analysis.tested:
-        yield f"We then validated {analysis.predicts}, unchanged, on {analysis.tested.method.scheme}."
+        yield f"We validated {analysis.predicts}, unchanged, on {analysis.tested.method.scheme}."
     if (validated or analysis.tested) and analysis.gives_chances:
         yield "We judged its chances by their discrimination, calibration and net benefit."
         yield by_horizon(analysis.brief.predicting)

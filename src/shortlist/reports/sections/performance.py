@@ -51,7 +51,8 @@ def performance(analysis: Analysis) -> Iterator[Block]:
     if search and search.lasso and (lasso := search.lasso.value):
         count, kept = len(lasso.design.terms), lasso.terms
         left = f"{len(kept):,} of the {count:,} terms{': ' * bool(kept)}{listing(kept)}"
-        yield f"Fitted to all the rows, the lasso keeps {'every term' if len(kept) == count else left}."
+        left = "every term" if len(kept) == count else left
+        yield f"Fitted to all the rows, the lasso keeps {left}."
         yield from penalty_pictures(analysis, lasso)
 
 

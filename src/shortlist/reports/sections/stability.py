@@ -66,7 +66,8 @@ def _opening(analysis: Selection) -> Iterator[Block]:
     assert analysis.bootstrap is not None
     draws, design = analysis.bootstrap.get(), analysis.models.design
     unit = "rows" if groups_of(design) is None else grouping_of(design)
-    text = f"The whole selection was redone on {counted(draws.replicates, 'bootstrap draw')} of {unit}."
+    count = counted(draws.replicates, "bootstrap draw")
+    text = f"The whole selection was redone on {count} of {unit}."
     if (
         isinstance(analysis, Searched)
         and not analysis.brief.replicates

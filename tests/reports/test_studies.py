@@ -1,0 +1,137 @@
+"""Each kind of study leads with its own question."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+
+import shortlist as sl
+from shortlist.reports.content import Gap, Picture
+from tests.reports.reading import blocks, code, prose, shown
+
+LABELS = {"low": "Low birth weight", "age": "Age (years)", "smoke": "Smoking"}
+
+
+def cohort(seed=0, n=300):
+    rng = np.random.default_rng(seed)
+    age, site = rng.normal(25, 5, n).round(), rng.choice(["north", "south", "west"], n)
+    smoke = rng.logistic(size=n) < (age - 25) / 4
+    low = rng.logistic(size=n) < smoke + (age - 28) / 6
+    mass = 3000 - 300 * smoke * (site == "west") + rng.normal(0, 200, n)
+    table = {"low": 1 * low, "smoke": np.where(smoke, "yes", "no"), "age": age, "site": site}
+    return pd.DataFrame({**table, "mass": mass, "noise": rng.normal(size=n)})
+
+
+def titles(report):
+    assert not blocks(report, kind=Gap)
+    return [section.title for section in report.content.sections]
+
+
+def test_a_planned_model_leads_with_its_anova_means_and_contrasts():
+    model = sl.fit("mass ~ smoke * site", cohort())
+    report = sl.report(model, labels=LABELS)
+    assert titles(report)[1] == "Tests, means and contrasts" and "models" not in report.tables
+    assert_frame_equal(report.tables["anova"], model.anova())
+    assert_frame_equal(report.tables["contrasts_smoke"], model.contrasts("smoke", by="site"))
+    assert [row["Term"] for row in shown(report, "anova")] == ["Smoking", "site", "Smoking × site"]
+    assert "Smoking has a clear effect (p < 0.001). It depends on site" in prose(report, 1)
+    again = sl.report("mass ~ smoke * site", cohort(), planned=True, labels=LABELS)
+    assert prose(again, 1) == prose(report, 1)
+
+
+def test_an_exposure_gets_its_subjects_and_its_crude_and_adjusted_effects():
+    data = cohort()
+    report = sl.report("low ~ smoke + age + noise", data, exposure="smoke", labels=LABELS)
+    assert titles(report)[1:3] == ["The subjects, by Smoking", "The effect of Smoking"]
+    assert report.models.table().terms.str.contains("smoke").all()
+    found = report.tables["exposure"].set_index(["measure", "model"]).estimate
+    plain = data.groupby("smoke").low.mean()
+    peer = smf.glm("low ~ smoke + age + noise", data, sm.families.Binomial()).fit()
+    risks = {level: peer.predict(data.assign(smoke=level)).mean() for level in ("no", "yes")}
+    for model, own in (("crude", plain), ("adjusted", risks)):
+        assert found["risk ratio", model] == pytest.approx(own["yes"] / own["no"])
+        assert found["risk difference", model] == pytest.approx(own["yes"] - own["no"])
+    assert found["odds ratio", "adjusted"] == pytest.approx(np.exp(peer.params.iloc[1]))
+    subjects = report.tables["subjects"].set_index(["variable", "group"])
+    assert_allclose(subjects["median"]["age"], data.groupby("smoke").age.median())
+    assert_allclose(subjects.percent["low"], 100 * plain)
+    assert prose(report, 1).startswith("Adjusted for Age and noise, Smoking has a clear effect")
+    assert f"there were {data.low.sum()} events" in prose(report, len(titles(report)))
+
+
+def test_an_exposure_without_an_effect_is_stated_all_the_same():
+    report = sl.report("mass ~ noise + site", cohort(), exposure="noise", planned=True)
+    assert titles(report) and len(set(report.tables["subjects"].group)) == 3
+    assert "noise shows no clear effect" in prose(report, 1) and "interval" in prose(report, 1)
+
+
+def test_hypotheses_lead_with_their_ranking_and_each_has_its_own_effects():
+    hypotheses = {"habit": "low ~ smoke", "both": "low ~ smoke + age", "place": "low ~ site"}
+    report = sl.report(hypotheses, cohort(), folds=3)
+    assert titles(report)[1:3] == ["The hypotheses", "Each hypothesis's own effects"]
+    assert list(report.tables["models"].model) == ["both", "habit", "place"]
+    alone = sl.fit("low ~ smoke", cohort()).tidy(exponentiate=True).estimate[1]
+    assert report.tables["variable_effects_2"].estimate[0] == pytest.approx(alone)
+    scope = {"data": cohort()}
+    exec(code(report, len(titles(report)))[0], scope)
+    assert scope["report"].render("json") == report.render("json")
+
+
+def test_a_test_table_leads_with_discrimination_calibration_and_net_benefit():
+    models, test = sl.search("low ~ smoke + age + noise", cohort()), cohort(1)
+    report = sl.report(models, test=test.drop(columns="noise"), folds=3, replicates=5)
+    assert titles(report)[1] == "Performance on the test table"
+    assert_frame_equal(
+        report.tables["test_performance"], sl.cross_validate(models, test=test).tidy()
+    )
+    assert [each.kind for each in blocks(report, 2, Picture)] == ["roc", "calibration", "decision"]
+    assert "outside test table of 300 rows" in blocks(report, 1, str)[0]
+    with pytest.raises(sl.ShortlistError, match="age"):
+        sl.report(models, test=test.drop(columns="age"))
+
+
+def test_a_shrunken_model_is_reported_without_intervals():
+    report = sl.report(sl.shrink("mass ~ smoke * site + age", cohort()), folds=3)
+    assert (
+        "The shrunken model" in titles(report) and "conf_low" not in report.tables["coefficients"]
+    )
+    assert "Tibshirani R (1996)" in prose(report)
+
+
+def test_one_predictor_needs_no_lasso_and_few_figures():
+    report = sl.report("mass ~ age", cohort(), replicates=10)
+    assert (
+        titles(report) and "lasso" not in prose(report) and len(blocks(report, kind=Picture)) == 2
+    )
+
+
+def test_each_citation_has_its_reference_and_a_column_cites_nothing():
+    report = sl.report(
+        "low ~ ridge + age", cohort().rename(columns={"site": "ridge"}), replicates=5
+    )
+    paragraph, references = blocks(report, 10)[:2]
+    years = re.findall(r" (\d{4})[;)]", paragraph)
+    assert sorted(years) == sorted(re.search(r"\((\d{4})\)", each)[1] for each in references.lines)
+    assert "Hurvich & Tsai 1989" in paragraph and "Hoerl" not in paragraph
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda d: sl.report(sl.fit("mass ~ age", d), family="gamma"), "Leave out family"),
+        (lambda d: sl.report("mass ~ age", d, planned=True, keep="age"), "Leave out keep"),
+        (lambda d: sl.report(["mass ~ age", "mass ~ 1"], d, max_terms=1), "not searched"),
+        (lambda d: sl.report("mass ~ age", d, exposure="smoke"), "no variable of the model"),
+        (lambda d: sl.report("mass ~ age", d, labels=["Age"]), "labels must map"),
+        (lambda d: sl.report("mass ~ age"), "needs data"),
+        (lambda d: sl.report(sl.fit("mass ~ age", d).diagnose()), "takes the result of fit"),
+    ],
+)
+def test_a_request_that_makes_no_sense_names_its_cause(call, cause):
+    with pytest.raises(sl.ShortlistError, match=cause):
+        call(cohort())

@@ -20,6 +20,7 @@ class Description:
     relative: bool = False  # they are ratios to the average row, and not on the response's scale
     fitting: str = ""  # for a paper's methods: sentences on how it is fitted, unless plainly by ML
     reading: str = ""  # how to read the coefficients, where their scale does not say it all
+    ratio_of: str = ""  # to follow the name of the ratio, where that leaves its direction open
     sources: tuple[str, ...] = ()  # to cite, each as "Cox DR (1972). Title. Journal 34:187–220."
     part_ratios: tuple[tuple[str, str], ...] = ()  # what `ratio` is called in each part
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from shortlist.errors import listing
 from shortlist.inference.marginal.settings import levels_of, variables_of
 from shortlist.inference.retransforming import untransformed
 from shortlist.reports.analysis import Analysis, Planned
@@ -37,6 +38,12 @@ def title_of(analysis: Analysis) -> str:
     if analysis.brief.test or not (analysis.whole or isinstance(analysis, Searched | Compared)):
         return f"How well can {outcome} be predicted?"
     return f"What explains {outcome}?"
+
+
+def formula_of(analysis: Analysis) -> str:
+    if isinstance(analysis, Compared):
+        return f"{analysis.design.formula.response.label}, under {listing(analysis.hypotheses)}"
+    return analysis.design.formula.brief
 
 
 def outline_of(analysis: Analysis) -> dict[str, Part]:

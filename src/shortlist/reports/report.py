@@ -8,7 +8,7 @@ from shortlist.errors import ShortlistError
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Content, Gap, Items, Picture, Section
 from shortlist.reports.labelling import Labeller
-from shortlist.reports.outline import outline_of, title_of
+from shortlist.reports.outline import formula_of, outline_of, title_of
 from shortlist.results.model_set import ModelSet
 from shortlist.results.result import Plots, Result
 from shortlist.results.wording import rows_used
@@ -29,7 +29,7 @@ class Report(Result):
         sections = [Section.of(part.title, part.blocks(analysis)) for part in outline.values()]
         self.content = Content(
             title_of(analysis),
-            design.formula.brief,
+            formula_of(analysis),
             f"{rows_used(design)} · shortlist {brief.call.version} · seed {brief.seed}",
             [section.with_tables(labeller.for_people) for section in sections],
         )

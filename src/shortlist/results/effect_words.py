@@ -34,7 +34,9 @@ def with_response_named(text: str, design: Design, naming: Naming) -> str:
     """A phrase of the kind's, such as "mean bwt", with the response's label."""
     response = design.formula.response
     words = naming.variable(response)
-    return re.sub(rf"(?<= ){re.escape(response.label)}(?= |$)", lambda _: words, text, count=1)
+    return re.sub(
+        rf"(?<= ){re.escape(response.label)}(?=[,.]?( |$))", lambda _: words, text, count=1
+    )
 
 
 def measure_name(estimates: Estimates, naming: Naming) -> str:
@@ -128,7 +130,7 @@ class EffectWords:
         design, about = self.estimates.design, described(self.estimates.design)
         response = design.formula.response
         if self.estimates.measure == "ratio":
-            return f"the {about.ratio}"
+            return with_response_named(f"the {about.ratio}{about.ratio_of}", design, self.naming)
         if self.estimates.measure == "percent":
             return self.naming.variable(untransformed(response))
         if size.outcome:

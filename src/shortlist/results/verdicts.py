@@ -9,6 +9,7 @@ from shortlist.errors import listing
 from shortlist.inference.calibration import smooth_curve
 from shortlist.inference.performance import ANY, Estimate
 from shortlist.resampling.validation import NULL, Validation
+from shortlist.results.chances import ROUND_THRESHOLDS
 from shortlist.results.wording import percent
 from shortlist.tables.rounding import decimals_for, rounded, with_decimals, with_interval
 
@@ -105,6 +106,23 @@ def calibration_caution(validation: Validation, level: float) -> str:
             f"{_with_interval(slope, level)}, where 1 is ideal."
         )
     return ""
+
+
+def usefulness(validation: Validation, level: float) -> str:
+    """The first procedure's calibration, and the thresholds at which acting on it pays."""
+    own, metrics = validation.estimates[validation.first], validation.metrics
+    slope, ratio = (
+        _with_interval(own[name], level, limits=metrics[name].range)
+        for name in ("calibration_slope", "observed_expected")
+    )
+    table = validation.scores(validation.first).net_benefit(ROUND_THRESHOLDS)
+    pays = table.threshold[table.net_benefit > table.treat_all.clip(lower=0) + SLIGHT / 10]
+    where = listing((f"{each:.0%}" for each in pays), most=len(table))
+    benefit = f"at thresholds of {where}" if len(pays) else "at no round threshold"
+    return (
+        f"The calibration slope is {slope}, and the ratio of observed to expected events {ratio}; "
+        f"1 is ideal for both. Its net benefit is above that of treating all or none {benefit}."
+    )
 
 
 def _calibration_faults(validation: Validation, level: float) -> Iterator[str]:

@@ -188,7 +188,14 @@ class Ordinal(LevelKind):
         )
         title = f"Ordinal model ({self.link} link)"
         return Description(
-            title, predicted, self.link, ratio, f"the {predicted}", reading=reading, sources=SOURCES
+            title,
+            predicted,
+            self.link,
+            ratio,
+            f"the {predicted}",
+            reading=reading,
+            ratio_of=f" of a higher {design.formula.response.label}",
+            sources=SOURCES,
         )
 
     def observed(self, design: Design) -> Observed:

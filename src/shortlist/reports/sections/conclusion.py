@@ -12,6 +12,7 @@ from shortlist.results.effect_words import with_response_named
 from shortlist.results.findings import Findings
 from shortlist.results.model_summary import fit_sentence
 from shortlist.results.set_summary import verdict, what_was_tried
+from shortlist.results.verdicts import usefulness
 from shortlist.results.wording import by_horizon, with_gaps
 from shortlist.selection.remarks import allowed_for
 from shortlist.selection.uninformative import NEAR_BEST
@@ -24,7 +25,11 @@ def conclusion(analysis: Analysis) -> Iterator[Block]:
     if analysis.brief.exposure:
         yield from or_gap("The exposure's effect", exposure.in_words(analysis))
     if tested := analysis.tested:
-        yield f"{tested.method.sentences} {tested.verdict()}"
+        yield f"{tested.verdict()} {tested.method.sentences}".replace(
+            "On unseen rows", "In the test table", 1
+        )
+        if analysis.gives_chances:
+            yield usefulness(tested.validation, analysis.level)
     if isinstance(analysis, Searched):
         yield from _of_search(analysis)
     elif isinstance(analysis, Compared):

@@ -106,6 +106,9 @@ def _both(analysis: Analysis) -> dict[str, Effect]:
     if inside.all():
         return {"crude": adjusted}
     errors = analysis.whole.errors if analysis.whole else ErrorOptions()
+    uncertainty = adjusted.estimates.uncertainty
+    if design.response.proportions and uncertainty and not uncertainty.departs:
+        errors = replace(errors, robust=errors.robust or False)  # the rows differ by the adjusters
     crude = GlobalModel(design.select(inside), errors).uncertainty if inside.any() else None
     if crude is None:
         return {"adjusted": adjusted}

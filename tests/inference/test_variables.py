@@ -79,7 +79,7 @@ def test_an_interaction_that_matters_gives_the_effect_at_each_level(data):
 
 def test_a_logistic_spline_has_one_test_and_no_ratios_of_columns(data):
     model, found = sl.fit("event ~ ns(x, 3) + t", data), effect("event ~ ns(x, 3) + t", data, "x")
-    without = smf.glm("event ~ t", data, sm.families.Binomial()).fit()
+    without = smf.glm("event ~ t", data, family=sm.families.Binomial()).fit()
     rise = 2 * (model.fit.loglik - without.llf)
     assert found.test.p_value == pytest.approx(chi2.sf(rise, 3), rel=1e-5)
     assert found.sizes[0].conf_low < np.e < found.sizes[0].conf_high

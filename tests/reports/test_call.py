@@ -70,8 +70,8 @@ def test_an_edited_table_is_not_passed_off_as_its_file(file):
     table, labels = sl.read_table(file).iloc[10:], np.arange(80) % 2
     report = sl.report("y ~ a", table, folds=labels, replicates=2)
     assert NAME not in prose(report) + code(report, 10)[0]
-    assert "data is the same table and labels holds" in prose(report, 10)
-    assert repeated(report, data=table, labels=labels).render("json") == report.render("json")
+    assert "data is the same table and groups holds" in prose(report, 10)
+    assert repeated(report, data=table, groups=labels).render("json") == report.render("json")
 
 
 def test_the_penguins_are_called_by_name():

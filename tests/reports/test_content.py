@@ -7,8 +7,8 @@ from pandas.testing import assert_frame_equal
 
 import shortlist as sl
 from shortlist.cli.demo import FORMULA
-from shortlist.reports import analysis
-from shortlist.reports.content import Gap, Picture
+from shortlist.reports import analysis, effort
+from shortlist.reports.content import Gap, Items, Picture
 from tests.reports.reading import blocks, prose, shown
 from tests.simulate import mixed_table, noise_table
 
@@ -51,19 +51,14 @@ def test_the_ranking_in_prose_is_that_of_the_table(report):
 
 
 def test_the_effects_in_prose_are_those_of_the_table(report):
-    ratios = "ratios" in report.tables
-    rows = {row["Term"]: row for row in shown(report, "ratios" if ratios else "effects")}
-    pattern = (
-        rf"For (?:each unit more of (\w+)|(\S+) against \S+), [^.]*? is {NUMBER} (higher |lower |)"
-        rf"\(\d+% interval {NUMBER} to {NUMBER}\)"
-    )
-    found = re.findall(pattern, prose(report, 1))
+    names = ("Estimate", "Lower", "Upper")
+    rows = [tuple(row[key] for key in names) for row in shown(report, "variable_effects")]
+    pattern = rf"{NUMBER} (higher |lower |)\(\d+% interval {NUMBER} to {NUMBER}\)"
+    found = re.findall(pattern, " ".join(blocks(report, 1, Items)[0].lines))
     assert found
-    for number, level, estimate, way, low, high in found:
-        said = (
-            [f"-{v}" for v in (estimate, high, low)] if way == "lower " else [estimate, low, high]
-        )
-        assert said == [rows[number or level][key] for key in ("Estimate", "Lower", "Upper")]
+    for estimate, way, low, high in found:
+        lower = tuple(f"-{value}" for value in (estimate, high, low))
+        assert (lower if way == "lower " else (estimate, low, high)) in rows
 
 
 def test_performance_and_stability_in_prose_are_those_of_the_tables(report):
@@ -82,20 +77,20 @@ def test_performance_and_stability_in_prose_are_those_of_the_tables(report):
     assert f"with a frequency of {chosen['Frequency']}." in prose(report, 7)
 
 
-def test_the_conclusion_names_the_clear_effects(report):
-    named = re.search(r"effects (?:is|are) clear: (.*?)\. ", prose(report, 1))[1]
-    table = report.tables["effects"]
-    assert re.split(", | and ", named) == list(table.term[table.clear])
+def test_the_conclusion_names_the_clear_variables_and_no_other(report):
+    named = re.findall(r"(\w+) has a clear effect \(p", prose(report, 1))
+    table = report.tables["variable_effects"]
+    assert named and set(named) == set(table.variable[table.clear])
 
 
 def test_intervals_and_p_values_are_the_global_models(report):
     assert_frame_equal(report.tables["effects"], report.models.tidy())
     tested = [name for name, table in report.tables.items() if "p_value" in table]
-    assert tested == ["checks", "effects"]
+    assert tested == ["checks", "variable_effects", "effects"]
 
 
 def test_resampling_is_that_of_the_library():
-    report = quick("y ~ a + b + f", mixed_table(0), seed=4)
+    report = quick("y ~ a * b + f", mixed_table(0), seed=4)
     rivals = ["average", "global", "ridge", "lasso"]
     validated = sl.cross_validate(report.models, 3, against=rivals, seed=4).tidy()
     columns = ["procedure", "metric", "estimate", "conf_low", "conf_high", "null"]
@@ -105,7 +100,7 @@ def test_resampling_is_that_of_the_library():
         report.tables["importance"].set_index("term").frequency.to_dict() == frequencies.to_dict()
     )
     with ThreadPoolExecutor(2) as executor:
-        again = quick("y ~ a + b + f", mixed_table(0), seed=4, executor=executor)
+        again = quick("y ~ a * b + f", mixed_table(0), seed=4, executor=executor)
     assert again.render("json") == report.render("json")
 
 
@@ -153,7 +148,7 @@ def test_wide_data_get_a_stated_search_and_approximate_intervals():
     data = noise_table(0, 40, 45).assign(y=lambda t: t.y + 3 * t.x7)
     report = quick("y ~ .", data)
     assert not blocks(report, kind=Gap)
-    assert "limited to 4 terms" in prose(report, 1) and "is clear: x7." in prose(report, 1)
+    assert "limited to 4 terms" in prose(report, 1) and "a clear effect: x7." in prose(report, 1)
     assert set(report.tables["performance"].procedure) == {
         "best subset",
         "average",
@@ -167,12 +162,15 @@ def test_wide_data_get_a_stated_search_and_approximate_intervals():
 def test_a_kept_term_opens_the_conclusion_though_it_shows_no_effect():
     data = noise_table(3, 50, 4).assign(y=lambda t: t.y + 2 * t.x0)
     text = prose(quick("y ~ .", data, keep="x2"), 1)
-    assert text.startswith("x2 was kept in every model, and shows no clear effect. For each unit")
-    assert "1 of the 3 other effects is clear: x0." in text
+    assert re.match(
+        r"x2 was kept in every model, and shows no clear effect \(p = .*\. For each", text
+    )
+    assert "1 of the 3 other variables has a clear effect: x0." in text
 
 
-def test_wide_binary_data_are_not_weighed():
-    data = noise_table(0, 30, 500).assign(y=lambda t: t.y + 3 * t.x7 > 0)
+def test_models_too_dear_to_weigh_are_not_weighed(monkeypatch):
+    monkeypatch.setattr(effort, "WEIGHING_SECONDS", 0.01)
+    data = noise_table(0, 30, 60).assign(y=lambda t: t.y + 3 * t.x7 > 0)
     report = sl.report("y ~ .", data, replicates=2, folds=2)
     assert not blocks(report, kind=Gap) and "no importance, noise baseline" in prose(report, 7)
     assert "moments" not in vars(report.models.candidates)

@@ -65,3 +65,10 @@ def test_the_reports_equation_is_the_best_models():
     (text,) = code(report, 9)
     assert "a × g[v]" in text
     assert_allclose(by_hand(text, data), report.models.predict(data).estimate, atol=1e-3)
+
+
+def test_a_shrunken_fit_spells_only_the_terms_that_it_leaves_in():
+    fit = sl.shrink("y ~ a + b + f", mixed_table(0).assign(b=np.arange(60) % 2), penalty=0.3)
+    assert fit.terms == ["a"]
+    intercept, slope = map(float, re.findall(r"\d+\.\d+", fit.equation()))
+    assert [intercept, slope] == pytest.approx(fit.tidy().estimate[:2].abs(), rel=1e-3)

@@ -65,7 +65,7 @@ def test_the_page_in_a_browser(report, browser, tmp_path):
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
     assert not complaints and page.evaluate("window.ran") is None
     assert page.locator("script, b, svg, [onerror], .gap").count() == 0
-    assert page.title() == page.inner_text("h1") == f"What explains `{RESPONSE}`?"
+    assert page.title() == page.inner_text("h1") == f"What explains {RESPONSE}?"
     assert page.locator("h2").count() == 10
     drawn = page.evaluate("[...document.images].map(image => image.naturalWidth > 0)")
     assert drawn == [True] * len(blocks(report, kind=Picture))

@@ -69,7 +69,7 @@ def test_the_input_is_never_overwritten(file, tmp_path):
 )
 def test_a_bad_path_is_refused_before_the_work(file, out, reason, monkeypatch, capsys):
     (file.parent / "folder.html").mkdir()
-    monkeypatch.setattr(reporting, "search", lambda *_, **__: pytest.fail("The search began."))
+    monkeypatch.setattr(reporting, "run", lambda *_, **__: pytest.fail("The search began."))
     assert main(["report", "data.html", "y ~ x", "--out", out]) == 2
     assert reason in " ".join(capsys.readouterr().err.split())
 

@@ -51,7 +51,7 @@ def test_an_exposure_gets_its_subjects_and_its_crude_and_adjusted_effects():
     assert report.models.table().terms.str.contains("smoke").all()
     found = report.tables["exposure"].set_index(["measure", "model"]).estimate
     plain = data.groupby("smoke").low.mean()
-    peer = smf.glm("low ~ smoke + age + noise", data, sm.families.Binomial()).fit()
+    peer = smf.glm("low ~ smoke + age + noise", data, family=sm.families.Binomial()).fit()
     risks = {level: peer.predict(data.assign(smoke=level)).mean() for level in ("no", "yes")}
     for model, own in (("crude", plain), ("adjusted", risks)):
         assert found["risk ratio", model] == pytest.approx(own["yes"] / own["no"])
@@ -104,7 +104,7 @@ def test_a_shrunken_model_is_reported_without_intervals():
 
 
 def test_one_predictor_needs_no_lasso_and_few_figures():
-    report = sl.report("mass ~ age", cohort(), replicates=10)
+    report = sl.report("mass ~ smoke", cohort(), replicates=10)
     assert (
         titles(report) and "lasso" not in prose(report) and len(blocks(report, kind=Picture)) == 2
     )

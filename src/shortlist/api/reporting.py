@@ -122,7 +122,7 @@ def report(
 
     result.predictor.with_options(predicting)  # refuses them, before the long work
     design, source = result.design, result.source
-    asked = {"planned": planned or None, "exposure": exposure, "labels": labels}
+    asked: dict[str, Any] = {"planned": planned or None, "exposure": exposure, "labels": labels}
     asked |= {"test": outside and _provenance(test, outside, "test")}
     asked |= {"folds": folds, "replicates": replicates, **predicting.given(), "seed": seed}
     options = (
@@ -190,7 +190,7 @@ def _keeping(design: Design, searching: SearchOptions, exposure: str | None) -> 
     if exposure is None:
         return searching
     own = compress(design.terms, _exposure(design, exposure).unshared(design.formula))
-    return replace(searching, keep=[*several(searching.keep, "keep"), *own])
+    return replace(searching, keep=[*map(str, several(searching.keep, "keep")), *own])
 
 
 def _spelled_out(terms: Any) -> Any:

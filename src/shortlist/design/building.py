@@ -66,7 +66,7 @@ class SharedRows:
         notes: Sequence[str] = (),
         optional: Container[str] = (),
     ) -> "SharedRows":
-        found = {name: source.find(name) for name in columns} if source.titles else {}
+        found = {name: source.find(name) or name for name in columns} if source.titles else {}
         titles = {name: source.titles[own] for name, own in found.items() if own in source.titles}
         columns = columns | weighting.role_columns(roles, source)
         offered = source.rows if chosen is None else int(chosen.sum())

@@ -14,7 +14,15 @@ from shortlist.errors import ShortlistError
 
 _WITH_UNIT = re.compile(r"(.*\S)\s+(?:\(((?:[^()]|\([^()]*\))+)\)|\[([^\[\]]+)\])", re.DOTALL)
 _LONGEST_UNIT = 20  # characters: more in brackets is a remark
-_RECODINGS = ("factor", "as.factor", "ordered", "relevel", "cut", "as.numeric", "fct_lump")
+_RECODINGS: tuple[str, ...] = (
+    "factor",
+    "as.factor",
+    "ordered",
+    "relevel",
+    "cut",
+    "as.numeric",
+    "fct_lump",
+)
 _RECODINGS += ("fct_lump_min", "fct_lump_n", "fct_lump_prop")
 _BASES = ("ns", "poly")
 _POWERS = {"2": "²", "3": "³", "4": "⁴"}

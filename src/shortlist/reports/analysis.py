@@ -158,6 +158,10 @@ class Analysis(ABC):
         return Attempt(lambda: Bootstrap(self.result.entrant, draws, *settings))
 
     @property
+    def drawn(self) -> Bootstrap | None:
+        return self.bootstrap.value if self.bootstrap else None
+
+    @property
     def corrects_calibration(self) -> bool:
         return self.design.n <= MOST_CORRECTED and self.gives_chances
 
@@ -179,6 +183,10 @@ class Analysis(ABC):
             return self._contest(*self.rivals()).on_folds(scheme, source, self.brief.workers)
 
         return Attempt(validate) if "performance" in self.numbers else None
+
+    @property
+    def validated(self) -> CrossValidation | None:
+        return self.validation.value if self.validation else None
 
     @lazy
     def tested(self) -> CrossValidation | None:

@@ -27,7 +27,9 @@ def p_words(p_value: float) -> str:
 
 
 def spelled(value: Value) -> str:
-    return value if isinstance(value, str) else f"{value:,.10g}".replace(",", "," * (value >= 1e4))
+    if isinstance(value, str):
+        return value
+    return f"{value:,.10g}" if abs(value) >= 1e4 else f"{value:.10g}"  # a year has no comma
 
 
 def with_response_named(text: str, design: Design, naming: Naming) -> str:

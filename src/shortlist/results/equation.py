@@ -33,10 +33,11 @@ def equation(fit: Fit, options: PredictOptions | None = None) -> str:
 
 def equation_of(design: Design, predictor: Predictor) -> str:
     """For coefficients of the design that no fit gave: averaged or shrunken ones."""
-    parameters, description = parameters_of(design), described(design)
     if not isinstance(predictor, LinearPredictor):
         return "No one equation gives this prediction: it is the mean of several models' own."
-    solution = predictor.solution
+    if not (used := np.isin(design.terms, predictor.encoding.layout.formula.labels)).all():
+        design = design.select(used)
+    parameters, description, solution = parameters_of(design), described(design), predictor.solution
     if predictor.encoding.centred:
         solution = parameter_mapping(design.centred(), design) @ solution
     linear, parts = _speller(design, solution), np.array(parameters.parts or [""] * len(solution))

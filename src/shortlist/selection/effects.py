@@ -54,7 +54,7 @@ def _excluded(candidates: Candidates, terms: list[int]) -> Flags:
         return np.zeros(len(candidates.design.terms), bool)
     space = candidates.constraints.space
     needed = space.needs[terms].any(axis=0)
-    return space.needs[:, space.clashes[needed].any(axis=0)].any(axis=1) & ~needed
+    return np.any(space.needs[:, space.clashes[needed].any(axis=0)], axis=1) & ~np.array(needed)
 
 
 def _without_excluded(whole: GlobalModel, inside: Flags) -> GlobalModel:

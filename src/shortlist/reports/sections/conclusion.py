@@ -41,7 +41,7 @@ def conclusion(analysis: Analysis) -> Iterator[Block]:
         yield f"{fitted} {analysis.result.uncertainty.lead}".strip()
     else:
         yield str(analysis.result.summary().blocks[0])
-    validated = analysis.validation and analysis.validation.value
+    validated = analysis.validated
     incidental = isinstance(analysis, Planned) and not analysis.gives_chances
     if validated and not tested and not incidental:
         yield f"{validated.verdict()} {horizon}".rstrip()
@@ -70,7 +70,7 @@ def _ranking(analysis: Selection) -> Iterator[Block]:
 
 
 def _doubts(analysis: Selection) -> Iterator[str]:
-    models, draws = analysis.models, analysis.bootstrap and analysis.bootstrap.value
+    models, draws = analysis.models, analysis.drawn
     if analysis.weighed and models.design.terms and models.standing().delta[0] <= NEAR_BEST:
         yield "No model is clearly better than having no terms at all."
     if draws and not (analysis.weighed and models.uncertainty):  # no weights, or none to trust

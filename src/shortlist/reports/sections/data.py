@@ -93,9 +93,9 @@ def _band(low: float, high: float) -> str:
 def _pictures(analysis: Analysis) -> Iterator[Picture]:
     """With one or two variables, the plot of the predictions shows all that these would."""
     design = analysis.design
-    if len(variables_in(design.formula)) <= 2:
+    if len(variables_in(design.formula)) <= 2 and analysis.predicting_design.terms:
         return
-    if kind_of(design).observed(design) is not None:
+    if design.terms and kind_of(design).observed(design) is not None:
         caption = (
             "Lines join the means of bins, and diamonds mark each level's mean. Each panel ignores "
             "the other predictors."

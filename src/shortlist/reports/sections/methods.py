@@ -15,6 +15,7 @@ from shortlist.reports.sections.candidates import a_model, model_count, rules_of
 from shortlist.reports.sections.data import how_drawn
 from shortlist.reports.sections.means import factors_shown
 from shortlist.reports.selections import Compared, Searched, Selection
+from shortlist.reports.subjects import Group
 from shortlist.resampling import folds
 from shortlist.results.findings import RATE
 from shortlist.results.set_summary import source_of_effects
@@ -71,11 +72,8 @@ def _opening(analysis: Analysis) -> str:
 def _model(analysis: Analysis) -> Iterator[str]:
     design, model = analysis.design, analysis.checked
     response, own = design.response, kind_of(model.design).glance(model.fit) if model else {}
-    counts = (
-        design.weights / design.sampling.factor if design.sampling.is_survey else design.weights
-    )
     if response.proportions or response.classes:
-        events = own.get("events") or round(counts @ design.y, 6)
+        events = own.get("events") or round(float(Group(design).counts @ design.y), 6)
         what = f"The event was {response.event}, and there" if response.event else "There"
         yield f"{what} were {format_value(events, 'count')} events."
     for name in SHAPES.keys() & own.keys():
@@ -168,12 +166,12 @@ def _inference(analysis: Analysis) -> Iterator[str]:
 
 def _resampling(analysis: Analysis) -> Iterator[str]:
     design, selects = analysis.design, analysis.result.procedure.selects
-    if analysis.bootstrap and (draws := analysis.bootstrap.value):
+    if draws := analysis.drawn:
         unit = "rows" if folds.groups_of(design) is None else f"whole {folds.grouping_of(design)}"
         failed = f", of which {draws.failed:,} failed" * bool(draws.failed)
         count = counted(draws.replicates, "bootstrap draw")
         yield f"We repeated the {'selection' if selects else 'fit'} on {count} of {unit}{failed}."
-    validated = analysis.validation and analysis.validation.value
+    validated = analysis.validated
     if validated:
         redone = "repeating all selection and tuning" if selects else "refitting"
         names = f" ({listing(validated.procedures)})" * (len(validated.procedures) > 1)

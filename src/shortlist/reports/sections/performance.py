@@ -39,11 +39,7 @@ def performance(analysis: Analysis) -> Iterator[Block]:
     if analysis.gives_chances:
         chances = _chances(validated, "on unseen rows", drawn=analysis.tested is None)
         yield from or_gap("The calibration", chances)
-        if (
-            analysis.corrects_calibration
-            and analysis.bootstrap
-            and (draws := analysis.bootstrap.value)
-        ):
+        if analysis.corrects_calibration and (draws := analysis.drawn):
             yield draws.performance_table("optimism", CORRECTED)
     yield from or_gap("Performance by site", _sites(validated, drawn=not analysis.is_small))
     if validated.needed and not (analysis.is_small and not analysis.gives_chances):

@@ -17,12 +17,10 @@ def predictions(analysis: Analysis) -> Iterator[Block]:
     design, model, about = analysis.predicting_design, analysis.predicts, described(analysis.design)
     if design.terms:
         yield analysis.picture("predictions", f"Predictions of {model}", _held_at(analysis))
-    if isinstance(analysis, Selection):
-        predictor = analysis.models.best.fit.predictor
-    else:
-        predictor = analysis.result.predictor
+    fitted = analysis.models.best if isinstance(analysis, Selection) else analysis.whole
+    predictor = fitted.fit.predictor if fitted else analysis.result.predictor
     yield from kind_of(design).prediction_pictures(design, predictor, model)
-    validated = analysis.validation and analysis.validation.value
+    validated = analysis.validated
     if validated and not (design.response.classes or about.relative or analysis.is_small):
         caption = "Each row is predicted by a fit that never saw it. The dashed line is equality."
         draw = partial(validated.plot, "observed")
@@ -39,7 +37,6 @@ def predictions(analysis: Analysis) -> Iterator[Block]:
         text += f" Use it to predict, and not for effects to quote{analysis.see('effects')}."
     yield text
     yield Code(analysis.equation())
-    fitted = analysis.models.best if isinstance(analysis, Selection) else analysis.whole
     if fitted and fitted.fit.separation:
         yield (
             "This model separates the outcomes, so some of its coefficients are infinite. Large "

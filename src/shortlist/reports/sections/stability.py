@@ -18,7 +18,7 @@ SCALED_DOWN = "The size of the problem set this number, by a fixed rule."
 
 
 def stability(analysis: Selection) -> Iterator[Block]:
-    models, draws = analysis.models, analysis.bootstrap and analysis.bootstrap.value
+    models, draws = analysis.models, analysis.drawn
     if models.n_models == 1:
         yield "There is only one candidate, so nothing was selected."
         return

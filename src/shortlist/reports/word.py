@@ -78,8 +78,8 @@ def _add_image(document: Any, image: Image) -> None:
     (width, height), paragraph = image.inches, document.add_paragraph()
     paragraph.alignment, paragraph.paragraph_format.keep_with_next = WD_ALIGN_PARAGRAPH.CENTER, True
     width *= min(1, TALLEST / height)
-    shape = paragraph.add_run().add_picture(io.BytesIO(image.content), width=Inches(width))
-    shape._inline.docPr.set("descr", one_line(image.title))  # for screen readers
+    paragraph.add_run().add_picture(io.BytesIO(image.content), width=Inches(width))
+    _last(document, "w:p//wp:docPr").set("descr", one_line(image.title))  # for screen readers
     caption = document.add_paragraph(style="Note")
     caption.add_run(one_line(image.title)).bold = True
     caption.add_run(f" {one_line(image.caption)}")
@@ -89,28 +89,40 @@ def _add_table(document: Any, table: Table) -> None:
     shown = cells(table)
     title = document.add_paragraph(one_line(table.title), "Caption").paragraph_format
     title.keep_with_next, title.space_after = True, Pt(3)
-    grid, style = document.add_table(0, len(shown.headings)), document.styles["Cell"].style_id
+    grid = document.add_table(0, len(shown.headings))
     grid.autofit = False
     for column, width in zip(grid.columns, _widths(shown), strict=True):
         column.width = Inches(width)
     lines = [shown.headings, *shown.rows]
     for place, line in enumerate(lines):
-        row = grid.add_row()
-        flags = ("cantSplit", "tblHeader") if place == 0 else ("cantSplit",)
-        row._tr.get_or_add_trPr().extend(parse_xml(f"<w:{f} {nsdecls('w')}/>") for f in flags)
-        edges = ("top", "bottom") if place == 0 else ("bottom",) * (place == len(lines) - 1)
-        for cell, text, alignment in zip(row.cells, line, shown.alignments, strict=True):
+        for cell, text, alignment in zip(grid.add_row().cells, line, shown.alignments, strict=True):
             paragraph = cell.paragraphs[0]
-            paragraph._p.style = style  # by id, since looking up a name takes a millisecond
             paragraph.add_run(one_line(text)).bold = place == 0 or None
             paragraph.paragraph_format.keep_with_next = len(lines) <= KEPT_TOGETHER or place == 0
             if alignment == "right":
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
-            if edges:
-                rules = "".join(f'<w:{edge} w:val="single" w:sz="6"/>' for edge in edges)
-                borders = f"<w:tcBorders {nsdecls('w')}>{rules}</w:tcBorders>"
-                cell._tc.get_or_add_tcPr().append(parse_xml(borders))
+    _rule_and_style(_last(document, "w:tbl"), document.styles["Cell"].style_id)
     document.add_paragraph("\n".join(map(one_line, footnotes(table))), "Note")
+
+
+def _last(document: Any, path: str) -> Any:
+    """An element of the XML, for what python-docx has no option."""
+    return document.element.body.xpath(f"({path})[last()]")[0]
+
+
+def _rule_and_style(table: Any, style: str) -> None:
+    def element(name: str, inside: str = "", attributes: str = "") -> Any:
+        return parse_xml(f"<w:{name} {nsdecls('w')} {attributes}>{inside}</w:{name}>")
+
+    rows = table.xpath("w:tr")
+    for place, row in enumerate(rows):
+        row.insert(0, element("trPr", "<w:cantSplit/>" + "<w:tblHeader/>" * (place == 0)))
+        edges = ("top", "bottom") if place == 0 else ("bottom",) * (place == len(rows) - 1)
+        rules = "".join(f'<w:{edge} w:val="single" w:sz="6"/>' for edge in edges)
+        for properties in row.xpath("w:tc/w:tcPr") if edges else ():
+            properties.append(element("tcBorders", rules))
+    for properties in table.xpath(".//w:pPr"):  # python-docx takes a millisecond to set each
+        properties.insert(0, element("pStyle", attributes=f'w:val="{style}"'))
 
 
 def _widths(shown: Cells) -> list[float]:

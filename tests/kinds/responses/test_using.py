@@ -91,6 +91,18 @@ def test_a_comparison_that_one_part_wins_is_still_validated():
     assert scores.log_loss == pytest.approx(-models.best.glance().loglik[0] / len(table))
 
 
+@pytest.mark.parametrize("family", ["zi_negbin", "hurdle_negbin"])
+def test_averaged_predictions_are_close_to_those_of_each_models_own_theta(family):
+    """One level has no zeros, so that half the models have an infinite coefficient."""
+    table = DATA.assign(count=DATA["count"].mask((DATA.f == "c") & (DATA["count"] == 0), 2))
+    searched = sl.search("count ~ x + f | f", table, family, keep="x")
+    formulas = [f"count ~ {count} | {zero}" for count in ("x", "x + f") for zero in "1f"]
+    ours, exact = searched.average(), sl.compare(formulas, table, family).average()
+    assert_allclose(ours.predict(), exact.predict(), rtol=5e-3)
+    losses = [sl.cross_validate(each, test=table).tidy().estimate[0] for each in (ours, exact)]
+    assert losses[0] == pytest.approx(losses[1], abs=1e-3)
+
+
 def test_nesting_goes_part_by_part():
     small, large, other = (
         sl.fit(f"count ~ {terms}", DATA, "zi_negbin")

@@ -114,7 +114,10 @@ class PartsFit(Fit):
 
 
 def predictor_at(design: Design, solution: Floats) -> PartsPredictor:
-    """With the shapes that best suit these coefficients."""
+    """With the shapes that best suit these coefficients. They follow only the main part's.
+
+    Among submodels, those of a zero part are too often on their way to infinity.
+    """
     law = law_of(design)
     model = law.model(design)
     shapes, drift, count = (
@@ -127,4 +130,5 @@ def predictor_at(design: Design, solution: Floats) -> PartsPredictor:
         values, vectors = curvatures(peak.at.hessian[:count, :count])
         shapes = peak.point[:count]
         drift = -vectors / values @ vectors.T @ peak.at.hessian[:count, count:]
+        drift *= np.isin(np.arange(count, model.size), model.parts[0].places)
     return PartsPredictor(design.encoding, solution, law, shapes, solution, drift)

@@ -13,11 +13,12 @@ from shortlist.core.diagnosis import Check, Diagnosis
 from shortlist.core.kind import Kind, Request, Searcher
 from shortlist.core.losses import LossScale
 from shortlist.core.parameters import Parameters
+from shortlist.core.predictor import Predictor, SubmodelMixture
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
 from shortlist.design.response import Response
 from shortlist.errors import ShortlistError, choice
-from shortlist.kernels.subsets import Space
+from shortlist.kernels.subsets import Moments, Space
 from shortlist.kinds.glm.reading import refuse_structure
 from shortlist.kinds.responses import diagnosis, residuals
 from shortlist.kinds.responses.errors import PartsErrors
@@ -122,6 +123,14 @@ class PartsKind(Law, Kind[PartsFit]):
 
     def predictor(self, design: Design, solution: Floats) -> PartsPredictor:
         return predictor_at(design, solution)
+
+    def averaged(self, design: Design, moments: Moments) -> Predictor:
+        """The shapes start from the leading submodel's, since the mean may be near no submodel."""
+        if moments.weights is None or moments.coefficients is None:
+            return super().averaged(design, moments)
+        lead = predictor_at(design, moments.coefficients[moments.weights.argmax()])
+        weights = moments.weights / moments.weights.sum()
+        return SubmodelMixture((lead.at(moments.mean),), weights, moments.coefficients)
 
     def loss_scale(self, design: Design) -> LossScale:
         base = int((~self.parameters(design).effects).sum())

@@ -11,6 +11,7 @@ from shortlist.kinds.responses.law import Distribution, Law, Linear
 from shortlist.options import PredictOptions
 
 OWN = "own"  # the target that is the chance of each row's own response
+MOST_DRIFT = 1.0  # of a shape: the straight line that it follows holds only nearby
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,7 @@ class PartsPredictor(LinearPredictor):
         self, x: Floats, offset: Floats, solutions: Floats, nudges: Floats | float = 0.0
     ) -> Distribution:
         """`nudges` move the shapes by themselves."""
-        shapes = self.shapes + (solutions - self.centre) @ self.drift.T + nudges
+        drifted = ((solutions - self.centre) @ self.drift.T).clip(-MOST_DRIFT, MOST_DRIFT)
+        shapes = self.shapes + drifted + nudges
         parameters = self.law.parameters_for(self.encoding.layout)
         return self.law.distribution(Linear(parameters, x, offset, solutions, shapes))

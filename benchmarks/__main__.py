@@ -20,6 +20,7 @@ NAMES = (
     "survival",
     "mixed",
     "mixed_coverage",
+    "outlier_groups",
 )
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 

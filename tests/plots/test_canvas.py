@@ -10,6 +10,7 @@ import pytest
 import shortlist as sl
 from shortlist.plots.canvas import exported
 from shortlist.plots.labels import folded, told_apart
+from tests.plots.reading import stays_on_page
 from tests.simulate import noise_table
 
 HOSTILE = ["_first", "$a^$ and $b", r"\frac{", "</text><script>x"]
@@ -48,7 +49,7 @@ def test_names_stay_text_in_ticks_legends_and_labels(tmp_path):
     data = noise_table(0, 40, 1).assign(f=np.resize(HOSTILE, 40)).rename(columns={"x0": "$x_$"})
     model = sl.fit("y ~ f * `$x_$`", data)
     assert {*HOSTILE, "$x_$"} <= set(svg_texts(model.plot("predictions")))
-    assert "f[$a^$ and $b]" in svg_texts(model.plot("effects"))
+    assert "$a^$ and $b" in map(str.strip, svg_texts(model.plot("effects")))
     model.plot("data").savefig(tmp_path / "own.png", dpi=30)  # broken mathematics would raise
 
 
@@ -57,7 +58,7 @@ def test_long_names_are_told_apart():
     labels = told_apart([*names, "short"], 20)
     assert len(set(labels)) == 3 and max(map(len, labels)) <= 20
     assert "north" in labels[0] and labels[2] == "short"
-    assert [len(line) for line in folded("x" * 500, 30).split("\n")] == [30, 30]
+    assert [len(line) for line in folded("x" * 500, 30, 2).split("\n")] == [30, 30]
 
 
 @pytest.mark.parametrize("kind", ["data", "residuals", "observed"])
@@ -71,7 +72,5 @@ def test_labels_stay_on_the_page_with_many_long_levels():
     model = sl.fit("y ~ site + x0", data)
     for kind in ("effects", "data"):
         figure = model.plot(kind)
-        figure.draw_without_rendering()
-        box, (width, height) = figure.get_tightbbox(), figure.get_size_inches()
-        assert box.x0 >= 0 and box.y0 >= 0 and box.x1 <= width and box.y1 <= height
+        assert stays_on_page(figure)
     assert figure.axes[0].get_xlabel().replace("\n", " ") == "site (12 of 60 levels)"

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 import shortlist as sl
 from shortlist.cli import plotting
+from tests.plots.reading import all_text, line, row_names
 from tests.simulate import mixed_table, noise_table
 
 FORMULA = "y ~ a + b + f"
@@ -20,14 +21,6 @@ def data():
 @pytest.fixture(scope="module")
 def models(data):
     return sl.search(FORMULA, data)
-
-
-def line(figure, marker, panel=0):
-    return next(each for each in figure.axes[panel].lines if each.get_marker() == marker)
-
-
-def row_names(figure, panel=0):
-    return [label.get_text() for label in figure.axes[panel].get_yticklabels()]
 
 
 def test_every_result_draws_every_kind_that_suits_it():
@@ -60,12 +53,12 @@ def test_a_kind_that_does_not_suit_is_refused(models, data):
 
 
 def test_effects_are_the_global_models_whatever_the_units(models, data):
-    table = models.tidy().set_index("term").loc["a"] * data.a.std() / data.y.std()
+    table = models.tidy().set_index("term").loc["a"]
     for figure in (
         models.plot("effects"),
         sl.search(FORMULA, data.assign(a=data.a * 1e9)).plot("effects"),
     ):
-        assert row_names(figure) == ["a", "b", "f[q]", "f[r]"]
+        assert row_names(figure)[1:] == ["b, per unit", "f", "p", "q", "r"]
         assert_allclose(line(figure, "o").get_xdata()[0], table.estimate)
         assert_allclose(line(figure, "D").get_xdata()[0], table.averaged)
         ends = figure.axes[0].collections[0].get_segments()[0][:, 0]
@@ -76,7 +69,7 @@ def test_infinite_and_missing_estimates_are_marked():
     data = mixed_table(1, 80, "binomial").assign(twin=lambda t: 2 * t.a)
     data.loc[data.f == "r", "y"] = 1
     figure = sl.fit("y ~ a + twin + f", data).plot()
-    assert {text.get_text() for text in figure.axes[0].texts} == {"not estimated", "+∞"}
+    assert "not estimated" in all_text(figure) and "to ∞)" in all_text(figure)
     assert np.isfinite(figure.axes[0].get_xlim()).all() and len(line(figure, ">").get_xdata()) == 1
 
 
@@ -115,7 +108,7 @@ def test_counts_with_an_exposure_are_shown_as_rates():
     figure = sl.fit("y ~ f + offset(log(t))", data, "poisson").plot("data")
     sums = data.groupby("f")[["y", "t"]].sum()
     assert_allclose(line(figure, "D").get_ydata(), sums.y / sums.t)
-    assert figure.get_supylabel() == "y per unit of t"
+    assert figure.axes[0].get_ylabel() == "y per unit of t"
 
 
 def test_the_roc_curve_after_a_search_is_of_unseen_rows():

@@ -19,6 +19,7 @@ from shortlist.core.predictor import LinearPredictor, Predictor, SubmodelMixture
 from shortlist.core.uncertainty import Test, Uncertainty
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
+from shortlist.design.naming import Naming
 from shortlist.design.response import Response, ResponseReader
 from shortlist.design.rows import Columns, describe_gaps
 from shortlist.errors import ShortlistError
@@ -192,16 +193,16 @@ class Kind(ResponseReader, Generic[OwnFit]):
         """Its own tables, for a summary and for the report."""
         return []
 
-    def pictures(self, fit: OwnFit, model: str) -> list[Picture]:
+    def pictures(self, fit: OwnFit, model: str, naming: Naming) -> list[Picture]:
         """Its own plots that check a fit, such as residuals. `model` names it in their titles."""
         return []
 
-    def data_pictures(self, design: Design, first: Sequence[str]) -> list[Picture]:
+    def data_pictures(self, design: Design, first: Sequence[str], naming: Naming) -> list[Picture]:
         """Of the rows alone. Where not all predictors fit in, these come `first`."""
         return []
 
     def prediction_pictures(
-        self, design: Design, predictor: Predictor, model: str
+        self, design: Design, predictor: Predictor, model: str, naming: Naming
     ) -> list[Picture]:
         """Along the design's terms, for a predictor from a fit, an average or shrinkage."""
         return []

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from shortlist.data.levels import name_key
+from shortlist.design.formula import Formula
 from shortlist.design.functions import operands
 from shortlist.design.layout import Layout
 from shortlist.design.nodes import Node
@@ -91,15 +92,33 @@ class Naming:
             return Node("constant", self.name(node.value))
         return Node(node.kind, node.value, tuple(map(self._worded, node.parts)), node.operators)
 
+    def phrase(self, text: str, formula: Formula) -> str:
+        """A model's words for its response, such as "chance of low = 1", with labels in them."""
+        if text == formula.response.label:
+            return self.variable(formula.response, unit=True)
+        parts = [part for node in (formula.response, *formula.offsets) for part in node.walk()]
+        wording = {p.label: self.variable(p) for p in parts if p.kind not in ("number", "text")}
+        spellings = "|".join(map(re.escape, sorted(wording, key=len, reverse=True)))
+        # Only where a kind puts a name, since a column may be called "chance" or "share".
+        place = rf"(?:^|(?<=of )|(?<=in )|(?<=with ))({spellings})(?![\w.]| of | with )"
+        return re.sub(place, lambda found: wording[found[1]], text)
+
     def term(self, term: Term) -> str:
         """`age:smoke` is "Age × Smoking". The second part's terms end in "(zero part)"."""
         return " × ".join(map(self.variable, term.variables)) + " (zero part)" * term.part
 
     def terms(self, terms: Sequence[Term]) -> list[str]:
-        """Those that would read alike, such as `x` and `factor(x)`, stay as they are written."""
+        """Those that would read alike, such as `x` and `ns(x, 3)`, keep their calls."""
         words = [self.term(term) for term in terms]
-        uses = Counter(words)
-        return [own if uses[own] == 1 else t.label for own, t in zip(words, terms, strict=True)]
+        for spell in (self._with_calls, lambda term: term.label):
+            uses = Counter(words)
+            words = [
+                own if uses[own] == 1 else spell(t) for own, t in zip(words, terms, strict=True)
+            ]
+        return words
+
+    def _with_calls(self, term: Term) -> str:
+        return " × ".join(map(self._expression, term.variables)) + " (zero part)" * term.part
 
     def coefficients(self, layout: Layout) -> list[str]:
         """For each of a design's columns: `smoke[yes]` is "Smoking: yes"."""

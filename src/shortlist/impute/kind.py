@@ -15,6 +15,7 @@ from shortlist.core.kind import Kind, Searcher
 from shortlist.core.predictor import LinearPredictor
 from shortlist.core.uncertainty import Test, Uncertainty
 from shortlist.design.design import Design
+from shortlist.design.naming import Naming
 from shortlist.design.response import ResponseReader
 from shortlist.impute.fit import PooledErrors, PooledFit, completing
 from shortlist.impute.imputations import FEW
@@ -131,9 +132,12 @@ class Pooling(Forwarding):
         note = "The checks are of the first imputation, with its imputed values taken as observed."
         return replace(found, notes=[*found.notes, *[note] * (len(fit.fits) > 1)])
 
-    def pictures(self, fit: PooledFit, model: str) -> list[Picture]:
+    def pictures(self, fit: PooledFit, model: str, naming: Naming) -> list[Picture]:
         more = " It shows the first imputation." * (len(fit.fits) > 1)
-        return [p._replace(caption=p.caption + more) for p in self.base.pictures(fit.first, model)]
+        return [
+            p._replace(caption=p.caption + more)
+            for p in self.base.pictures(fit.first, model, naming)
+        ]
 
     def methods(
         self, fit: PooledFit, uncertainty: PooledErrors | None, level: float

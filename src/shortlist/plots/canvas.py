@@ -17,7 +17,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.text import Text
-from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator
 
 WIDTH = 6.5  # inches: the text width of a page
 DPI = 200
@@ -28,7 +28,9 @@ COLOURS = (BLUE, ORANGE, INK, "#009e73", "#cc79a7")
 DASHES: tuple[Any, ...] = ("-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)))
 MARKERS = "osD^v"
 PLAIN_NUMBERS = "{x:,.10g}"
+ROUND_STEPS = [1, 2, 5, 10]
 
+_LOG_STEPS = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
 _STYLE = {
     "font.size": 9.5,
     "axes.titlesize": 10,
@@ -88,8 +90,8 @@ def panels(figure: Figure, count: int, share_y: bool = False) -> list[Axes]:
     for spare in grid[count:]:
         spare.remove()
     for axes in grid[:count]:
-        axes.locator_params(axis="x", nbins=4)
-        axes.locator_params(axis="y", nbins=5)
+        axes.locator_params(axis="x", nbins=3 + 6 // columns, steps=ROUND_STEPS)
+        axes.locator_params(axis="y", nbins=6, steps=ROUND_STEPS)
     return grid[:count]
 
 
@@ -117,12 +119,38 @@ def add_legend(owner: Figure | Axes, entries: Sequence[tuple[Any, str]], **optio
         text.set_text(name)
 
 
-def log_ticks(axis: Axis) -> None:
-    """Plain numbers, where matplotlib would typeset powers of ten."""
+def text_width(figure: Figure, text: Text) -> float:
+    """In points."""
+    text.set_parse_math(False)
+    with warnings.catch_warnings():  # saving it warns of missing glyphs, where they matter
+        warnings.simplefilter("ignore", UserWarning)
+        return text.get_window_extent().width * 72 / figure.dpi
+
+
+def log_ticks(axis: Axis, most: int = 7, start: float = 0.0) -> None:
+    """Round and plain numbers, where matplotlib would typeset powers of ten.
+
+    A scale of log(x + `start`) gets a tick at zero, and no other below `start`.
+    """
     low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5), numticks=7))
+    ticks = _round_ratios(max(low, start), high, most - bool(start))
+    axis.set_major_locator(FixedLocator([0.0] * bool(start) + ticks))
     axis.set_major_formatter(PLAIN_NUMBERS)
     axis.set_minor_locator(NullLocator())
+
+
+def _round_ratios(low: float, high: float, most: int) -> list[float]:
+    if not low < high:
+        return []
+    if high < 2.5 * low:  # nearly a straight scale
+        evenly = MaxNLocator(most - 2, steps=ROUND_STEPS).tick_values(low, high)
+        return [float(tick) for tick in evenly if low <= tick <= high]
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    sets = [[step * 10.0**power for power in powers for step in own] for own in _LOG_STEPS]
+    sets += [[10.0**p for p in powers if p % gap == 0] for gap in range(2, len(powers) + 1)]
+    within = ([tick for tick in ticks if low <= tick <= high] for ticks in sets)
+    # Long numbers, such as 100,000, need the room of more than one.
+    return next(own for own in within if sum(max(len(f"{t:,g}"), 4) for t in own) <= 4 * most + 2)
 
 
 def exported(figure: Figure, format: str) -> bytes:

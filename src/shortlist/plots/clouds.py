@@ -1,6 +1,7 @@
 """Plots with a mark for each row of the data, or a shade where the rows are many."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,10 @@ from shortlist.plots.canvas import (
     drawing,
     grid_shape,
     line_style,
+    log_ticks,
     panels,
 )
-from shortlist.plots.labels import figure_legend, folded, name_levels
+from shortlist.plots.labels import figure_legend, folded, name_levels, name_response
 
 MOST_VECTOR_POINTS = 500
 MOST_POINTS = 5000
@@ -33,12 +35,18 @@ class Scatter(NamedTuple):
     y: Floats
     trend: Trend
     levels: Sequence[str] = ()
+    log_shift: float | None = None  # c, where the scale is that of log(x + c)
 
 
-def binned_trend(x: Floats, y: Floats, weights: Floats) -> Trend:
+def binned_trend(x: Floats, y: Floats, weights: Floats, log_shift: float | None = None) -> Trend:
     """The means of bins that hold equally many rows."""
+    if log_shift is not None:
+        across, up = binned_trend(np.log(x + log_shift), y, weights)
+        return np.exp(across) - log_shift, up
     finite = np.isfinite(x) & np.isfinite(y)
     x, y, weights = x[finite], y[finite], weights[finite]
+    if not len(x):
+        return x, y
     bins = int(np.clip(len(x) ** (1 / 3), 2, 20))
     places = np.searchsorted(np.quantile(x, np.arange(1, bins) / bins), x)
     totals = np.bincount(places, weights)
@@ -47,11 +55,40 @@ def binned_trend(x: Floats, y: Floats, weights: Floats) -> Trend:
     return across, up
 
 
+def level_means(places: Floats, y: Floats, weights: Floats) -> Trend:
+    """At each of the places that occur."""
+    found, codes = np.unique(places, return_inverse=True)
+    return found, np.bincount(codes, weights * y) / np.bincount(codes, weights)
+
+
+def log_across(axes: Axes, shift: float | None, room: int) -> str:
+    """Spaces a panel as log(x + shift), if there is a shift. Returns the words for its name."""
+    if shift is None:
+        return ""
+    if shift:
+        axes.set_xscale("function", functions=(partial(_log, shift), partial(_exp, shift)))
+    else:
+        axes.set_xscale("log")
+    axes.autoscale(axis="x")
+    log_ticks(axes.xaxis, min(room // 5, 10), shift)
+    return ", on a log scale"
+
+
+def _log(shift: float, values: Floats) -> Floats:
+    return np.log(np.maximum(values + shift, shift / 1e3))
+
+
+def _exp(shift: float, logs: Floats) -> Floats:
+    return np.exp(logs) - shift
+
+
 def cloud(axes: Axes, x: Floats, y: Floats) -> None:
     finite = np.isfinite(x) & np.isfinite(y)
     x, y = x[finite], y[finite]
     if len(x) > MOST_POINTS:
-        (across, x_edges), (up, y_edges) = _binned(x), _binned(y)
+        scale = axes.xaxis.get_transform()
+        (across, x_edges), (up, y_edges) = _binned(scale.transform(x)), _binned(y)
+        x_edges = scale.inverted().transform(x_edges)
         counts = np.bincount(up * BINS + across, minlength=BINS**2).reshape(BINS, BINS)
         norm = LogNorm(1, max(counts.max(), 2))
         mesh = axes.pcolormesh(x_edges, y_edges, counts, cmap=_SHADES, norm=norm, rasterized=True)
@@ -68,28 +105,33 @@ def _binned(values: Floats) -> tuple[np.ndarray, Floats]:
     return places, np.linspace(low, low + span, BINS + 1)
 
 
-def _jitter(values: Floats, reach: float, seed: int) -> Floats:
+def jitter(values: Floats, reach: float, seed: int) -> Floats:
     return values + np.random.default_rng(seed).uniform(-reach, reach, len(values))
 
 
 def scatter_panel(axes: Axes, scatter: Scatter, room: int, binary: bool = False) -> None:
-    x = _jitter(scatter.x, 0.25, 0) if scatter.levels else scatter.x
-    cloud(axes, x, _jitter(scatter.y, 0.04, 1) if binary else scatter.y)
+    x = jitter(scatter.x, 0.25, 0) if scatter.levels else scatter.x
+    if scatter.log_shift is not None:  # before the cloud, whose bins follow the scale
+        axes.update_datalim([(x.min(), 0), (x.max(), 0)], updatey=False)
+    scale = log_across(axes, scatter.log_shift, room)
+    cloud(axes, x, jitter(scatter.y, 0.04, 1) if binary else scatter.y)
     if scatter.levels:
         axes.plot(*scatter.trend, "D", color=INK, mec="white", ms=6.5)
         name_levels(axes, scatter.levels, room)
     else:
         axes.plot(*scatter.trend, color=INK, lw=1.5)
-    axes.set_xlabel(folded(scatter.name, room))
+    axes.set_xlabel(folded(scatter.name + scale, room))
 
 
 def response_plot(scatters: Sequence[Scatter], response: str, binary: bool, title: str) -> Figure:
     """The response against each predictor."""
     rows, columns = grid_shape(len(scatters))
-    with drawing(0.7 + 2.1 * rows) as figure:
-        for axes, scatter in zip(panels(figure, len(scatters), True), scatters, strict=True):
+    breaks = max(folded(scatter.name, 72 // columns).count("\n") for scatter in scatters)
+    with drawing(0.7 + (2.1 + 0.15 * breaks) * rows) as figure:
+        grid = panels(figure, len(scatters), share_y=True)
+        for axes, scatter in zip(grid, scatters, strict=True):
             scatter_panel(axes, scatter, 72 // columns, binary)
-        figure.supylabel(folded(response, 16 + 18 * rows))
+        name_response(figure, grid, response)
         if title:
             figure.suptitle(title)
     return figure

@@ -1,6 +1,6 @@
 """Plots with a row for each term or procedure."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,12 @@ class Series(NamedTuple):
     low: Floats | None = None
     high: Floats | None = None
 
+    def through(self, function: Callable[[Floats], Floats]) -> "Series":
+        """On another scale. The function must rise."""
+        with np.errstate(over="ignore"):
+            low, high = (None if end is None else function(end) for end in (self.low, self.high))
+            return Series(self.name, function(self.values), low, high)
+
 
 def interval_plot(
     names: Sequence[str],
@@ -33,23 +39,23 @@ def interval_plot(
     labels, rows = row_labels(names), np.arange(len(names), dtype=np.float64)
     with drawing(1.3 + (1.25 if second else 1) * rows_height(labels)) as figure:
         axes = figure.subplots()
-        left, right = _limits(main, second, reference[0] if reference else main.values[0])
+        left, right = reach_of(main, second, reference[0] if reference else main.values[0])
         shift = 0.15 if second else 0.0
-        entries = [(_estimates(axes, main, rows - shift, left, right), main.name)]
+        entries = [(draw_estimates(axes, main, rows - shift, left, right), main.name)]
         if second:
-            seen = np.where((left < second.values) & (second.values < right), second.values, np.nan)
-            marks = axes.plot(seen, rows + 1.6 * shift, "D", color=ORANGE, mfc="white", ms=4)
-            entries.append((marks[0], second.name))
+            marks = draw_second(axes, second, rows + 1.6 * shift, left, right)
+            entries.append((marks, second.name))
         if reference:
             line = axes.axvline(reference[0], color=GREY, ls="--", lw=1)
             entries += [(line, reference[1])] * bool(reference[1])
+        _word_undrawn(axes, main.values, rows)
         axes.set_xlim(left, right)
         _finish(axes, labels, axis, title)
         legend_below(figure, entries)
     return figure
 
 
-def _limits(main: Series, second: Series | None, reference: float) -> tuple[float, float]:
+def reach_of(main: Series, second: Series | None, reference: float) -> tuple[float, float]:
     parts = [main.values, main.low, main.high, second and second.values]
     offsets = np.concatenate([part for part in parts if part is not None]) - reference
     offsets = offsets[np.isfinite(offsets)]
@@ -61,11 +67,13 @@ def _limits(main: Series, second: Series | None, reference: float) -> tuple[floa
     )
     shown = np.clip(np.append(offsets, 0), -FAR * usual or None, FAR * usual or None)
     margin = 0.07 * np.ptp(shown)
-    return reference + shown.min() - margin, reference + shown.max() + margin
+    # An infinite estimate gets room for its arrow on its own side.
+    below, above = (margin * (1 + 3 * (main.values == end).any()) for end in (-np.inf, np.inf))
+    return reference + shown.min() - below, reference + shown.max() + above
 
 
-def _estimates(axes: Axes, series: Series, rows: Floats, left: float, right: float) -> Any:
-    (points,) = axes.plot(series.values, rows, "o", color=BLUE)
+def draw_estimates(axes: Axes, series: Series, rows: Floats, left: float, right: float) -> Any:
+    (points,) = axes.plot(_within(series.values, left, right), rows, "o", color=BLUE)
     ends = [series.values]
     if series.low is not None and series.high is not None:
         axes.hlines(rows, *np.clip([series.low, series.high], left, right), color=BLUE, lw=1.6)
@@ -73,13 +81,25 @@ def _estimates(axes: Axes, series: Series, rows: Floats, left: float, right: flo
     for edge, beyond, head in ((left, np.less, "<"), (right, np.greater, ">")):
         if (off := beyond(ends, edge).any(axis=0)).any():
             axes.plot(np.full(off.sum(), edge), rows[off], head, color=BLUE, clip_on=False)
+    return points
+
+
+def draw_second(axes: Axes, series: Series, rows: Floats, left: float, right: float) -> Any:
+    seen = _within(series.values, left, right)
+    return axes.plot(seen, rows, "D", color=ORANGE, mfc="white", ms=4)[0]
+
+
+def _within(values: Floats, left: float, right: float) -> Floats:
+    return np.where((left < values) & (values < right), values, np.nan)
+
+
+def _word_undrawn(axes: Axes, values: Floats, rows: Floats) -> None:
     words: Any = {"size": 8, "style": "italic", "va": "center", "backgroundcolor": "white"}
-    for row, value in zip(rows, series.values, strict=True):
+    for row, value in zip(rows, values, strict=True):
         if not np.isfinite(value):
             word = "not estimated" if np.isnan(value) else "+∞" if value > 0 else "−∞"
             x, side = (0.97, "right") if value > 0 else (0.03, "left")
             axes.text(x, row, word, ha=side, transform=axes.get_yaxis_transform(), **words)
-    return points
 
 
 def share_plot(

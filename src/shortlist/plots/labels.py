@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from shortlist.plots.canvas import add_legend
+from shortlist.plots.canvas import add_legend, grid_shape
 from shortlist.tables.layout import wrap
 from shortlist.tables.text import one_line
 
@@ -23,11 +23,12 @@ def shortened(name: str, most: int = ROW_LABEL) -> str:
     return text if len(text) <= most else f"{text[: (most - 1) // 2]}…{text[-(most // 2) :]}"
 
 
-def folded(name: str, width: int = ROW_LABEL) -> str:
-    """On one or two lines."""
-    text = shortened(name, 2 * width)
-    lines = wrap(text, width)
-    return "\n".join(lines if len(lines) <= 2 else [text[:width], text[width:]])
+def folded(name: str, width: int = ROW_LABEL, lines: int = 3) -> str:
+    """Broken between words. What would need more lines loses its middle."""
+    for most in range(lines * width, width, -2):
+        if len(wrapped := wrap(shortened(name, most), width)) <= lines:
+            return "\n".join(wrapped)
+    return shortened(name, width)
 
 
 def told_apart(names: Sequence[str], most: int) -> list[str]:
@@ -35,15 +36,17 @@ def told_apart(names: Sequence[str], most: int) -> list[str]:
     short = [shortened(name, most) for name in names]
     for label in set(short):
         alike = [place for place, own in enumerate(short) if own == label]
-        letters = zip(*(names[place] for place in alike), strict=False)
+        if len(distinct := {names[place] for place in alike}) == 1:
+            continue
+        letters = zip(*distinct, strict=False)
         start = len(list(takewhile(lambda same: len(set(same)) == 1, letters)))
-        for place in alike if len(alike) > 1 and start > 3 else ():
+        for place in alike if start > 3 else ():
             short[place] = "…" + one_line(names[place][start - 3 :])[: most - 1]
     return short
 
 
 def row_labels(names: Sequence[str]) -> list[str]:
-    return [folded(name) for name in told_apart(names, 2 * ROW_LABEL)]
+    return [folded(name, lines=2) for name in told_apart(names, 2 * ROW_LABEL)]
 
 
 def rows_height(labels: Sequence[str]) -> float:
@@ -61,7 +64,7 @@ def name_rows(axes: Axes, labels: Sequence[str]) -> None:
 def name_levels(axes: Axes, levels: Sequence[str], room: int) -> None:
     """Along the bottom of a panel that is `room` characters wide."""
     labels = told_apart(levels, max(LEVEL_LABEL, room // len(levels) - 1))
-    if max(map(len, labels)) * len(labels) <= room:
+    if (max(map(len, labels)) + 1) * len(labels) <= room + 1:
         axes.set_xticks(range(len(labels)), labels)
     else:
         angle = 35 if 3 * len(labels) <= room else 70
@@ -71,9 +74,18 @@ def name_levels(axes: Axes, levels: Sequence[str], room: int) -> None:
     axes.set_xlim(-0.6, len(labels) - 0.4)
 
 
+def name_response(figure: Figure, grid: Sequence[Axes], name: str) -> None:
+    """Beside panels that share their upright axis."""
+    rows, _ = grid_shape(len(grid))
+    if rows == 1:  # which centres it on the panels, whatever stands above and below them
+        grid[0].set_ylabel(folded(name, 26))
+    else:
+        figure.supylabel(folded(name, 16 + 18 * rows), multialignment="center")
+
+
 def figure_legend(figure: Figure, handles: Sequence[Any], names: Sequence[str], title: str) -> None:
     """Beside the panels. Of many lines, it names some that are evenly spread."""
     places = np.unique(np.linspace(0, len(names) - 1, MOST_ENTRIES).round().astype(int))
     names = told_apart(names, ENTRY_WIDTH)
     entries = [(handles[k], names[k]) for k in places]
-    add_legend(figure, entries, title=shortened(title, ENTRY_WIDTH), loc="outside right center")
+    add_legend(figure, entries, title=folded(title, ENTRY_WIDTH), loc="outside right center")

@@ -127,7 +127,7 @@ class Analysis(ABC):
         return f" (section {self.numbers[section]})" if section in self.numbers else ""
 
     def picture(self, kind: str, title: str, caption: str, of: Trained | None = None) -> Picture:
-        return Picture(kind, title, caption, partial((of or self.result).plot, kind))
+        return Picture(kind, title, caption, partial((of or self.result).plot, kind, self.naming))
 
     @property
     def checked(self) -> Model | None:

@@ -4,6 +4,7 @@ from functools import partial
 
 import pandas as pd
 
+from shortlist.design.naming import Labelling
 from shortlist.errors import ShortlistError
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Content, Gap, Items, Picture, Section
@@ -88,7 +89,9 @@ class Report(Result):
     def _blocks(self) -> list[Block]:
         return [block for section in self.content.sections for block in section.blocks]
 
-    def _plots(self) -> Plots:
+    def _plots(self, labels: Labelling) -> Plots:
+        if labels is not None:
+            raise ShortlistError("A report's plots have its own labels. Give them to report.")
         plots = {block.kind: block.draw for block in self._blocks if isinstance(block, Picture)}
         first = {"effects": plots.get("effects", partial(self.result.plot, "effects"))}
         return first | plots

@@ -9,6 +9,7 @@ import pandas as pd
 
 from shortlist.arrays import Floats
 from shortlist.core.kind import parameters_of
+from shortlist.design.naming import Labelling
 from shortlist.errors import choice, confidence_level, counted, listing
 from shortlist.inference.remarks import design_notes
 from shortlist.options import PredictOptions
@@ -198,15 +199,18 @@ class Bootstrap(Result):
         titled = with_metric_titles(part, self.scorer.metrics)
         return Table(name, title, table, caption, shown_frame=titled)
 
-    def _plots(self) -> Plots:
+    def _plots(self, labels: Labelling) -> Plots:
         from shortlist.results.figures.effects import effects_figure
         from shortlist.results.figures.validation import inclusion_figure
 
         name = f"Estimate, with the middle {percent(self.level)} of the draws"
+        naming = self.design.naming.with_labels(labels)
         inclusion: Plots = {
-            "inclusion": lambda: inclusion_figure(self.inclusion(), len(self._draws.each))
+            "inclusion": lambda: inclusion_figure(
+                self.inclusion(), len(self._draws.each), self.design, naming
+            )
         }
-        effects: Plots = {"effects": lambda: effects_figure(self.design, self.tidy(), name)}
+        effects: Plots = {"effects": lambda: effects_figure(self.design, self.tidy(), name, naming)}
         return inclusion | effects if self.procedure.selects else effects
 
     def stability_sentence(self) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from shortlist.core.kind import described
 from shortlist.data.columns import Labels
+from shortlist.design.naming import Labelling
 from shortlist.errors import ShortlistError, confidence_level, counted, listing, suggestion
 from shortlist.inference.confusion import cross_table, outcome_counts
 from shortlist.resampling.procedure import Entrant
@@ -262,13 +263,14 @@ class CrossValidation(Result):
     def _named_if_several(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.copy() if len(self.entrants) > 1 else table.drop(columns="procedure")
 
-    def _plots(self) -> Plots:
+    def _plots(self, labels: Labelling) -> Plots:
         from shortlist.results.figures import validation as figures
 
         validation, level = self.validation, self.level
+        naming = validation.target.naming.with_labels(labels)
         plots: Plots = {
             "performance": partial(figures.performance_figure, validation, level),
-            "observed": partial(figures.held_out_figure, validation, self._outcomes),
+            "observed": partial(figures.held_out_figure, validation, self._outcomes, naming),
             **figures.chance_plots(validation.all_scores, level, figures.UNSEEN),
         }
         if described(validation.target).relative:

@@ -142,10 +142,7 @@ class Model(Fitted, Explains):
 
     def standardised(self, level: float | None = None) -> pd.DataFrame:
         """The coefficients in standard deviations, with main effects at their partners' means."""
-        model, centred = self, self.design.centred()
-        if centred is not self.design:
-            errors = replace(self.errors, robust=self.uncertainty.robust or self.errors.robust)
-            model = Model.of(fit_design(centred, self.fit.firth), self.source, errors)
+        model = centred_model(self)
         return standardised_coefficients(model.fit.design, model.tidy(level))
 
     def diagnose(self) -> Diagnostics:
@@ -157,6 +154,14 @@ class Model(Fitted, Explains):
 
     def _methods(self) -> Mapping[str, Callable[..., pd.DataFrame]]:
         return kind_of(self.design).methods(self.fit, self.uncertainty, self.level)
+
+
+def centred_model(model: Model) -> Model:
+    """The same fit, with each main effect taken at the mean of its numeric partners."""
+    if (centred := model.design.centred()) is model.design:
+        return model
+    errors = replace(model.errors, robust=model.uncertainty.robust or model.errors.robust)
+    return Model.of(fit_design(centred, model.fit.firth), model.source, errors)
 
 
 def require_models(function: str, *models: object) -> list[Model]:

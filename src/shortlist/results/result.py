@@ -12,6 +12,7 @@ from shortlist.core.kind import described, fit_design, kind_of
 from shortlist.core.predictor import INTERVALS, NO_CONFIDENCE, Bands, Predictor
 from shortlist.data.source import Source, as_source
 from shortlist.design.design import Design
+from shortlist.design.naming import Labelling
 from shortlist.design.new_rows import Reading
 from shortlist.design.ranges import Ranges
 from shortlist.errors import ShortlistError, choice, confidence_level
@@ -59,19 +60,24 @@ class Result(ABC):
         return render(self.summary(), format)
 
     @public()
-    def plot(self, kind: str | None = None) -> "Figure":
-        """A matplotlib figure: of one of `plot_kinds`, and by default the first."""
-        plots = self._plots()
+    def plot(self, kind: str | None = None, labels: Labelling = None) -> "Figure":
+        """A matplotlib figure: of one of `plot_kinds`, and by default the first.
+
+        Args:
+            labels: Names to show for columns, as in {"bwt": "Birth weight (g)"}. By default,
+                those of an SPSS or Stata file.
+        """
+        plots = self._plots(labels)
         return plots[next(iter(plots)) if kind is None else choice("kind of plot", kind, plots)]()
 
     @property
     def plot_kinds(self) -> list[str]:
-        return list(self._plots())
+        return list(self._plots(None))
 
-    def _plots(self) -> Plots:
+    def _plots(self, labels: Labelling) -> Plots:
         from shortlist.results.figures.catalogue import plots_of
 
-        return plots_of(self)
+        return plots_of(self, labels)
 
     def __repr__(self) -> str:
         return self.render()

@@ -7,6 +7,7 @@ import pandas as pd
 
 from shortlist.arrays import Floats
 from shortlist.core.uncertainty import critical_value, two_sided_p
+from shortlist.design.naming import Labelling
 from shortlist.errors import ShortlistError, confidence_level, whole_number
 from shortlist.inference.calibration import BINS, binned_curve, smooth_curve
 from shortlist.inference.metrics import CHANCES
@@ -126,7 +127,7 @@ class Roc(Result):
             blocks += [calibration_table(self.calibration()), net_benefit_table(self.scored)]
         return Document("ROC curve", blocks, self.notes)
 
-    def _plots(self) -> Plots:
+    def _plots(self, labels: Labelling) -> Plots:
         from shortlist.results.figures.validation import chance_plots
 
         return chance_plots(lambda: {"": self.scored}, self.level, "")

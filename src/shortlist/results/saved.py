@@ -7,6 +7,7 @@ import pandas as pd
 
 from shortlist.core.predictor import Bands, Predictor
 from shortlist.data.source import Source
+from shortlist.design.naming import Labelling
 from shortlist.design.new_rows import designs_for_testing
 from shortlist.design.ranges import Ranges
 from shortlist.errors import ShortlistError, listing
@@ -68,7 +69,7 @@ class Saved(Predicts):
     def _own_rows(self, predictor: Predictor, *interval: Any) -> pd.DataFrame:
         raise ShortlistError("A saved model holds no rows. Give predict a table.")
 
-    def _plots(self) -> Plots:
+    def _plots(self, labels: Labelling) -> Plots:
         raise ShortlistError("A saved model holds no rows to plot.")
 
 

@@ -9,6 +9,7 @@ from shortlist.arrays import Flags, Floats
 from shortlist.core.kind import parameters_of
 from shortlist.core.uncertainty import Test
 from shortlist.design.design import Design
+from shortlist.design.naming import underlying
 from shortlist.inference.variables.listing import Variable
 from shortlist.inference.variables.scales import Estimates
 
@@ -22,18 +23,25 @@ class Shape(NamedTuple):
     bending: Test | None = None  # where the model holds the straight line as a special case
 
 
+def curved_variables(design: Design, part: int) -> set[str]:
+    """The labels of bases, and of several forms of one number, as in x + I(x^2)."""
+    layout, forms = design.encoding.layout, defaultdict(set)
+    nodes = [node for term in design.formula.terms if term.part == part for node in term.variables]
+    for node in nodes:
+        if node.label not in layout.levels and not underlying(node).calls("is.na"):
+            forms[frozenset(node.names())].add(node.label)
+    bases = {node.label for node in nodes if layout.widths.get(node.label, 1) > 1}
+    return bases.union(*(own for own in forms.values() if len(own) > 1))
+
+
+def curved_terms(design: Design) -> list[bool]:
+    by_part = [curved_variables(design, part) for part in (0, 1)]
+    return [bool(term.made_of & by_part[term.part]) for term in design.formula.terms]
+
+
 def readable_parameters(design: Design) -> Flags:
     """The effects that mean something alone, as the columns of a spline or polynomial do not."""
-    layout, forms = design.encoding.layout, defaultdict(set)
-    numbers = [
-        node for label, node in design.formula.variables.items() if label not in layout.levels
-    ]
-    for node in numbers:
-        forms[frozenset(node.names())].add(node.label)
-    curved = {label for labels in forms.values() if len(labels) > 1 for label in labels}
-    curved |= {label for label, width in layout.widths.items() if width > 1}
-    plain = [curved.isdisjoint(term.made_of) for term in design.formula.terms]
-    return np.array([*plain, False])[parameters_of(design).owner]
+    return ~np.array([*curved_terms(design), True])[parameters_of(design).owner]
 
 
 def shape_of(variable: Variable, estimates: Estimates, everywhere: bool) -> Shape:

@@ -11,8 +11,10 @@ from matplotlib.lines import Line2D
 from shortlist.arrays import Floats
 from shortlist.core.predictor import Predictor
 from shortlist.design.design import Design
+from shortlist.design.functions import survival_arguments
+from shortlist.design.naming import Naming
 from shortlist.errors import ShortlistError
-from shortlist.kinds.cox import curves, diagnosis, wording
+from shortlist.kinds.cox import curves, diagnosis
 from shortlist.kinds.cox.curves import Curve
 from shortlist.kinds.cox.fit import PartialFit
 from shortlist.kinds.cox.life_table import round_times
@@ -21,7 +23,7 @@ from shortlist.kinds.cox.proportional import effects_over_time, proportional_haz
 from shortlist.plots import canvas
 from shortlist.plots.canvas import COLOURS, DASHES, GREY, INK, ORANGE, drawing, grid_shape, panels
 from shortlist.plots.clouds import Scatter, binned_trend, cloud, scatter_panel
-from shortlist.plots.labels import folded, shortened, told_apart
+from shortlist.plots.labels import folded, told_apart
 from shortlist.plots.residuals import influence_panel
 
 MOST_PANELS = 9
@@ -43,7 +45,7 @@ def _frame(axes: Axes, end: float) -> None:
     axes.set(xlim=(0, end * 1.02 or 1), ylim=(bottom - margin, 1 + margin))
 
 
-def survival_figure(design: Design, predictor: Predictor, model: str) -> Figure:
+def survival_figure(design: Design, predictor: Predictor, model: str, naming: Naming) -> Figure:
     eta, times = curves.log_hazards(predictor, design.data), times_of(design)
     groups = curves.risk_groups(eta)
     end = float(times.stop.max())
@@ -59,7 +61,7 @@ def survival_figure(design: Design, predictor: Predictor, model: str) -> Figure:
                 table.text(time, k, f"{count:,.0f}", ha="center", va="center", size=8.5)
         entries.append((Line2D([], [], color=GREY, ls=":"), "Predicted"))
         _frame(axes, end)
-        axes.set(xlabel=wording.time_name(design), ylabel=SURVIVAL, xticks=ticks)
+        axes.set(xlabel=_time_axis(design, naming), ylabel=SURVIVAL, xticks=ticks)
         axes.set_title(f"Survival by the risk that {model} gives")
         table.set(xlim=axes.get_xlim(), ylim=(len(groups) - 0.5, -0.5), xticks=[], frame_on=False)
         table.set_yticks(range(len(groups)), list(groups), size=8.5)
@@ -71,7 +73,7 @@ def survival_figure(design: Design, predictor: Predictor, model: str) -> Figure:
     return figure
 
 
-def kaplan_meier_figure(design: Design, first: Sequence[str]) -> Figure:
+def kaplan_meier_figure(design: Design, first: Sequence[str], naming: Naming) -> Figure:
     offered = design.formula.predictors
     shown = sorted(offered, key=lambda name: name not in first)[:MOST_PANELS]
     names = [name for name in offered if name in shown]
@@ -83,36 +85,40 @@ def kaplan_meier_figure(design: Design, first: Sequence[str]) -> Figure:
         ]
         for name in names
     }
-    return _curve_panels(design, by_name or everything, SURVIVAL, len(offered))
+    return _curve_panels(design, by_name or everything, SURVIVAL, len(offered), naming)
 
 
-def adjusted_figure(design: Design, predictor: Predictor) -> Figure:
+def adjusted_figure(design: Design, predictor: Predictor, naming: Naming) -> Figure:
     formula, adjusted = design.formula, curves.Adjusted(design, predictor)
     fixed = {name for node in formula.strata for name in node.names()}
     names = [name for name in formula.predictors if name not in fixed]
     if not names:
         raise ShortlistError("This model has no predictors along which to draw curves.")
     by_name = {name: adjusted.along(name) for name in names[:MOST_PANELS]}
-    return _curve_panels(design, by_name, f"Predicted {SURVIVAL.lower()}", len(names))
+    return _curve_panels(design, by_name, f"Predicted {SURVIVAL.lower()}", len(names), naming)
 
 
 def _curve_panels(
-    design: Design, by_name: dict[str, list[Curve]], axis: str, offered: int
+    design: Design, by_name: dict[str, list[Curve]], axis: str, offered: int, naming: Naming
 ) -> Figure:
     rows, columns = grid_shape(len(by_name))
     with drawing(1.0 + 2.1 * rows) as figure:
         grid = panels(figure, len(by_name), share_y=True)
         for axes, (name, own) in zip(grid, by_name.items(), strict=True):
             lines = [_draw(axes, curve, COLOURS[k], DASHES[k]) for k, curve in enumerate(own)]
-            axes.set_title(shortened(name, 72 // columns))
+            axes.set_title(folded(naming.column(name), 72 // columns, 2))
             if name:
                 labels = told_apart([curve.name for curve in own], 42 // columns)
                 entries = list(zip(lines, labels, strict=True))
                 canvas.add_legend(axes, entries, loc="best", fontsize=8, labelspacing=0.2)
         for axes in sorted(grid, key=lambda axes: -axes.dataLim.y0):
             _frame(axes, float(times_of(design).stop.max()))
-        _label(figure, wording.time_name(design), axis, len(by_name), offered, "predictors")
+        _label(figure, _time_axis(design, naming), axis, len(by_name), offered, "predictors")
     return figure
+
+
+def _time_axis(design: Design, naming: Naming) -> str:
+    return folded(naming.variable(survival_arguments(design.formula.response)[1], unit=True), 60)
 
 
 def _label(figure: Figure, across: str, up: str, shown: int, offered: int, what: str) -> None:
@@ -122,7 +128,7 @@ def _label(figure: Figure, across: str, up: str, shown: int, offered: int, what:
         figure.suptitle(f"{shown} of the {offered:,} {what}")
 
 
-def proportional_figure(fit: PartialFit) -> Figure:
+def proportional_figure(fit: PartialFit, naming: Naming) -> Figure:
     """Time is spaced by the events, so that the few late ones do not take most of the axis."""
     finite = np.flatnonzero(np.isfinite(fit.coefficients))
     if not len(finite):
@@ -132,6 +138,7 @@ def proportional_figure(fit: PartialFit) -> Figure:
     times, effects = effects_over_time(fit)
     order, (rows, columns) = np.argsort(times), grid_shape(len(shown))
     ranks = np.argsort(order).astype(float)
+    names = naming.coefficients(fit.design.encoding.layout)
     marks = np.linspace(0, len(times) - 1, 4).round()
     with drawing(0.8 + 2.0 * rows) as figure:
         for axes, column in zip(panels(figure, len(shown)), shown, strict=True):
@@ -146,8 +153,8 @@ def proportional_figure(fit: PartialFit) -> Figure:
                     for time in times[order][marks.astype(int)]
                 ],
             )
-            axes.set_title(shortened(fit.parameters.names[column], 72 // columns))
-        across = f"{wording.time_name(fit.design)}, spaced by events"
+            axes.set_title(folded(names[fit.parameters.column[column]], 72 // columns, 2))
+        across = f"{_time_axis(fit.design, naming)}, spaced by events"
         _label(figure, across, "Log hazard ratio", len(shown), len(finite), "coefficients")
     return figure
 

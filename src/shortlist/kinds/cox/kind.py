@@ -17,6 +17,7 @@ from shortlist.core.parameters import Parameters
 from shortlist.core.uncertainty import Test, Uncertainty
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
+from shortlist.design.naming import Naming
 from shortlist.design.response import Classes
 from shortlist.errors import ShortlistError
 from shortlist.kernels.subsets import Space
@@ -126,7 +127,7 @@ class PartialKind(Kind[PartialFit]):
     def equation(self, fit: PartialFit, linear: Callable[..., str]) -> list[str]:
         return [f"η = {linear(np.ones(len(fit.solution), bool))}"]
 
-    def pictures(self, fit: PartialFit, model: str) -> list[Picture]:
+    def pictures(self, fit: PartialFit, model: str, naming: Naming) -> list[Picture]:
         caption = (
             "If the model suits the data, the solid line is flat, and no row stands far above the "
             "rest in the second panel."

@@ -16,6 +16,7 @@ from shortlist.core.predictor import Predictor
 from shortlist.core.uncertainty import Uncertainty
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
+from shortlist.design.naming import Naming
 from shortlist.design.response import Response
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
@@ -161,21 +162,25 @@ class Cox(PartialKind):
     def tables(self, fit: PartialFit, uncertainty: Uncertainty, level: float) -> list[Table]:
         return wording.tables(fit, level)
 
-    def pictures(self, fit: PartialFit, model: str) -> list[Picture]:
+    def pictures(self, fit: PartialFit, model: str, naming: Naming) -> list[Picture]:
         over_time = picture(
-            "proportional_hazards", "Hazard ratios over time", wording.OVER_TIME, fit
+            "proportional_hazards", "Hazard ratios over time", wording.OVER_TIME, fit, naming
         )
         return [over_time] * bool(np.isfinite(fit.coefficients).any()) + super().pictures(
-            fit, model
+            fit, model, naming
         )
 
-    def data_pictures(self, design: Design, first: Sequence[str]) -> list[Picture]:
-        return [picture("kaplan_meier", "Kaplan–Meier curves", wording.KAPLAN_MEIER, design, first)]
+    def data_pictures(self, design: Design, first: Sequence[str], naming: Naming) -> list[Picture]:
+        return [
+            picture(
+                "kaplan_meier", "Kaplan–Meier curves", wording.KAPLAN_MEIER, design, first, naming
+            )
+        ]
 
     def prediction_pictures(
-        self, design: Design, predictor: Predictor, model: str
+        self, design: Design, predictor: Predictor, model: str, naming: Naming
     ) -> list[Picture]:
         title = "Observed and predicted survival"
-        groups = picture("survival", title, wording.SURVIVAL, design, predictor, model)
-        curves = picture("curves", "Predicted survival", wording.CURVES, design, predictor)
+        groups = picture("survival", title, wording.SURVIVAL, design, predictor, model, naming)
+        curves = picture("curves", "Predicted survival", wording.CURVES, design, predictor, naming)
         return [groups, curves] if design.terms else [groups]

@@ -5,7 +5,6 @@ import pandas as pd
 
 from shortlist.core.uncertainty import critical_value
 from shortlist.design.design import Design
-from shortlist.design.functions import survival_arguments
 from shortlist.errors import counted
 from shortlist.kinds.cox.curves import at_risk
 from shortlist.kinds.cox.diagnosis import proportionality
@@ -42,10 +41,6 @@ OVER_TIME = (
     "Each point is one event's scaled Schoenfeld residual. Where hazards are proportional, the "
     "solid trend follows the dashed estimate."
 )
-
-
-def time_name(design: Design) -> str:
-    return survival_arguments(design.formula.response)[1].label
 
 
 def achievement(fit: PartialFit, event: str, success: str) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from shortlist.errors import ShortlistError
-from shortlist.kinds.glm.diagnostics.influence import influence
+from shortlist.kinds.glm.diagnostics.influence import influence, with_group
 from shortlist.kinds.glm.diagnostics.residuals import Residuals
 from shortlist.kinds.glm.fit import GlmFit
 from shortlist.plots.residuals import residual_plot
@@ -29,5 +29,5 @@ def residuals_figure(fit: GlmFit, model: str) -> Figure:
         (axis, np.where(residuals.free, fit.linear_predictor, np.nan)),
         design.rows + 1,
         residuals.cooks_distance,
-        influence(residuals)[1],
+        with_group(influence(residuals), residuals, fit)[1],
     )

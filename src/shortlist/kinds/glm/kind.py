@@ -17,6 +17,7 @@ from shortlist.core.metrics import Metric, Tally
 from shortlist.core.objective import Objective
 from shortlist.core.uncertainty import Test, Uncertainty
 from shortlist.design.design import Design
+from shortlist.design.naming import Naming
 from shortlist.design.response import Response
 from shortlist.errors import confidence_level
 from shortlist.families.family import Family
@@ -145,7 +146,7 @@ class Glm(FamilyReader, Kind[GlmFit]):
 
         return {"effect_sizes": effect_sizes} if uncertainty else {}
 
-    def pictures(self, fit: GlmFit, model: str) -> list[Picture]:
+    def pictures(self, fit: GlmFit, model: str, naming: Naming) -> list[Picture]:
         def draw() -> Any:
             from shortlist.kinds.glm.figures import residuals_figure
 

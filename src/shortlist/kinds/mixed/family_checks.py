@@ -12,7 +12,7 @@ from shortlist.inference.diagnostics.rewriting import with_response
 from shortlist.kinds.glm.diagnostics import counts
 from shortlist.kinds.glm.diagnostics.curvature import curvature
 from shortlist.kinds.glm.diagnostics.diagnosis import STRAY_ROWS
-from shortlist.kinds.glm.diagnostics.influence import influence, influence_table
+from shortlist.kinds.glm.diagnostics.influence import influence, influence_table, with_group
 from shortlist.kinds.glm.diagnostics.residuals import Residuals
 from shortlist.kinds.glm.diagnostics.scale import CLEAR_GAIN, family_choice
 from shortlist.kinds.glm.diagnostics.shape import shape
@@ -51,7 +51,7 @@ def row_checks(fit: MixedFit) -> Diagnosis:
     if not residuals.informative:
         return kind_of(drawn.design).diagnose(drawn)
     conditional = _Conditional.of(fit)
-    outliers, flagged = influence(conditional)
+    outliers, flagged = with_group(influence(conditional), residuals, fit)
     if drawn.family.discrete:
         checks = [curvature(residuals), *counts.count_checks(_extra_variation(fit), residuals)]
     elif (family := family_choice(cast(GlmFit, fit.plain))) and family.findings:

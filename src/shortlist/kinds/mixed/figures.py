@@ -11,6 +11,7 @@ from shortlist.arrays import Floats, Ints
 from shortlist.core.description import Observed
 from shortlist.core.uncertainty import critical_value
 from shortlist.design.formula import INTERCEPT
+from shortlist.design.naming import Naming
 from shortlist.errors import ShortlistError
 from shortlist.kinds.mixed.fit import MixedFit
 from shortlist.kinds.mixed.groups import is_nested
@@ -36,7 +37,7 @@ OWN: dict[str, Any] = {"color": ORANGE, "lw": 1.4, "ms": 6}
 TYPICAL: dict[str, Any] = {"color": INK, "lw": 0.9, "ms": 4}
 
 
-def effects_figure(fit: MixedFit, model: str) -> Figure:
+def effects_figure(fit: MixedFit, model: str, naming: Naming) -> Figure:
     parts = list(effects_table(fit).groupby(["group", "term"], sort=False))[:MOST_PANELS]
     named = max((len(part) for _, part in parts if len(part) <= MOST_NAMED), default=0)
     rows, columns = grid_shape(len(parts))
@@ -56,8 +57,8 @@ def effects_figure(fit: MixedFit, model: str) -> Figure:
                 axes.set_yticks(ranks + 1, told_apart(list(part.level), 14), size=7.5)
             else:
                 axes.set_ylabel("Rank")
-            what = "intercept" if term == INTERCEPT else f"slope of {term}"
-            axes.set_title(folded(f"{group}: {what}", 66 // columns))
+            what = "intercept" if term == INTERCEPT else f"slope of {naming.name(term)}"
+            axes.set_title(folded(f"{naming.name(group)}: {what}", 66 // columns))
         figure.supxlabel("Difference from the typical group, with its 95% interval")
         figure.suptitle(f"Each group's own effects in {model}")
     return figure
@@ -69,7 +70,7 @@ class _Rows(NamedTuple):
     typical: Floats
 
 
-def groups_figure(fit: MixedFit, observed: Observed | None, model: str) -> Figure:
+def groups_figure(fit: MixedFit, observed: Observed | None, model: str, naming: Naming) -> Figure:
     """Some groups, evenly spread from the lowest to the highest."""
     predictor, design, structure = fit.predictor, fit.design, fit.structure
     if observed is None or predictor.outcomes:
@@ -94,29 +95,36 @@ def groups_figure(fit: MixedFit, observed: Observed | None, model: str) -> Figur
         np.flatnonzero(codes == level)[:: sizes[level] // MOST_POINTS + 1] for level in shown
     ]
     names = told_apart([grouping.levels[level] for level in shown], 14)
+    response = naming.phrase(observed.label, design.formula)
     lines = -(-len(shown) // ACROSS)
     with drawing(1.3 + (1.25 * lines if varies else 0.17 * max(len(shown), 10))) as figure:
         if varies:
-            marks = _panels(figure, fit, rows, members, names, lines)
-            figure.supylabel(folded(observed.label, 16 + 12 * lines))
+            marks = _panels(figure, fit, rows, members, names, naming)
+            figure.supylabel(folded(response, 16 + 12 * lines))
         else:
-            marks = _strips(figure.subplots(), rows, members, names, observed.label)
+            marks = _strips(figure.subplots(), rows, members, names, response)
         some = f"{len(shown)} of the {len(order):,}" if len(shown) < len(order) else "The"
-        figure.suptitle(f"{some} groups of {shortened(grouping.label)} in {model}")
+        figure.suptitle(f"{some} groups of {shortened(naming.name(grouping.label))} in {model}")
         legend_below(figure, list(zip(marks, MARKS, strict=True)))
     return figure
 
 
 def _panels(
-    figure: Figure, fit: MixedFit, rows: _Rows, members: list[Ints], names: list[str], lines: int
+    figure: Figure,
+    fit: MixedFit,
+    rows: _Rows,
+    members: list[Ints],
+    names: list[str],
+    naming: Naming,
 ) -> list[Line2D]:
     """Along the one number that the terms rest on, or else along their fit."""
-    design, columns = fit.design, -(-len(names) // lines)
+    design, lines = fit.design, -(-len(names) // ACROSS)
+    columns = -(-len(names) // lines)
     read = {name for node in design.formula.variables.values() for name in node.names()}
     axis, x = "Fit for a typical group", rows.typical
     joined = set(fit.random.terms) == {INTERCEPT}
     if len(read) == 1 and design.data.is_numeric(min(read)):
-        axis, x = min(read), np.asarray(design.data[min(read)])
+        axis, x = naming.column(min(read)), np.asarray(design.data[min(read)])
         joined = set(fit.random.terms) <= {INTERCEPT, *design.terms}
     grid = figure.subplots(lines, columns, sharex=True, sharey=True, squeeze=False).ravel()
     for axes, own, name in zip(grid, members, names, strict=False):

@@ -21,6 +21,7 @@ from shortlist.core.predictor import Bands
 from shortlist.core.uncertainty import Test, Uncertainty
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
+from shortlist.design.naming import Naming
 from shortlist.design.response import Response
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError, confidence_level, whole_number
@@ -281,21 +282,23 @@ class Mixed(Kind[MixedFit]):
             Table("random_tests", "Dropping each random effect", tests, wording.TESTS),
         ]
 
-    def pictures(self, fit: MixedFit, model: str) -> list[Picture]:
+    def pictures(self, fit: MixedFit, model: str, naming: Naming) -> list[Picture]:
         def groups() -> Any:
             from shortlist.kinds.mixed.figures import groups_figure
 
-            return groups_figure(fit, self.observed(fit.design), model)
+            return groups_figure(fit, self.observed(fit.design), model, naming)
 
         def effects() -> Any:
             from shortlist.kinds.mixed.figures import effects_figure
 
-            return effects_figure(fit, model)
+            return effects_figure(fit, model, naming)
 
         def redraw(kind: str) -> Any:
-            return next(p for p in self.base.pictures(fit.drawn, model) if p.kind == kind).draw()
+            return next(
+                p for p in self.base.pictures(fit.drawn, model, naming) if p.kind == kind
+            ).draw()
 
-        rows = self.base.pictures(fit.given, model)
+        rows = self.base.pictures(fit.given, model, naming)
         return [
             Picture("groups", f"The groups in {model}", wording.GROUPS, groups),
             Picture(

@@ -7,12 +7,13 @@ from matplotlib.figure import Figure
 
 from shortlist.data.columns import Labels, as_labels, is_missing
 from shortlist.design.design import Design
+from shortlist.design.naming import Naming
 from shortlist.kinds.responses.diagnosis import influence
 from shortlist.kinds.responses.fit import PartsFit
 from shortlist.kinds.responses.residuals import cooks_distances, quantile_residuals
 from shortlist.plots.clouds import binned_trend
 from shortlist.plots.dots import Series
-from shortlist.plots.profiles import Profile, profile_plot
+from shortlist.plots.profiles import Key, Profile, profile_plot
 from shortlist.plots.residuals import residual_plot
 
 MOST_PANELS, MOST_LEVELS = 12, 12
@@ -35,16 +36,19 @@ def residuals_figure(fit: PartsFit, model: str) -> Figure:
     )
 
 
-def shares_figure(design: Design, levels: Sequence[str], first: Sequence[str]) -> Figure:
+def shares_figure(
+    design: Design, levels: Sequence[str], first: Sequence[str], naming: Naming
+) -> Figure:
     names = [name for name in design.formula.predictors if not is_missing(design.data[name]).all()]
     shown = sorted(names, key=lambda name: name not in first)[:MOST_PANELS]
-    profiles = [_shares(design, levels, name) for name in names if name in shown]
+    profiles = [_shares(design, levels, name, naming) for name in names if name in shown]
     title = f"{len(shown)} of the {len(names):,} predictors" * (len(shown) < len(names))
-    return profile_plot(profiles, "Share of rows", False, title, design.formula.response.label)
+    key = Key(outcomes=naming.variable(design.formula.response))
+    return profile_plot(profiles, "Share of rows", key, title)
 
 
-def _shares(design: Design, levels: Sequence[str], name: str) -> Profile:
-    known = ~is_missing(design.data[name])
+def _shares(design: Design, levels: Sequence[str], name: str, naming: Naming) -> Profile:
+    axis, known = naming.column(name), ~is_missing(design.data[name])
     column, weights = design.data[name][known], design.weights[known]
     seen = [1.0 * (design.y[known] == code) for code in range(len(levels))]
     if isinstance(column, Labels) or len(np.unique(column)) <= 2:
@@ -52,8 +56,9 @@ def _shares(design: Design, levels: Sequence[str], name: str) -> Profile:
         totals = np.bincount(labels.codes, weights)
         codes = np.sort(np.argsort(-totals, kind="stable")[:MOST_LEVELS])
         shares = [(np.bincount(labels.codes, weights * own) / totals)[codes] for own in seen]
+        axis += f" ({len(codes)} of {len(totals):,} levels)" * (len(codes) < len(totals))
         x, ticks = np.arange(len(codes), dtype=float), [labels.levels[code] for code in codes]
     else:
         trends = [binned_trend(column, own, weights) for own in seen]
         x, ticks, shares = trends[0][0], [], [trend[1] for trend in trends]
-    return Profile(name, x, ticks, np.empty(0), "", list(map(Series, levels, shares)))
+    return Profile(axis, x, ticks, (), "", list(map(Series, levels, shares)))

@@ -16,6 +16,7 @@ from shortlist.core.parameters import Parameters
 from shortlist.core.predictor import Predictor, SubmodelMixture
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
+from shortlist.design.naming import Naming
 from shortlist.design.response import Response
 from shortlist.errors import ShortlistError, choice
 from shortlist.kernels.subsets import Moments, Space
@@ -173,7 +174,7 @@ class PartsKind(Law, Kind[PartsFit]):
             return Diagnosis(notes=[note])
         return diagnosis.diagnose(fit, self.checks(fit), bool(self.contradiction(fit)))
 
-    def pictures(self, fit: PartsFit, model: str) -> list[Picture]:
+    def pictures(self, fit: PartsFit, model: str, naming: Naming) -> list[Picture]:
         def draw() -> Any:
             from shortlist.kinds.responses.figures import residuals_figure
 

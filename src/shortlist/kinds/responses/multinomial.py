@@ -17,6 +17,7 @@ from shortlist.data.columns import as_labels
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
 from shortlist.design.layout import Layout
+from shortlist.design.naming import Naming
 from shortlist.design.response import response_values
 from shortlist.errors import ShortlistError
 from shortlist.kinds.responses.fit import PartsFit
@@ -156,11 +157,11 @@ class Multinomial(LevelKind):
             sources=("Agresti A (2013). Categorical Data Analysis, 3rd edition. Wiley.",),
         )
 
-    def data_pictures(self, design: Design, first: Sequence[str]) -> list[Picture]:
+    def data_pictures(self, design: Design, first: Sequence[str], naming: Naming) -> list[Picture]:
         def draw() -> Any:
             from shortlist.kinds.responses.figures import shares_figure
 
-            return shares_figure(design, self.levels, first)
+            return shares_figure(design, self.levels, first, naming)
 
         title = "The share of each level against each predictor"
         caption = "Lines join the shares in bins of rows. Each panel ignores the other predictors."

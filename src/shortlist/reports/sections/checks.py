@@ -21,7 +21,9 @@ def checks(analysis: Analysis) -> Iterator[Block]:
             f"{counted(design.n, 'row')}, so it cannot be fitted or checked. The best model's "
             "residuals stand in, without tests, since the search chose it for fitting well."
         )
-        yield from kind_of(design).pictures(analysis.models.best.fit, "the best model")
+        yield from kind_of(design).pictures(
+            analysis.models.best.fit, "the best model", analysis.naming
+        )
         return
     diagnostics, name, opening = analysis.diagnostics.get(), "the model", ""
     lead, *rest = diagnostics.summary().blocks
@@ -36,7 +38,7 @@ def checks(analysis: Analysis) -> Iterator[Block]:
         yield from filter(None, [model.uncertainty.lead])
     yield from (_readable(block) for block in rest if isinstance(block, Table))
     yield from diagnostics.diagnosis.notes
-    yield from kind_of(model.design).pictures(model.fit, name)
+    yield from kind_of(model.design).pictures(model.fit, name, analysis.naming)
 
 
 def _readable(table: Table) -> Table:

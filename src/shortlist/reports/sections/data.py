@@ -55,9 +55,9 @@ def the_data(analysis: Analysis) -> Iterator[Block]:
         imputed = gap_counts(own) if (own := imputations_of(design)) else {}
         gaps = {name: origin.gaps.get(name, 0) + imputed.get(name, 0) for name in design.data.whole}
         yield variables_table(design, gaps, analysis.naming)
-    yield from or_gap("The missing values", missing.gaps(analysis.result))
+    yield from or_gap("The missing values", missing.gaps(analysis.result, analysis.naming))
     first = analysis.named or analysis.predicting_design.formula.predictors
-    yield from kind_of(design).data_pictures(design, first)
+    yield from kind_of(design).data_pictures(design, first, analysis.naming)
     if not brief.exposure:
         yield from _pictures(analysis)
 

@@ -15,6 +15,7 @@ from shortlist.reports.content import Block, Items, or_gap
 from shortlist.reports.sections.missing import complete_cases
 from shortlist.reports.sections.performance import penalty_pictures
 from shortlist.reports.selections import Compared, Searched
+from shortlist.results.figures.effects import effects_caption, has_effects
 from shortlist.results.model_summary import coefficient_tables, glance_table, percentages_table
 from shortlist.results.set_summary import effects_table, hypotheses_table, ratios_table
 from shortlist.results.wording import percent
@@ -37,7 +38,6 @@ ADJUSTERS = (
     "The other variables are here to adjust the exposure's effect. Their own may be confounded, or "
     "leave out what acts through the exposure."
 )
-FOREST = "Effects in different units are put on one scale, so that they can be set side by side."
 SHARES = ("partial_eta2", "partial_deviance", "partial_r", "r_low", "r_high")
 
 
@@ -126,8 +126,8 @@ def _readings(design: Design) -> Iterator[str]:
 
 
 def _sizes(analysis: Analysis, table: pd.DataFrame, own: Uncertainty | None) -> Iterator[Block]:
-    if len(analysis.findings.effects) > 2:
-        yield analysis.picture("effects", "Effects", FOREST)
+    if len(analysis.findings.effects) > 2 and has_effects(analysis.design):
+        yield analysis.picture("effects", "Effects", effects_caption(analysis.design))
     shown = [
         name for name in ("part", "term", "estimate", "conf_low", "conf_high") if name in table
     ]
@@ -167,5 +167,5 @@ def _without_intervals(analysis: Searched) -> Iterator[Block]:
     if scale := described(analysis.design).scale:
         caption += f" Effects are on the {scale} scale."
     yield Table("effects", "Estimates, without intervals", table, caption, shown_rows=SHOWN_ROWS)
-    if best.fit.design.terms:
-        yield analysis.picture("effects", "Effects", FOREST)
+    if has_effects(best.fit.design):
+        yield analysis.picture("effects", "Effects", effects_caption(analysis.design))

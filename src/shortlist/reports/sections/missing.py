@@ -9,6 +9,7 @@ from shortlist.arrays import Ints
 from shortlist.core.kind import described
 from shortlist.core.uncertainty import Uncertainty, critical_value
 from shortlist.design.design import Design
+from shortlist.design.naming import Naming
 from shortlist.errors import ShortlistError, counted, listing
 from shortlist.impute.design import imputations_of
 from shortlist.impute.draws import drifting
@@ -44,7 +45,7 @@ PICTURES = {
 }
 
 
-def gaps(result: Trained) -> Iterator[Block]:
+def gaps(result: Trained, naming: Naming) -> Iterator[Block]:
     if not has_gaps(result.design):
         return
     missing, kinds = Missing.of(result.design, result.source), result.plot_kinds
@@ -54,7 +55,7 @@ def gaps(result: Trained) -> Iterator[Block]:
     )
     for kind, words in PICTURES.items():
         if kind in kinds and (kind != "missing" or len(missing.gaps) > 1):
-            yield Picture(kind, *words, partial(result.plot, kind))
+            yield Picture(kind, *words, partial(result.plot, kind, naming))
     if missing.incomplete.sum() >= FEWEST_COMPARED and len(table := missing.differences()):
         whole, other = ("complete", "incomplete") if missing.imputed else ("kept", "dropped")
         table = table.rename(columns={"complete": whole, "incomplete": other})

@@ -68,7 +68,10 @@ def _on_test_table(analysis: Analysis) -> Iterator[Block]:
     elif described(design).relative:
         yield from [NO_HORIZON] * (design.formula.response.calls("Surv"))
     else:
-        caption, draw = "The dashed line is equality.", partial(tested.plot, "observed")
+        caption, draw = (
+            "The dashed line is equality.",
+            partial(tested.plot, "observed", analysis.naming),
+        )
         yield Picture(
             "test_observed", "Observed against predicted in the test table", caption, draw
         )

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from shortlist.core.kind import described, kind_of
-from shortlist.errors import listing
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Code, Picture
 from shortlist.reports.selections import Selection
 from shortlist.results.effect_words import with_response_named
-from shortlist.results.figures.predictions import spelled, typical
+from shortlist.results.figures.predictions import predictions_caption
 from shortlist.results.wording import percent
 
 
@@ -19,11 +18,11 @@ def predictions(analysis: Analysis) -> Iterator[Block]:
         yield analysis.picture("predictions", f"Predictions of {model}", _held_at(analysis))
     fitted = analysis.models.best if isinstance(analysis, Selection) else analysis.whole
     predictor = fitted.fit.predictor if fitted else analysis.result.predictor
-    yield from kind_of(design).prediction_pictures(design, predictor, model)
+    yield from kind_of(design).prediction_pictures(design, predictor, model, analysis.naming)
     validated = analysis.validated
     if validated and not (design.response.classes or about.relative or analysis.is_small):
         caption = "Each row is predicted by a fit that never saw it. The dashed line is equality."
-        draw = partial(validated.plot, "observed")
+        draw = partial(validated.plot, "observed", analysis.naming)
         yield Picture("observed", "Observed against predicted", caption, draw)
     mean = with_response_named(described(design).mean, design, analysis.naming)
     text = f"This equation gives {model}'s prediction of {mean}."
@@ -45,15 +44,8 @@ def predictions(analysis: Analysis) -> Iterator[Block]:
 
 
 def _held_at(analysis: Analysis) -> str:
-    formula, data, text = analysis.predicting_design.formula, analysis.design.data, ""
-    names = [name for name in formula.predictors if name not in formula.optional]
-    if len(names) > 1:
-        values = (f"{analysis.naming.name(n)} = {spelled(typical(data[n]))[0]}" for n in names)
-        text = (
-            f"What a panel does not vary is at its median or commonest level: {listing(values)}. "
-            "Some of these combinations may not occur in the data. "
-        )
-    text += "Predictions are means over the groups. " * bool(formula.optional)
+    text = predictions_caption(analysis.predicting_design, analysis.naming)
+    text += " " * bool(text)
     if analysis.whole is None:
         return f"{text}No interval for the mean holds after this selection."
     if not isinstance(analysis, Selection):

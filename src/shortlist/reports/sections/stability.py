@@ -1,6 +1,7 @@
 """Whether the selection would come out the same on other rows, and what noise would earn."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import pandas as pd
 
@@ -59,7 +60,12 @@ def _of_terms(analysis: Searched, draws: Bootstrap | None) -> Iterator[Block]:
         yield analysis.picture("importance", "Importance beside noise", caption)
     if draws and not (analysis.averaged and models.uncertainty):
         caption = "A real effect comes back in most draws; correlated terms share theirs."
-        yield Picture("inclusion", "How often each term is chosen", caption, draws.plot)
+        yield Picture(
+            "inclusion",
+            "How often each term is chosen",
+            caption,
+            partial(draws.plot, labels=analysis.naming),
+        )
 
 
 def _opening(analysis: Selection) -> Iterator[Block]:

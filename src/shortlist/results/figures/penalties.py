@@ -5,17 +5,19 @@ from matplotlib.figure import Figure
 
 from shortlist.core.kind import parameters_of
 from shortlist.criteria import CRITERIA
+from shortlist.design.naming import Naming
 from shortlist.plots.curves import path_plot, tuning_plot
 from shortlist.plots.dots import Series
 from shortlist.results.shrinkage import Shrinkage
 
 
-def path_figure(result: Shrinkage) -> Figure:
+def path_figure(result: Shrinkage, naming: Naming) -> Figure:
     parameters, table = parameters_of(result.design), result.coefficients()
     width, effects = len(parameters), parameters.effects
     penalties = table.penalty.to_numpy()[::width]
     paths = table.standardised.to_numpy().reshape(-1, width).T[effects]
-    names = np.array(parameters.names, object)[effects]
+    names = np.array(naming.coefficients(result.design.encoding.layout), object)
+    names = names[parameters.column[effects]]
     sizes = np.abs(np.nan_to_num(paths))
     at_choice = sizes[:, np.abs(penalties - result.penalty).argmin()]
     order = np.lexsort((-sizes.sum(axis=1), -at_choice))

@@ -1,31 +1,34 @@
 """Predictions along each predictor, with the others held at typical values."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 import numpy as np
 from matplotlib.figure import Figure
 
-from shortlist.arrays import Floats, Ints
+from shortlist.arrays import Flags, Floats, Ints
 from shortlist.core.kind import described
 from shortlist.core.predictor import Predictor
 from shortlist.core.uncertainty import Uncertainty
 from shortlist.data.columns import MISSING, Column, Labels, is_missing
 from shortlist.design.design import Design
 from shortlist.design.evaluation import Evaluator
+from shortlist.design.naming import Naming
 from shortlist.design.rows import Columns
+from shortlist.errors import listing
+from shortlist.plots.canvas import COLOURS
 from shortlist.plots.dots import Series
-from shortlist.plots.profiles import Profile, profile_plot
-from shortlist.results.figures.data import (
-    MOST_PANELS,
-    commonest_levels,
-    is_two_valued,
-    part_shown,
-    predictors_of,
-    present,
-)
+from shortlist.plots.profiles import Key, Profile, profile_plot
+from shortlist.results.figures import data as figures
+from shortlist.results.figures.backdrop import Backdrop, spread_values
+from shortlist.results.figures.data import MOST_LEVELS, MOST_PANELS, present
+from shortlist.results.wording import percent
+from shortlist.runtime.lazy import lazy
 from shortlist.tables.cells import format_value
 
 POINTS = 24
-MOST_LINES = 4
-RUG_MARKS = 100
+MOST_LINES = len(COLOURS)
+FEW_VALUES = 3  # of a number, each of which then gets a line
 
 
 def typical(column: Column) -> Column:
@@ -47,76 +50,169 @@ def _unknown(column: Column) -> Column:
 def spelled(values: Column) -> list[str]:
     if isinstance(values, Labels):
         return [(*values.levels, "NA")[code] for code in values.codes]
-    return [format_value(value, "count") for value in values]
+    texts = (format_value(value, "count") for value in values)
+    return [
+        text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text for text in texts
+    ]
+
+
+def predictions_caption(model: Design, naming: Naming) -> str:
+    """Where the other predictors are held, and what the marks behind the lines are."""
+    formula, sentences = model.formula, []
+    names = [name for name in formula.predictors if name not in formula.optional]
+    if len(names) > 1:
+        values = (f"{naming.name(own)} = {spelled(typical(model.data[own]))[0]}" for own in names)
+        sentences.append(
+            f"What a panel does not vary is at its median or commonest level: {listing(values)}. "
+            "Some of these combinations may not occur in the data."
+        )
+        unadjusted = "The observations are not adjusted for the other predictors."
+        sentences += [unadjusted] * (not described(model).relative)
+    sentences += ["Predictions are means over the groups."] * bool(formula.optional)
+    return " ".join(sentences)
 
 
 def predictions_figure(
     whole: Design,
     model: Design,
     predictor: Predictor,
+    naming: Naming,
     uncertainty: Uncertainty | None = None,
     level: float = 0.95,
 ) -> Figure:
     """For the predictors of `model`. Its intervals may come from the larger design `whole`."""
-    names, data = predictors_of(model), whole.data
-    held = {name: typical(data[name]) for name in whole.formula.predictors}
-    held |= {name: _unknown(data[name]) for name in predictor.optional_columns}
-    factors = (whole.formula.variables[label] for label in whole.encoding.layout.levels)
-    stepped = {name for node in factors for name in node.names()}
+    names, description = figures.predictors_of(model), described(whole)
+    panels = _Panels(whole, model, predictor, naming, uncertainty, level)
+    profiles, shown = list[Profile](), 0
+    for name in names[:MOST_PANELS]:
+        if len(more := [*profiles, *panels.along(name)]) > MOST_PANELS:
+            break
+        profiles, shown = more, shown + 1
+    log = figures.logged_response(whole)
+    holds = len(names) > 1 + bool(_partner(model, names[0]))
+    key = Key(
+        "Predicted" + ", others at typical values" * holds,
+        f"{percent(level)} interval",
+        *panels.backdrop.words,
+        naming.variable(whole.formula.response) * bool(predictor.outcomes),
+    )
+    axis = naming.variable(log.operand, True) if log else figures.response_axis(whole, naming)
+    axis = "Chance" if predictor.outcomes else axis
+    if exposures := [name for node in whole.formula.offsets for name in node.names()]:
+        values = (f"{naming.name(own)} = {spelled(panels.held[own])[0]}" for own in exposures)
+        axis += f", at {listing(dict.fromkeys(values))}"
+    multiplies = description.scale == "log"
+    on_log = True if log or description.relative else None if multiplies else False
+    title = figures.part_shown(shown, len(names), "predictors")
+    return profile_plot(profiles, axis, key, title, on_log)
 
-    outcomes = predictor.outcomes
 
-    def series(label: str, name: str, along: Column, fixed: dict[str, Column]) -> list[Series]:
+@dataclass(frozen=True, eq=False)
+class _Panels:
+    whole: Design
+    model: Design
+    predictor: Predictor
+    naming: Naming
+    uncertainty: Uncertainty | None
+    level: float
+
+    @lazy
+    def held(self) -> dict[str, Column]:
+        data = self.whole.data
+        held = {name: typical(data[name]) for name in self.whole.formula.predictors}
+        return held | {name: _unknown(data[name]) for name in self.predictor.optional_columns}
+
+    @lazy
+    def backdrop(self) -> Backdrop:
+        offset = self.whole.encoding.offset(Columns(self.held, np.zeros(1, np.int64)))
+        return Backdrop(self.whole, float(offset[0]), self.predictor.outcomes)
+
+    def along(self, name: str) -> Iterator[Profile]:
+        """One panel; or where the outcomes take the lines, one for each value of the partner."""
+        column, shift = self.whole.data[name], figures.log_shift(self.whole, name)
+        axis, along, levels = self._axis(name, shift)
+        x = np.arange(len(along), dtype=float) if levels else np.asarray(along)
+        across = _places(column, along) if levels else np.asarray(column)
+        base = Profile(axis, x, levels, (), "", (), (), None if levels else shift)
+        partner = _partner(self.model, name)
+        if not partner:
+            yield self.backdrop.behind(base, across, [self._series(name, along, {})], [slice(None)])
+            return
+        others = self.whole.data[partner]
+        title, values = _for_lines(self.naming.column(partner), present(others))
+        labels, nearest = self._spelled(partner, values), _nearest(others, values)
+        groups = [
+            self._series(name, along, {partner: values[np.array([k])]}, label)
+            for k, label in enumerate(labels)
+        ]
+        rows: list[Flags] = [nearest == k for k in range(len(values))]
+        if not self.predictor.outcomes:
+            yield self.backdrop.behind(base._replace(partner=title), across, groups, rows)
+            return
+        for label, group, own in zip(labels, groups, rows, strict=True):
+            panel = base._replace(name=f"{axis}, at {title} = {label}")
+            yield self.backdrop.behind(panel, across, [group], [own])
+
+    def _series(
+        self, name: str, along: Column, fixed: dict[str, Column], label: str = ""
+    ) -> list[Series]:
         """One with this label, or one for each outcome."""
         first = np.zeros(len(along), np.int64)
-        columns = {other: value[first] for other, value in (held | fixed).items()}
+        columns = {other: value[first] for other, value in (self.held | fixed).items()}
         grid = Columns(columns | {name: along}, first)
-        defined = _defined(whole, grid)
-        grid, names = grid.take(defined), outcomes or (label,)
-        parts = [estimates := predictor.predict(grid)]
-        if uncertainty is not None:
-            low, high = uncertainty.bands.bounds(grid, "confidence", level)
+        defined = _defined(self.whole, grid)
+        grid, names = grid.take(defined), self.predictor.outcomes or (label,)
+        parts = [estimates := self.predictor.predict(grid)]
+        if self.uncertainty is not None:
+            low, high = self.uncertainty.bands.bounds(grid, "confidence", self.level)
             parts += [np.minimum(low, estimates), np.maximum(high, estimates)]
         values = np.full((len(names), len(parts), len(along)), np.nan)
         values[..., defined] = np.reshape(parts, (len(parts), -1, len(names))).transpose(2, 0, 1)
-        return [Series(own, *lines) for own, lines in zip(names, values, strict=True)]
+        lines = [Series(own, *ends) for own, ends in zip(names, values, strict=True)]
+        log = figures.logged_response(self.whole)
+        return [line.through(log.inverse) for line in lines] if log else lines
 
-    def profiles_of(name: str) -> list[Profile]:
-        column, partner = present(data[name]), _partner(model, name)
-        axis, along = _along(name, column, name in stepped)
-        values = _for_lines(present(data[partner])) if partner else np.empty(0)
-        groups = {
-            label: series(label, name, along, {partner: values[np.array([k])]})
-            for k, label in enumerate(spelled(values))
-        } or {"": series("", name, along, {})}
-        lines = [line for group in groups.values() for line in group]
-        if isinstance(along, Labels) or len(along) <= 2:
-            places = np.arange(len(along), dtype=float)
-            whole = Profile(axis, places, spelled(along), np.empty(0), partner, lines)
-        else:
-            assert not isinstance(column, Labels)
-            whole = Profile(axis, along, (), _observed(column, RUG_MARKS), partner, lines)
-        if not (outcomes and partner):
-            return [whole]
-        # The lines are taken by the outcomes, so each value of the partner has a panel.
-        return [
-            whole._replace(name=f"{axis}, at {partner} = {label}", partner="", lines=group)
-            for label, group in groups.items()
-        ]
+    def _axis(self, name: str, shift: float | None) -> tuple[str, Column, list[str]]:
+        """Its name, values that span the column, and their names if they are to be levels."""
+        column, axis = present(self.whole.data[name]), self.naming.column(name)
+        if isinstance(column, Labels):
+            axis, codes = figures.commonest_levels(axis, column)
+            along = Labels(codes, column.levels)
+            return axis, along, self._spelled(name, along)
+        factors = (self.whole.formula.variables[own] for own in self.whole.encoding.layout.levels)
+        stepped = any(name in node.names() for node in factors)
+        if stepped or figures.is_two_valued(column):  # which allow only the values that occur
+            values = np.unique(column)
+            if len(values) <= MOST_LEVELS:
+                return axis, values, self._spelled(name, values)
+            return axis, spread_values(values, 8 * POINTS), []
+        low, high = column.min(), column.max()
+        evenly = np.linspace(low, high, POINTS)
+        if shift is not None:
+            evenly = (np.geomspace(low + shift, high + shift, POINTS) - shift).clip(low, high)
+        return axis, np.union1d(evenly, spread_values(column, POINTS // 3)), []  # finer in the bulk
 
-    profiles, shown = list[Profile](), 0
-    for name in names[:MOST_PANELS]:
-        if len(more := profiles + profiles_of(name)) > MOST_PANELS:
-            break
-        profiles, shown = more, shown + 1
-    title = part_shown(shown, len(names), "predictors")
-    description = described(whole)
-    multiplies = description.scale == "log" or description.relative
-    axis, legend = (
-        f"Predicted {description.predicted}",
-        whole.formula.response.label * bool(outcomes),
-    )
-    return profile_plot(profiles, axis, multiplies, title, legend)
+    def _spelled(self, name: str, values: Column) -> list[str]:
+        """As any `factor(x, labels = …)` has them."""
+        for node in self.whole.formula.variables.values():
+            if node.calls("factor", "ordered") and node.names() == [name]:
+                rows = Columns({name: values}, np.arange(len(values)))
+                return spelled(Evaluator(rows, {}, whole=False).value(node))
+        return spelled(values)
+
+
+def _places(column: Column, levels: Column) -> Floats:
+    """Each row's place among these levels, and NaN if it has another."""
+    rows, own = (each.codes if isinstance(each, Labels) else each for each in (column, levels))
+    return np.where(np.isin(rows, own), np.searchsorted(own, rows), np.nan)
+
+
+def _nearest(column: Column, values: Column) -> Floats:
+    """The line that each row belongs with."""
+    if isinstance(column, Labels) or isinstance(values, Labels):
+        return _places(column, values)
+    middles = (values[1:] + values[:-1]) / 2
+    return np.where(np.isnan(column), np.nan, np.searchsorted(middles, column))
 
 
 def _defined(design: Design, grid: Columns) -> Ints:
@@ -142,26 +238,12 @@ def _partner(model: Design, name: str) -> str:
     return ""
 
 
-def _along(name: str, column: Column, stepped: bool) -> tuple[str, Column]:
-    """The axis's name, and values that span the column. `stepped` allows only observed ones."""
+def _for_lines(name: str, column: Column) -> tuple[str, Column]:
+    """The legend's title, and the commonest levels, a few values, or a low and a high one."""
     if isinstance(column, Labels):
-        axis, codes = commonest_levels(name, column)
-        return axis, Labels(codes, column.levels)
-    if stepped or is_two_valued(column):
-        return name, _observed(np.unique(column), POINTS)
-    evenly = np.linspace(column.min(), column.max(), POINTS)
-    return name, np.union1d(evenly, _observed(column, POINTS // 3))  # finer where the data lie
-
-
-def _observed(values: Floats, count: int) -> Floats:
-    return np.unique(np.quantile(values, np.linspace(0, 1, count), method="nearest"))
-
-
-def _for_lines(column: Column) -> Column:
-    """The commonest levels, or a low and a high value."""
-    if isinstance(column, Labels):
-        counts = np.bincount(column.codes)
-        codes = np.sort(np.argsort(-counts, kind="stable")[:MOST_LINES])
-        return Labels(codes[counts[codes] > 0], column.levels)
+        title, codes = figures.commonest_levels(name, column, MOST_LINES)
+        return title, Labels(codes, column.levels)
+    if len(values := np.unique(column)) <= FEW_VALUES:
+        return name, values
     ends = np.quantile(column, [0.1, 0.9], method="nearest")
-    return ends if ends[0] < ends[1] else _observed(column, 2)
+    return name, ends if ends[0] < ends[1] else values[[0, -1]]

@@ -5,11 +5,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from shortlist.criteria import CV
+from shortlist.design.naming import Naming
 from shortlist.errors import ShortlistError
 from shortlist.plots.curves import size_plot
 from shortlist.plots.dots import Series, share_plot
 from shortlist.plots.grids import membership_plot
-from shortlist.results.figures.data import part_shown
+from shortlist.results.figures.data import part_shown, term_names
 from shortlist.results.figures.effects import MOST_ROWS, effects_figure
 from shortlist.results.model_set import ModelSet
 from shortlist.results.wording import capitalised, percent
@@ -19,7 +20,7 @@ MOST_MODELS = 20
 MOST_MARKED = 200
 
 
-def models_figure(models: ModelSet) -> Figure:
+def models_figure(models: ModelSet, naming: Naming) -> Figure:
     candidates, terms = models.candidates, np.array(models.design.terms, object)
     if not len(terms):
         raise ShortlistError("The formula has no terms, so there is only one model.")
@@ -32,7 +33,9 @@ def models_figure(models: ModelSet) -> Figure:
     names = candidates.names[:MOST_MODELS] if isinstance(candidates, Comparison) else []
     bars = Series("Weight" if weighed else "Δ", heights)
     title = part_shown(len(order), len(terms), "terms")
-    return membership_plot(list(terms[order]), names, inside[:, order], bars, title)
+    return membership_plot(
+        term_names(models.design, naming, terms[order]), names, inside[:, order], bars, title
+    )
 
 
 def size_figure(models: ModelSet) -> Figure:
@@ -54,7 +57,7 @@ def size_figure(models: ModelSet) -> Figure:
     return size_plot(sizes.astype(float), best, others, int(leaders.argmin()), deltas)
 
 
-def importance_figure(models: ModelSet) -> Figure:
+def importance_figure(models: ModelSet, naming: Naming) -> Figure:
     table = models.importance()
     if table.empty:
         raise ShortlistError("The formula has no terms, so there is no importance to plot.")
@@ -63,17 +66,17 @@ def importance_figure(models: ModelSet) -> Figure:
     axis = f"Summed {models.candidates.criterion.title} weight"
     title = part_shown(len(shown), len(table), "terms")
     main = Series("The term", shown.weight.to_numpy())
-    return share_plot(list(shown.term), main, noise, axis, title)
+    return share_plot(term_names(models.design, naming, shown.term), main, noise, axis, title)
 
 
-def set_effects_figure(models: ModelSet) -> Figure:
+def set_effects_figure(models: ModelSet, naming: Naming) -> Figure:
     if models.candidates.whole.intervals is None:
         best = models.best
-        return effects_figure(best.fit.design, best.tidy(), "Best model; no interval holds")
-    return intervals_figure(models, models.tidy() if models.uncertainty else models.judged)
+        return effects_figure(best.fit.design, best.tidy(), "Best model; no interval holds", naming)
+    return intervals_figure(models, models.tidy() if models.uncertainty else models.judged, naming)
 
 
-def intervals_figure(models: ModelSet, table: pd.DataFrame) -> Figure:
+def intervals_figure(models: ModelSet, table: pd.DataFrame, naming: Naming) -> Figure:
     source = "Debiased lasso, with approximate" if models.approximate else "Global model, with"
     name = f"{source} {percent(models.level)} interval"
-    return effects_figure(models.candidates.centred, table, name)
+    return effects_figure(models.candidates.centred, table, name, naming)

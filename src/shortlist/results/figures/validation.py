@@ -7,6 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from shortlist.core.metrics import Metric
+from shortlist.design.design import Design
+from shortlist.design.naming import Naming
 from shortlist.errors import ShortlistError
 from shortlist.inference.calibration import binned_curve, smooth_curve
 from shortlist.inference.roc import THRESHOLDS, Scored
@@ -14,7 +16,7 @@ from shortlist.plots.chances import calibration_plot, decision_plot, roc_plot
 from shortlist.plots.dots import FAR, Series, interval_plot, share_plot
 from shortlist.resampling.validation import Validation
 from shortlist.results.chances import require_chances
-from shortlist.results.figures.data import observed_figure, part_shown
+from shortlist.results.figures.data import observed_figure, part_shown, term_names
 from shortlist.results.figures.effects import MOST_ROWS
 from shortlist.results.wording import capitalised, percent
 from shortlist.tables.cells import format_value
@@ -49,11 +51,15 @@ def sites_figure(
     return interval_plot(list(shown.site), main, None, overall, _axis(metric), title)
 
 
-def held_out_figure(validation: Validation, outcomes: Sequence[str] | None) -> Figure:
+def held_out_figure(
+    validation: Validation, outcomes: Sequence[str] | None, naming: Naming
+) -> Figure:
     """Of the first procedure."""
     predicted = validation.predictions(validation.first)
     axis = f"Predicted by {validation.first}, on unseen rows"
-    return observed_figure(validation.target, validation.rows.places, predicted, axis, outcomes)
+    return observed_figure(
+        validation.target, validation.rows.places, predicted, axis, outcomes, naming
+    )
 
 
 def chance_plots(
@@ -96,13 +102,19 @@ def _decision_figure(scores: Scores, title: str) -> Figure:
     )
 
 
-def inclusion_figure(table: pd.DataFrame, draws: int) -> Figure:
+def inclusion_figure(table: pd.DataFrame, draws: int, design: Design, naming: Naming) -> Figure:
     if table.empty:
         raise ShortlistError("The formula has no terms, so there is nothing to choose.")
     shown = table.head(MOST_ROWS)
     axis = f"Share of {draws:,} bootstrap draws that chose the term"
     title = part_shown(len(shown), len(table), "terms")
-    return share_plot(list(shown.term), Series("", shown.frequency.to_numpy()), None, axis, title)
+    return share_plot(
+        term_names(design, naming, shown.term),
+        Series("", shown.frequency.to_numpy()),
+        None,
+        axis,
+        title,
+    )
 
 
 def _series(name: str, table: pd.DataFrame, values: str = "estimate") -> Series:

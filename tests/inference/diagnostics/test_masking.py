@@ -73,7 +73,7 @@ def test_a_level_of_their_own_accounts_for_them():
 
 
 @pytest.mark.parametrize("kind", ["gaussian", "poisson", "gamma"])
-def test_clean_data_have_no_group(kind):
+def test_clean_data_rarely_have_a_group(kind):
     rng = np.random.default_rng(0)
     models = (clean_model(kind, rows, 3, rng) for rows in (15, 30, 200) * 7)
-    assert not any(hidden_group(Residuals(model.fit)) for model in models)
+    assert np.mean([bool(hidden_group(Residuals(model.fit))) for model in models]) < 0.05

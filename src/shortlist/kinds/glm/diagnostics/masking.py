@@ -16,6 +16,7 @@ MOST_COLUMNS = 100
 LEAST_SPARE = 8  # residual degrees of freedom
 LARGEST_SHARE = 0.3  # of those, that a group may take
 GAP = 1.3  # how many times as far out as any other row its nearest row lies
+STRAGGLERS = 50  # in a large group, one row in this many may lie within that gap
 EACH = 0.01  # the false discovery rate at which each of its rows must be an outlier
 LEVEL = 0.05  # of a bound over all groups, which is so loose that false alarms are far rarer
 HIDDEN = 0.6  # its rows' distances in the fit to all rows, as a share of those in the others' fit
@@ -57,7 +58,8 @@ def _farthest(distances: Floats, fit: GlmFit, gap: float) -> tuple[Ints, float]:
     order, df = np.argsort(-distances, kind="stable"), fit.df_residual
     squares, sizes = distances[order] ** 2, np.arange(2, int(LARGEST_SHARE * df) + 1)
     rest = np.cumsum(squares[::-1])[::-1][sizes]
-    apart = (squares[sizes - 1] > gap**2 * squares[sizes]) & (rest > 0)
+    stray = sizes // STRAGGLERS
+    apart = (squares[sizes - 1 - stray] > gap**2 * squares[sizes + stray]) & (rest > 0)
     least = -stdtrit(df - sizes, EACH * sizes / len(order) / 2)
     apart &= squares[sizes - 1] > least**2 * rest / (len(order) - sizes)
     sizes, rest = sizes[apart], rest[apart]
@@ -69,7 +71,10 @@ def _farthest(distances: Floats, fit: GlmFit, gap: float) -> tuple[Ints, float]:
     logs = others * np.log(share) + (half - 1) * np.log1p(-share) - betaln(half, others)
     logs += _log_choices(len(order), sizes) - np.log(others)
     best = logs.argmin()
-    return np.sort(order[: sizes[best]]), float(np.exp(min(logs[best], 0)))
+    stray = 2 * (sizes[best] // STRAGGLERS)
+    near = np.arange(sizes[best] - stray, sizes[best] + stray + 1)
+    size = near[(squares[near] / squares[near - 1]).argmin()]  # cut where the gap is widest
+    return np.sort(order[:size]), float(np.exp(min(logs[best], 0)))
 
 
 def _log_choices(rows: int, sizes: Ints | int) -> Floats:

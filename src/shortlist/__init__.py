@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from shortlist.errors import ShortlistError as ShortlistError
+from shortlist.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from shortlist.api.datasets import penguins as penguins
@@ -33,8 +34,6 @@ if TYPE_CHECKING:
     from shortlist.splits.forward import Forward as Forward
     from shortlist.splits.holdout import Holdout as Holdout
     from shortlist.splits.kfold import KFold as KFold
-
-__version__ = "0.2.0"
 
 # Loaded on first use, so that importing the package costs nothing.
 _EXPORTS = {

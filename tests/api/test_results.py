@@ -29,9 +29,14 @@ TERMS = ["a", "f", "same", "twice", "a:f", "f * g", "a * b", "poly(c, 2)", "offs
 FAMILIES = ["gaussian", "binomial", "poisson", "negbin", "gamma", "quasipoisson"]
 
 
-@pytest.mark.parametrize("seed", range(36))
-def test_awkward_small_problems_give_an_answer_or_a_refusal(seed):
-    rng, family = np.random.default_rng(seed), FAMILIES[seed % len(FAMILIES)]
+@pytest.mark.parametrize("family", FAMILIES)
+def test_awkward_small_problems_give_an_answer_or_a_refusal(family):
+    answered = [is_answered(seed, family) for seed in range(FAMILIES.index(family), 36, 6)]
+    assert sum(answered) >= 3
+
+
+def is_answered(seed, family):
+    rng = np.random.default_rng(seed)
     table = mixed_table(seed, rng.choice([4, 8, 20]), family).assign(
         same=1, twice=lambda d: 2 * d.a
     )
@@ -47,3 +52,4 @@ def test_awkward_small_problems_give_an_answer_or_a_refusal(seed):
     except sl.ShortlistError as error:
         shown = [str(error)]
     assert not any("nan" in text.split() for text in shown)
+    return len(shown) > 1

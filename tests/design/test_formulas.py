@@ -177,7 +177,7 @@ def test_any_formula_gives_a_fit_or_a_refusal():
             model = sl.fit(formula, SOURCE)
         except sl.ShortlistError:
             return
-        assert np.isfinite(model.predict().estimate).all()
+        assert np.isfinite(model.predict().select_dtypes("number")).all(axis=None)
         fitted.add(model.formula)
 
     attempt()

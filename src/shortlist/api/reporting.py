@@ -7,7 +7,6 @@ from dataclasses import replace
 from itertools import compress
 from typing import Any
 
-from shortlist import __version__
 from shortlist.api.datasets import PENGUINS_CREDIT, is_penguins
 from shortlist.api.designs import build_design
 from shortlist.api.fitting import fit
@@ -42,6 +41,7 @@ from shortlist.runtime.workers import Workers
 from shortlist.selection.constraints import constraints_of
 from shortlist.selection.search import Search
 from shortlist.signatures import public
+from shortlist.version import __version__
 
 USUAL_TOP = 1000
 

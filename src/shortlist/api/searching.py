@@ -135,7 +135,7 @@ def compare(
     whole = union([design.formula for design in designs])
     # Its kind must take every part, and have folds keep groups whole.
     fullest = max(designs, key=lambda own: (own.formula.two_part, bool(own.formula.structure)))
-    design = design_of(whole, rows.shared, model, lambda *_: fullest.reader)
+    design = design_of(whole, rows.shared, model, choose_kind, fullest.reader)
     design = rows.finished(design, whole_number("seed", seed), Workers.of(jobs, executor))
     comparison = cast(Comparison, run(plan, design, len(designs), seed, jobs, executor))
     return ModelSet(comparison.led_by_best(), source)

@@ -75,7 +75,7 @@ def shrink(
             f'"{design.formula.brief}" has no term to penalise: each is constant in the rows in '
             "use. Check the columns, and which rows are complete."
         )
-    return Shrinkage(tuning, source)
+    return Shrinkage(options, tuning, source)
 
 
 def _share(option: str, value: object, meaning: str) -> float:

@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from shortlist import __version__
 from shortlist.cli.demo import demo
 from shortlist.cli.fit import fit
 from shortlist.cli.predict import predict
@@ -18,6 +17,7 @@ from shortlist.cli.search import compare, search
 from shortlist.cli.shrink import shrink
 from shortlist.cli.validate import validate
 from shortlist.errors import ShortlistError
+from shortlist.version import __version__
 
 REFUSED, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EBADF)

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from shortlist.data.columns import Labels
 from shortlist.data.source import Source
-from shortlist.design.codings import Coding, Scores, numeral
+from shortlist.design.codings import Scores, numeral
 from shortlist.design.functions import operands
 from shortlist.design.levels import holds_words
-from shortlist.design.nodes import Node
+from shortlist.design.nodes import Coding, Node
 from shortlist.design.syntax import Misread
 from shortlist.errors import ShortlistError, listing, suggestion
 

@@ -1,6 +1,6 @@
 """From formulas and a table to designs on the same complete rows."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,7 @@ from shortlist.arrays import Flags
 from shortlist.data.columns import Column
 from shortlist.data.source import Source
 from shortlist.design import weighting
-from shortlist.design.design import Design, Origin
+from shortlist.design.design import Chooser, Design, Origin
 from shortlist.design.encoding import learn
 from shortlist.design.formula import Formula
 from shortlist.design.inputs import complete_rows, read_columns
@@ -21,8 +21,6 @@ from shortlist.design.sampling import Sampling
 from shortlist.design.subset import chosen_rows
 from shortlist.errors import ShortlistError, counted
 from shortlist.options import ModelOptions
-
-Chooser = Callable[[Formula, Columns, ModelOptions], ResponseReader]
 
 MEANINGS = {
     "counts": "The weights {} are whole numbers, so each row counts as that many individuals.",
@@ -100,17 +98,22 @@ class SharedRows:
 
 
 def design_of(
-    formula: Formula, shared: SharedRows, options: ModelOptions, choose: Chooser
+    formula: Formula,
+    shared: SharedRows,
+    options: ModelOptions,
+    choose: Chooser,
+    reader: ResponseReader | None = None,
 ) -> Design:
     _check_enough_rows(len(shared.data), shared.origin)
-    reader = choose(formula, shared.data, options)
+    reader = reader or choose(formula, shared.data, options)
     formula = reader.arranged(formula)
     meant = weighting.with_meaning(shared.origin.roles, reader, formula, shared.data)
     data, sampling, response, notes = shared.weighted(reader, formula, meant)
     _check_enough_rows(len(data), shared.origin)
     reader.check_varies(formula, response)
     encoding, x = learn(formula, data)
-    origin, all_notes = replace(shared.origin, roles=meant), (*shared.notes, *formula.notes, *notes)
+    origin = replace(shared.origin, roles=meant, choose=choose)
+    all_notes = (*shared.notes, *formula.notes, *notes)
     design = Design(
         encoding, data, x, encoding.offset(data), reader, response, sampling, origin, all_notes
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -11,10 +11,8 @@ from shortlist.arrays import Floats
 from shortlist.data.columns import Labels
 from shortlist.design.constants import Constant, constants
 from shortlist.design.nodes import Node
+from shortlist.design.scope import Scope
 from shortlist.errors import ShortlistError
-
-if TYPE_CHECKING:
-    from shortlist.design.evaluation import Evaluator
 
 Learned = TypeVar("Learned")
 
@@ -23,25 +21,25 @@ Learned = TypeVar("Learned")
 class Call:
     node: Node
     given: dict[str, Node]  # the arguments, by name
-    evaluator: "Evaluator"
+    scope: Scope
 
     def numbers(self, name: str = "x") -> Floats:
-        return self.evaluator.numbers(self.given[name], self.node)
+        return self.scope.numbers(self.given[name], self.node)
 
     def labels(self) -> Labels:
-        return self.evaluator.labels(self.given["x"], self.node)
+        return self.scope.labels(self.given["x"], self.node)
 
     def learned(self, learn: Callable[[], Learned]) -> Learned:
         """What the training rows taught this call. These rows teach it, if none have."""
         if self.node.coding is not None:
             return cast(Learned, self.node.coding)
-        if self.node.label not in self.evaluator.learned:
-            self.evaluator.learned[self.node.label] = cast(Any, learn())
-        return cast(Learned, self.evaluator.learned[self.node.label])
+        if self.node.label not in self.scope.learned:
+            self.scope.learned[self.node.label] = learn()
+        return cast(Learned, self.scope.learned[self.node.label])
 
     def known(self, x: Floats) -> Floats:
         """The values to learn from."""
-        usable = np.isfinite(self.evaluator.finite(x, self.given["x"]))
+        usable = np.isfinite(self.scope.finite(x, self.given["x"]))
         if not usable.any():
             raise ShortlistError(f"{self.node.label} has no values in the rows in use.")
         return x if usable.all() else x[usable]
@@ -64,7 +62,7 @@ class Call:
     def count(self, name: str, least: int = 1, most: int | None = None) -> int:
         """An argument that counts columns, unless `most` is given."""
         count = float(self.option_numbers(name)[0]) if name in self.given else float(least)
-        most = most or min(limits.LEVELS, limits.DESIGN_CELLS // max(len(self.evaluator.data), 1))
+        most = most or min(limits.LEVELS, limits.DESIGN_CELLS // max(len(self.scope.data), 1))
         if not (count.is_integer() and least <= count <= most):
             raise self.refusal(f"{name} must be a whole number from {least} to {most:,}")
         return int(count)

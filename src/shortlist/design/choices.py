@@ -19,18 +19,18 @@ from shortlist.design.levels import (
 
 
 def is_na(call: Call) -> Labels:
-    return logical(is_missing(call.evaluator.only(False).column(call.given["x"], call.node)))
+    return logical(is_missing(call.scope.only(False).column(call.given["x"], call.node)))
 
 
 def never_missing(call: Call) -> Flags:
-    return np.zeros(len(call.evaluator.data), bool)
+    return np.zeros(len(call.scope.data), bool)
 
 
 def ifelse(call: Call) -> Column:
     test = call.numbers("test")
     unknown, chosen = np.isnan(test), test != 0
-    yes = call.evaluator.only(chosen & ~unknown).column(call.given["yes"], call.node)
-    no = call.evaluator.only(~chosen).column(call.given["no"], call.node)
+    yes = call.scope.only(chosen & ~unknown).column(call.given["yes"], call.node)
+    no = call.scope.only(~chosen).column(call.given["no"], call.node)
     if holds_words(yes) or holds_words(no):
         yes, no = as_labels(yes), as_labels(no)
         levels = [*yes.levels, *no.levels]
@@ -48,8 +48,8 @@ def ifelse(call: Call) -> Column:
 
 
 def missing_from_ifelse(call: Call) -> Flags:
-    test, yes, no = (call.evaluator.missing(call.given[name]) for name in ("test", "yes", "no"))
-    if (chosen := call.evaluator.foreseen(call.given["test"])) is None:
+    test, yes, no = (call.scope.missing(call.given[name]) for name in ("test", "yes", "no"))
+    if (chosen := call.scope.foreseen(call.given["test"])) is None:
         return test | yes | no
     return test | np.where(chosen != 0, yes, no)
 
@@ -63,11 +63,11 @@ def pmax(call: Call) -> Floats:
 
 
 def missing_from_extreme(call: Call) -> Flags:
-    gaps = (call.evaluator.missing(node) for name, node in call.given.items() if name != "na.rm")
+    gaps = (call.scope.missing(node) for name, node in call.given.items() if name != "na.rm")
     return reduce(np.logical_and if call.flag("na.rm", False) else np.logical_or, gaps)
 
 
 def _operands(call: Call) -> list[Floats]:
-    unchecked = call.evaluator.only(False)  # pmax(log(x), -5) is finite where log(x) is not
+    unchecked = call.scope.only(False)  # pmax(log(x), -5) is finite where log(x) is not
     nodes = (node for name, node in call.given.items() if name != "na.rm")
     return [unchecked.numbers(node, call.node) for node in nodes]

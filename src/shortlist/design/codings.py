@@ -15,13 +15,14 @@ from shortlist.data.columns import MISSING, Column, Labels, is_missing
 from shortlist.design.calls import Call
 from shortlist.design.constants import spelled
 from shortlist.design.levels import as_numbers, check_level, holds_words, recoded, relabelled
+from shortlist.design.nodes import Coding
 from shortlist.errors import ShortlistError, listing
 
 MOST_DIGITS = 17
 
 
 @dataclass(frozen=True)
-class Cuts:
+class Cuts(Coding):
     breaks: tuple[float, ...]
     labels: tuple[str, ...]  # of the intervals between them
     right: bool  # whether an interval includes its right end, rather than its left
@@ -37,7 +38,7 @@ class Cuts:
 
 
 @dataclass(frozen=True)
-class Lumps:
+class Lumps(Coding):
     kept: tuple[str, ...]
     other: str | None  # the level for all the rest, unless no training row fell in it
 
@@ -51,7 +52,7 @@ class Lumps:
 
 
 @dataclass(frozen=True)
-class Scores:
+class Scores(Coding):
     levels: tuple[str, ...]
     numbers: tuple[float, ...]
     numerals: bool  # whether any other label may stand for the number that it spells
@@ -67,9 +68,6 @@ class Scores:
             for level, place in zip(labels.levels, places, strict=True)
         ]
         return np.array([*numbers, np.nan])[labels.codes]
-
-
-Coding = Cuts | Lumps | Scores
 
 
 def numeral(level: str) -> float:
@@ -102,7 +100,7 @@ def _with_listed_levels(call: Call) -> Labels:
     if not listed:
         return labels.without_unused()
     own = _own_spelling(listed, labels)
-    if call.evaluator.whole:
+    if call.scope.whole:
         for level in (level for level in labels.without_unused().levels if level not in own):
             raise ShortlistError(f'{call.node.label} does not list the level "{level}". Add it.')
     shown = dict(zip(own, names or own, strict=True))
@@ -112,7 +110,7 @@ def _with_listed_levels(call: Call) -> Labels:
 
 def relevel(call: Call) -> Labels:
     labels, first = call.labels(), spelled(call.option("ref")[0])
-    if call.evaluator.whole:
+    if call.scope.whole:
         check_level(first, labels.without_unused().levels, call.node)
     return relabelled(labels, labels.levels, [*_own_spelling([first], labels), *labels.levels])
 
@@ -127,11 +125,11 @@ def cut(call: Call) -> Column:
     x = call.numbers()
     cuts = call.learned(lambda: _learn_cuts(call, x))
     intervals = cuts(x)
-    if (outside := is_missing(intervals) & ~np.isnan(x) & call.evaluator.needed).any():
+    if (outside := is_missing(intervals) & ~np.isnan(x) & call.scope.needed).any():
         value = x[outside][0]
         way_out = "Add include.lowest = TRUE" if value in cuts.breaks else "Widen them, say to Inf"
         raise ShortlistError(
-            f"{call.given['x'].label} is {value:g} in {call.evaluator.data.first(outside)}, which "
+            f"{call.given['x'].label} is {value:g} in {call.scope.data.first(outside)}, which "
             f"is outside the breaks of {call.node.label}. {way_out}, or leave out such rows."
         )
     if call.option("labels") == ["FALSE"]:
@@ -194,15 +192,15 @@ def _learn_lumps(call: Call, labels: Labels) -> Lumps:
 
 def as_numeric(call: Call) -> Floats:
     operand = call.given["x"]
-    value = call.evaluator.value(operand)
+    value = call.scope.value(operand)
     made_here = operand.calls("factor", "as.factor", "ordered")  # so even FALSE counts as 1
     if not isinstance(value, Labels) or not (holds_words(value) or made_here or call.node.coding):
         return as_numbers(value)
     scores = call.learned(lambda: Scores.by_place(value.levels))
     numbers = scores(value)
-    if (unseen := np.isnan(numbers) & ~is_missing(value) & call.evaluator.needed).any():
+    if (unseen := np.isnan(numbers) & ~is_missing(value) & call.scope.needed).any():
         raise ShortlistError(
             f'{call.node.label} has no number for "{value.levels[value.codes[unseen][0]]}" in '
-            f"{call.evaluator.data.first(unseen)}. It knows {listing(scores.levels)}."
+            f"{call.scope.data.first(unseen)}. It knows {listing(scores.levels)}."
         )
     return numbers

@@ -1,8 +1,7 @@
 """A formula applied to a table: everything that a fit needs."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +18,10 @@ from shortlist.design.response import Response, ResponseReader
 from shortlist.design.rows import Columns
 from shortlist.design.sampling import Sampling
 from shortlist.design.structure import without_slopes
+from shortlist.options import ModelOptions
 from shortlist.runtime.lazy import lazy
+
+Chooser = Callable[[Formula, Columns, ModelOptions], ResponseReader]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,7 @@ class Origin:
     roles: Mapping[str, str] = field(default_factory=dict)  # by option: the column that it means
     titles: Mapping[str, str] = field(default_factory=dict)  # the file's, of the columns in use
     lost: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # the rows left out for gaps
+    choose: Chooser | None = None  # the registry's choice of a kind; test rows have none
 
     @property
     def cluster(self) -> str | None:
@@ -70,10 +73,6 @@ class Design:
     def owner(self) -> Ints:
         """The term of each column, and -1 for the intercept."""
         return self.encoding.layout.owner
-
-    @property
-    def family(self) -> Any:
-        return self.reader.family  # type: ignore[attr-defined]
 
     @property
     def y(self) -> Floats:
@@ -198,6 +197,12 @@ class Design:
         return replace(
             self, encoding=encoding, x=x, offset=offset, reader=reader, response=response
         )
+
+    def in_family(self, family: str) -> "Design":
+        """The same matrix and response, under whichever kind has this family."""
+        assert self.origin.choose is not None
+        plain, options = replace(self.formula, structure=()), ModelOptions(family=family)
+        return replace(self, reader=self.origin.choose(plain, self.data, options))
 
     def with_response(self, node: Node) -> "Design":
         """The same terms, for another form of the response."""

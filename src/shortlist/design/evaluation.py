@@ -1,7 +1,6 @@
 """The value of a formula's variable, such as `log(x)` or `poly(x, 2)`, on some rows."""
 
 import re
-from copy import copy
 from datetime import date
 from functools import reduce
 
@@ -11,12 +10,13 @@ from shortlist.arrays import Flags, Floats
 from shortlist.data.columns import MISSING, Column, Labels, as_labels, is_missing
 from shortlist.design.bases import NaturalSpline, Polynomials, Scaling
 from shortlist.design.calls import Call
-from shortlist.design.codings import Coding, numeral
+from shortlist.design.codings import numeral
 from shortlist.design.constants import constants, spelled
 from shortlist.design.functions import arguments, function_of, operands
 from shortlist.design.levels import as_numbers, check_level, holds_words, logical, recoded
-from shortlist.design.nodes import Node
+from shortlist.design.nodes import Coding, Node
 from shortlist.design.rows import Columns
+from shortlist.design.scope import Scope, numbers_in
 from shortlist.errors import ShortlistError
 
 Transform = Scaling | Polynomials | NaturalSpline | Coding
@@ -31,33 +31,16 @@ COMPARISONS = {
     "!=": np.not_equal,
 }
 DECISIVE = {"&": False, "|": True}  # the value of one side that makes the other irrelevant
-WAYS_OUT = {
-    **dict.fromkeys(("log", "log2", "log10"), "Use log1p for zeros"),
-    "logit": "Give shares strictly between 0 and 1",
-    "asin": "Give shares, not percentages",
-}
 
 
-class Evaluator:
-    """Transforms that `learned` lacks are learned from these rows, and added to it.
-
-    `whole` says that these are all the training rows, so that a level named in the formula must
-    be among them. Missing values spread as they do in R.
-    """
+class Evaluator(Scope):
+    """Missing values spread as they do in R."""
 
     def __init__(self, data: Columns, learned: dict[str, Transform], whole: bool) -> None:
-        self.data, self.learned, self.whole = data, learned, whole
-        self.needed: Flags | bool = True  # the rows in which an undefined value is refused
+        super().__init__(data, learned, whole)
         self._missing: dict[Node, Flags] = {}
 
-    def only(self, rows: Flags | bool) -> "Evaluator":
-        """For a value that only some rows need, as `log(x)` in `ifelse(x > 0, log(x), 0)`."""
-        narrowed = copy(self)
-        narrowed.needed = self.needed & rows
-        return narrowed
-
     def value(self, node: Node) -> Column:
-        """Labels, numbers, or for a basis a matrix of numbers."""
         if node.kind == "name":
             return self.data[node.value]
         with np.errstate(all="ignore"):
@@ -66,44 +49,12 @@ class Evaluator:
             return value
         return self.finite(value, node)
 
-    def column(self, node: Node, within: Node) -> Column:
-        value = self.value(node)
-        if not isinstance(value, Labels) and value.ndim > 1:
-            raise ShortlistError(f"{within.label} needs one column, but {node.label} has several.")
-        return value
-
-    def labels(self, node: Node, within: Node) -> Labels:
-        return as_labels(self.column(node, within))
-
-    def numbers(self, node: Node, within: Node) -> Floats:
-        return _numbers(self.column(node, within), node, within)
-
-    def finite(self, value: Floats, node: Node) -> Floats:
-        if np.isfinite(value).all() or not np.any(self.needed):
-            return value
-        undefined = ~np.isfinite(value.reshape(len(value), -1)).all(axis=1)
-        if not (faulty := undefined & self.needed & ~self.missing(node)).any():
-            return value
-        cells = [(name, self.data[name]) for name in dict.fromkeys(node.names())]
-        inputs = "".join(
-            f", where {name} is {cell[faulty][0]:g}"
-            for name, cell in cells[:3]
-            if not isinstance(cell, Labels)
-        )
-        way_out = WAYS_OUT.get(node.value if node.kind == "call" else "", "Change it")
-        raise ShortlistError(
-            f"{node.label} is not a finite number in {self.data.first(faulty)}{inputs}. "
-            f"{way_out}, or leave out such rows."
-        )
-
     def missing(self, node: Node) -> Flags:
-        """The rows in which this lacks a value because cells do. Finding them learns nothing."""
         if node not in self._missing:
             self._missing[node] = self._find_missing(node)
         return self._missing[node]
 
     def foreseen(self, condition: Node) -> Floats | None:
-        """Its values, unless they depend on which rows are in use."""
         if any(function and function.learns for function in map(function_of, condition.walk())):
             return None
         quiet = self.only(False)
@@ -166,7 +117,7 @@ class Evaluator:
         left, right = self.column(first, node), self.column(second, node)
         left, right = _dated(left, first, right), _dated(right, second, left)
         if sign not in ("==", "!=") or not (holds_words(left) or holds_words(right)):
-            left, right = _numbers(left, first, node), _numbers(right, second, node)
+            left, right = numbers_in(left, first, node), numbers_in(right, second, node)
             return logical(COMPARISONS[sign](left, right), np.isnan(left) | np.isnan(right))
         unknown = is_missing(left) | is_missing(right)
         if not first.names():
@@ -200,16 +151,6 @@ class Evaluator:
         if self.whole and (absent := recoded(asked, present.levels) == MISSING).any():
             check_level(names[absent.argmax()], present.levels, within)
         return np.isin(labels.codes, recoded(asked, labels.levels)) & ~is_missing(labels)
-
-
-def _numbers(value: Column, node: Node, within: Node) -> Floats:
-    if isinstance(value, Labels) and holds_words(value):
-        example = (value.without_unused().levels or value.levels)[0]
-        raise ShortlistError(
-            f'{within.label} needs numbers, but {node.label} holds labels such as "{example}". '
-            f"Use it as a term of its own, or number its levels with as.numeric({node.label})."
-        )
-    return as_numbers(value)
 
 
 def _dated(value: Column, node: Node, other: Column) -> Column:

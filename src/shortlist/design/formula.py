@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 from shortlist.arrays import Flags
-from shortlist.design.codings import Coding
 from shortlist.design.expansion import Expansion
-from shortlist.design.nodes import Node, quoted
+from shortlist.design.nodes import Coding, Node, quoted
 from shortlist.design.structure import Block, Piece
 from shortlist.design.syntax import Misread, checked_text, parse
 from shortlist.design.terms import ZERO, Term, in_order, parents_within_parts

@@ -50,7 +50,7 @@ def _extreme(compute: Callable[[Call], Floats]) -> Function:
 
 
 FUNCTIONS = {
-    "I": Function(lambda call: call.evaluator.value(call.given["x"])),
+    "I": Function(lambda call: call.scope.value(call.given["x"])),
     "log": Function(_log, ("base",)),
     "log2": _each(np.log2),
     "log10": _each(np.log10),

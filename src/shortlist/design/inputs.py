@@ -8,11 +8,10 @@ from shortlist.arrays import Flags
 from shortlist.data.columns import Column, Labels, is_missing
 from shortlist.data.source import Source
 from shortlist.design.binding import find_column
-from shortlist.design.codings import Coding
 from shortlist.design.evaluation import Evaluator, Transform
 from shortlist.design.formula import Formula
 from shortlist.design.functions import RESPONSES, arguments, function_of, operands
-from shortlist.design.nodes import Node
+from shortlist.design.nodes import Coding, Node
 from shortlist.design.rows import Columns
 
 

@@ -3,12 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from shortlist.runtime.lazy import lazy
-
-if TYPE_CHECKING:
-    from shortlist.design.codings import Coding
 
 Kind = Literal[
     "name", "number", "text", "constant", "dot", "call", "keyword", "group", "prefix", "chain"
@@ -16,6 +13,10 @@ Kind = Literal[
 
 _PLAIN_NAME = re.compile(r"(?:[^\W\d_]|\.(?!\d))[\w.]*")
 _TIGHT_OPERATORS = {"^", ":", "/"}
+
+
+class Coding:
+    """What all the training rows settled for a call, such as the breaks of `cut`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Node:
     operators: tuple[str, ...] = ()
     span: tuple[int, int] = (0, 0)
     depth: int = 0
-    coding: "Coding | None" = None  # what the training table settled for this call
+    coding: Coding | None = None
 
     @lazy
     def label(self) -> str:
@@ -82,7 +83,7 @@ class Node:
             return replace(self, value=spelling.get(self.value, self.value))
         return replace(self, parts=tuple(part.renamed(spelling) for part in self.parts))
 
-    def with_codings(self, codings: Mapping[str, "Coding"]) -> "Node":
+    def with_codings(self, codings: Mapping[str, Coding]) -> "Node":
         """`codings` are by the label of their call."""
         if not self.parts:
             return self

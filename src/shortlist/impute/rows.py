@@ -10,8 +10,8 @@ from shortlist import limits
 from shortlist.data.columns import is_missing
 from shortlist.data.source import Source
 from shortlist.design import weighting
-from shortlist.design.building import Chooser, SharedRows, design_of
-from shortlist.design.design import Design
+from shortlist.design.building import SharedRows, design_of
+from shortlist.design.design import Chooser, Design
 from shortlist.design.formula import Formula
 from shortlist.design.inputs import read_columns
 from shortlist.design.response import ResponseReader

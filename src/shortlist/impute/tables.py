@@ -8,8 +8,8 @@ import numpy as np
 from shortlist.arrays import Flags
 from shortlist.data.columns import MISSING, Column, Labels, is_missing
 from shortlist.data.source import Source
-from shortlist.design.building import Chooser, SharedRows
-from shortlist.design.design import Design
+from shortlist.design.building import SharedRows
+from shortlist.design.design import Chooser, Design
 from shortlist.design.formula import Formula
 from shortlist.design.levels import recoded
 from shortlist.design.response import Response, ResponseReader

@@ -151,4 +151,4 @@ class Searched(Selection):
     def _shrunk(self, alpha: float) -> Shrinkage:
         options = Shrink(alpha, self.plan.constraints.kept, folds=self.effort.folds)
         tuning = Tuning(options, self.design, generator(self.brief.seed), self.brief.workers)
-        return Shrinkage(tuning, self.models.source)
+        return Shrinkage(options, tuning, self.models.source)

@@ -55,11 +55,6 @@ class CrossValidation(Result):
         return list(self.validation.ran)
 
     @property
-    def main_metric(self) -> str:
-        """The one that procedures are ranked by, such as MSE, log loss or deviance."""
-        return self.validation.main.name
-
-    @property
     def notes(self) -> list[str]:
         notes, validation = list(self._notes), self.validation
         for entrant, (name, held, *_) in zip(self.entrants, validation.records, strict=True):

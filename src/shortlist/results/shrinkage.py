@@ -30,9 +30,9 @@ class Shrinkage(Trained):
 
     procedure: Shrink
 
-    def __init__(self, tuning: Tuning, source: Source) -> None:
+    def __init__(self, procedure: Shrink, tuning: Tuning, source: Source) -> None:
         self.tuning, self.fit, self.source = tuning, tuning.fit, source
-        self.design, self.procedure = tuning.given, tuning.options
+        self.design, self.procedure = tuning.given, procedure
         # From a copy, which leaves any folds that the tuning has yet to draw as they were.
         self._seed = int(deepcopy(tuning.rng).integers(2**32))
 

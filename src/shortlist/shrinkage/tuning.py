@@ -1,6 +1,6 @@
 """Choosing the penalty, and the fit that results."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from shortlist.runtime.progress import progress
 from shortlist.runtime.workers import Workers
 from shortlist.shrinkage.checks import check_design
 from shortlist.shrinkage.grid import penalty_grid
+from shortlist.shrinkage.options import Penalising
 from shortlist.shrinkage.path import Path
 from shortlist.shrinkage.problem import Standardised
 from shortlist.shrinkage.shrunk import Shrunk
@@ -26,15 +27,12 @@ from shortlist.shrinkage.validation import Validation, ridge_leave_one_out, vali
 from shortlist.splits.leave_one_out import LeaveOneOut
 from shortlist.splits.scheme import Split
 
-if TYPE_CHECKING:
-    from shortlist.shrinkage.procedure import Shrink
-
 
 class Tuning:
     """One run of the procedure. What the fit did not need is computed when it is asked for."""
 
     def __init__(
-        self, options: "Shrink", design: Design, rng: np.random.Generator, workers: Workers
+        self, options: Penalising, design: Design, rng: np.random.Generator, workers: Workers
     ) -> None:
         self.options, self.given, self.rng, self.workers = options, design, rng, workers
         terms = Terms.of(design, options.keep)

@@ -6,10 +6,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-from shortlist import __version__
 from shortlist.errors import ShortlistError
 from shortlist.runtime.destination import MODEL_FORMATS, Destination, PathLike
 from shortlist.storage.records import as_plain, from_plain
+from shortlist.version import __version__
 
 FORMAT, VERSION = "shortlist model", 1
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from shortlist.core.diagnosis import ALARM, Check, Finding
+from shortlist.core.kind import fit_design, kind_of
 from shortlist.design.design import Design
 from shortlist.families.registry import family_named
 from shortlist.kinds.glm.diagnostics.residuals import Residuals
@@ -63,12 +64,10 @@ def excess_zeros(residuals: Residuals, overdispersed: bool) -> Check | None:
 
 def _inflated_family(design: Design) -> str:
     """The extra zeros alone may be what made the counts seem overdispersed."""
-    from shortlist.kinds.responses.zero_inflated import ZeroInflated
-
-    kind = ZeroInflated(clumped=False)
-    return replace(
-        kind, clumped=kind.overdispersion(kind.fit(replace(design, reader=kind))) > 1
-    ).name
+    inflated = design.in_family("zi_poisson")
+    return (
+        "zi_negbin" if kind_of(inflated).overdispersion(fit_design(inflated)) > 1 else "zi_poisson"
+    )
 
 
 def count_checks(extra: Check | None, residuals: Residuals) -> list[Check | None]:

@@ -97,3 +97,19 @@ def test_the_grid_bound_lists_what_enumeration_does(groups, options, monkeypatch
     assert bounded.found.proven
     described = [bounded.design.formula.describe(inside) for inside in bounded.found.models.inside]
     assert described == every.terms.tolist()
+
+
+@pytest.mark.parametrize("columns", [19, 30])
+def test_a_search_needs_no_global_fit(columns):
+    table = full.study(1, rows=24, groups=6, columns=columns)[0]
+    formula = f"y ~ {' + '.join(table.filter(like='x'))} + (1 | g)"
+    with pytest.raises(sl.ShortlistError, match="Too few rows"):
+        sl.fit(formula, table)
+    best = sl.search(formula, table, max_terms=1).table().iloc[0]
+    assert best.loglik == pytest.approx(sl.fit(f"y ~ {best.terms} + (1 | g)", table).fit.loglik)
+
+
+def test_a_narrow_peak_at_no_variance_is_found():
+    table, rng = full.study(1075, rows=50, groups=4)
+    table["y"] = rng.poisson(np.exp(table.eta.clip(-4, 4)))
+    assert_equal_to_single_fits(table, "(1 | g)", family="poisson")

@@ -17,8 +17,6 @@ from shortlist.kinds.mixed.numerics.profiled import Profiled
 from shortlist.kinds.mixed.working import Working
 from shortlist.runtime.lazy import lazy
 
-NOTHING_LEFT = 1e-12  # of the response's variance
-
 
 def weights_loss(design: Design) -> float:
     """What precisions add to -2 log-likelihood."""
@@ -29,6 +27,7 @@ def weights_loss(design: Design) -> float:
 class LinearFit(MixedFit):
     reduced: Reduced
     maximum: Minimum
+    saturated: bool
 
     @classmethod
     def of(cls, design: Design, plain: Fit) -> "LinearFit":
@@ -37,12 +36,9 @@ class LinearFit(MixedFit):
         reduced = Reduced.of(structure, design.x, left, design.unequal_weights)
         model = Profiled(reduced, ~plain.redundant, design.formula.intercept)
         best = model.best(MAXIMUM)
-        found = model.best(RESTRICTED, best)
-        if (
-            model.exact
-            or plain.is_perfect
-            or not model.rss > NOTHING_LEFT * left**2 @ design.weights
-        ):
+        saturated = model.is_saturated or plain.is_perfect
+        found = best if saturated else model.best(RESTRICTED, best)
+        if saturated and plain.rank + structure.size < design.n:  # so not for want of rows
             groups = listing(grouping.label for grouping in random.groupings)
             raise ShortlistError(
                 f"The terms and the groups of {groups} give {design.formula.response.label} "
@@ -60,8 +56,13 @@ class LinearFit(MixedFit):
             curve="flat",
             reduced=reduced,
             maximum=best,
+            saturated=saturated,
             **_estimates(model, RESTRICTED, found, plain, structure),
         )
+
+    @property
+    def has_spare_rows(self) -> bool:
+        return super().has_spare_rows and not self.saturated
 
     @lazy
     def at_maximum(self) -> Fit:
@@ -106,7 +107,7 @@ def _estimates(
 ) -> dict[str, Any]:
     """A fit's fields, from a model that was last evaluated at `found`."""
     sd, solution = (
-        float(np.sqrt(model.rss / model.freedom(kind))),
+        float(np.sqrt(model.rss / max(model.freedom(kind), 1))) or 1.0,
         plain.solution + model.coefficients,
     )
     effects = structure.effects(structure.triangle(found.point), model.modes)

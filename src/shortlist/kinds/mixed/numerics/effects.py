@@ -73,7 +73,7 @@ class Structure:
         usual, small = USUAL * identity, SMALL * identity
         if not self.has_few_levels:
             return [usual]
-        starts = [usual, small]
+        starts = [usual, small / 10]  # in large groups, a peak at 0 is narrow
         if not self.diagonal.all():
             leading = self.free[:, 1] == np.searchsorted(self.block, self.block)[self.free[:, 1]]
             starts += [small + np.where(self.diagonal, 1, sign) * leading for sign in (1.0, -1.0)]

@@ -19,6 +19,7 @@ from shortlist.kinds.mixed.numerics.sparse import solve_back
 NO_GRADIENT = np.zeros(0)
 SCAN = np.geomspace(0.02, 3000, 25)  # multiples of the usual θ, among which to look for peaks
 SHORT_SCAN, SCAN_WORK = SCAN[3:20:4], 1e7
+NOTHING_LEFT = 1e-12  # of what the columns alone leave of the response
 SETTLED = 1e-11  # the gain at which to stop
 
 
@@ -74,6 +75,9 @@ class Profiled:
         """
         structure, function = self.structure, self.function(kind)
         starts, guess = structure.starts(thorough=True), None
+        if self.exact:
+            none = np.zeros(len(structure.free))
+            return Minimum(none, self.value(none), False, np.eye(len(none)))
         if near is not None and not structure.has_few_levels:
             starts, guess = [near.point], near.hessian
         else:
@@ -82,6 +86,7 @@ class Profiled:
             around = np.r_[np.inf, values, np.inf]
             dips = ray[(values <= around[:-2]) & (values < around[2:] + 1e-9)][:3]
             starts = [*dips, *starts] if len(starts) > 1 and len(starts[0]) > 1 else list(dips)
+            starts = starts or [ray[0]]
         if len(starts) == 1:  # away from 0 there is no saddle to look for
             guess = curvature(function, starts[0], central=False) if guess is None else guess
             found = descend(function, starts[0], guess, SETTLED)
@@ -90,6 +95,11 @@ class Profiled:
             starts = [found.point]
         found = minimise(function, starts, guess)
         return settled(function, found, np.ones(len(found.point), bool))
+
+    @property
+    def is_saturated(self) -> bool:
+        """Whether the columns and the groups give the response, so that no maximum exists."""
+        return self.exact or not self._data.found[RSS] > NOTHING_LEFT
 
     @property
     def rss(self) -> float:

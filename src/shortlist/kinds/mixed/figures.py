@@ -150,13 +150,13 @@ def _strips(
 ) -> list[Line2D]:
     """Where the terms hardly vary within groups, each group needs only a line."""
     places = np.arange(len(names))
-    heights = np.repeat(places, [len(own) for own in members])
-    heights = heights + np.random.default_rng(0).uniform(-0.2, 0.2, len(heights))
+    lines = np.repeat(places, [len(own) for own in members])
+    heights = lines + np.random.default_rng(0).uniform(-0.2, 0.2, len(lines))
     own, typical = ([fits[each].mean() for each in members] for fits in rows[1:])
     axes.set_yticks(places, names, size=7.5)
     axes.set_xlabel(folded(axis, 60))
     return [
         *axes.plot(rows.observed[np.concatenate(members)], heights, "o", **POINTS),
-        *axes.plot(own, places, "|", **OWN | {"ms": 10, "mew": 2}),
+        *axes.plot(own, places, "|", color=ORANGE, ms=10, mew=2),
         *axes.plot(typical, places, "x", **TYPICAL),
     ]

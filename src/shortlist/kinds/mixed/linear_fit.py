@@ -36,8 +36,12 @@ class LinearFit(MixedFit):
         reduced = Reduced.of(structure, design.x, left, design.unequal_weights)
         model = Profiled(reduced, ~plain.redundant, design.formula.intercept)
         best = model.best(MAXIMUM)
-        saturated = model.is_saturated or plain.is_perfect
-        found = best if saturated else model.best(RESTRICTED, best)
+        saturated = model.is_saturated(best) or plain.is_perfect
+        if saturated:  # the plain fit stands in, until it is refused for having no rows to spare
+            none = np.zeros(len(best.point))
+            found = best = best._replace(point=none, value=model.value(none))
+        else:
+            found = model.best(RESTRICTED, best)
         if saturated and plain.rank + structure.size < design.n:  # so not for want of rows
             groups = listing(grouping.label for grouping in random.groupings)
             raise ShortlistError(

@@ -20,6 +20,7 @@ NO_GRADIENT = np.zeros(0)
 SCAN = np.geomspace(0.02, 3000, 25)  # multiples of the usual θ, among which to look for peaks
 SHORT_SCAN, SCAN_WORK = SCAN[3:20:4], 1e7
 NOTHING_LEFT = 1e-12  # of what the columns alone leave of the response
+RUNAWAY = 1e6  # of θ
 SETTLED = 1e-11  # the gain at which to stop
 
 
@@ -96,10 +97,10 @@ class Profiled:
         found = minimise(function, starts, guess)
         return settled(function, found, np.ones(len(found.point), bool))
 
-    @property
-    def is_saturated(self) -> bool:
+    def is_saturated(self, best: Minimum) -> bool:
         """Whether the columns and the groups give the response, so that no maximum exists."""
-        return self.exact or not self._data.found[RSS] > NOTHING_LEFT
+        left = self._data.found[RSS] > NOTHING_LEFT and np.abs(best.point).max() < RUNAWAY
+        return self.exact or not left
 
     @property
     def rss(self) -> float:

@@ -125,9 +125,8 @@ class LaplaceFitter(LocalFitter):
     def descend(self, inside: Flags, starts: Floats, extras: Floats, accuracy: Accuracy) -> Fits:
         newton, count = self._newton, len(self.folded)
         shift = newton.shift[count:, count:]
-        given = np.where(
-            np.isnan(extras) & ~np.isnan(starts).any(axis=1)[:, None], self._recent, extras
-        )
+        unstarted = np.isnan(starts).any(axis=1, keepdims=True)
+        given = np.where(np.isnan(extras) & ~unstarted, self._recent, extras)
         starts = starts.copy()
         starts[:, : len(shift)] -= starts @ shift.T
         fits = newton.fit(inside, np.hstack([given, starts]), accuracy)

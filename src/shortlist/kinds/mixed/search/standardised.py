@@ -63,7 +63,7 @@ class Standardised:
             own = Profiled(self.raw, held[model], bool(self.base))
             fits.loss[model], fits.status[model] = np.inf, NOT_CONVERGED
             fits.coefficients[model] = fits.variances[model] = 0.0
-            if (found := own.best(MAXIMUM)).value < np.inf and not own.is_saturated:
+            if (found := own.best(MAXIMUM)).value < np.inf and not own.is_saturated(found):
                 fits.loss[model] = self.constant + own.loss(found)
                 fits.status[model] = CONVERGED if found.converged else NOT_CONVERGED
                 fits.coefficients[model] = own.coefficients

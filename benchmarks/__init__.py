@@ -1,1 +1,1 @@
-"""Measurements of speed, memory and coverage. docs/performance.md holds the current figures."""
+"""Speed, memory and coverage. docs/performance.md and docs/methods.md hold the current figures."""

@@ -15,6 +15,7 @@ NAMES = (
     "reading",
     "imputation",
     "coverage",
+    "coverage_predictions",
     "coverage_few_rows",
     "validated_coverage",
     "survival",

@@ -57,6 +57,20 @@ def sites(rng):
     return x, y, {"cluster": "site"}
 
 
+def few_events(rng):
+    x = predictors(rng, 80)
+    return x, 1 * (rng.logistic(size=80) < x @ EFFECTS - 1.5), {}
+
+
+def survey(rng):
+    """Those with the event and a high x0 are drawn five times as often as the others."""
+    x = predictors(rng, 1000)
+    y = 1 * (rng.logistic(size=1000) < x @ EFFECTS)
+    chance = np.where(y * x[:, 0] > 0, 0.75, 0.15)
+    drawn = rng.random(1000) < chance
+    return x[drawn], y[drawn], {"sampling_weights": "w", "columns": {"w": 1 / chance[drawn]}}
+
+
 def ratings(rng):
     x = predictors(rng, 150)
     return x, np.digitize(x @ EFFECTS + rng.logistic(size=150), [-1, 0, 1]), {"family": "ordinal"}
@@ -127,6 +141,8 @@ CASES = {
     "overdispersed counts, 100 rows": (clumped_counts, NAMES),
     "the same, with means that span a hundredfold range": (clumped_counts_of_all_sizes, NAMES),
     "a site-level predictor, 12 sites of 10 rows": (sites, ["x0"]),
+    "binomial, about 15 events in 80 rows": (few_events, NAMES),
+    "a survey that favours events, about 300 rows": (survey, NAMES),
     "ordinal, 150 rows": (ratings, NAMES),
     "multinomial, 250 rows": (categories, NAMES),
     "beta, 50 rows": (shares, NAMES),
@@ -168,6 +184,7 @@ def one_simulation(case, rng):
     table = pd.DataFrame(x, columns=NAMES).assign(y=y, site=np.arange(len(y)) // 10)
     zero_part = " | 1" * options.get("family", "").startswith(("zi_", "hurdle_"))
     options = dict(options)
+    table = table.assign(**options.pop("columns", {}))
     formula = options.pop("formula", "y ~ {}").format(" + ".join(NAMES))
     models = sl.search(formula + zero_part, table, **options, jobs=1)
     refitted = sl.fit(models.best.formula, table, options.get("family"), incomplete="drop")

@@ -30,11 +30,12 @@ class ModelOptions(Options):
 
     Args:
         family: gaussian, binomial, poisson, negbin, gamma, quasibinomial, quasipoisson, ordinal,
-            multinomial, beta, zi_poisson, zi_negbin, hurdle_poisson or hurdle_negbin. By default
-            the response decides: binomial for two labels or cbind, multinomial for more, ordinal
-            if they are ordered, and otherwise gaussian.
+            multinomial, beta, zi_poisson, zi_negbin, hurdle_poisson, hurdle_negbin or cox. By
+            default the response decides: cox for Surv, binomial for 0/1, two labels or cbind,
+            multinomial for more labels, ordinal if they are ordered, and otherwise gaussian.
         link: Another link: probit or cloglog for proportions and ratings, log for gamma.
-        event: The label of a binary response that counts as the event.
+        event: The label of a binary response that counts as the event. By default it is the one
+            that plainly is (case, yes, present, true, positive), or else the second level.
         weights: The column of prior weights: precisions, or a proportion's trials.
         counts: The column that says how many like individuals each row stands for.
         sampling_weights: The column of a survey's weights.
@@ -45,7 +46,8 @@ class ModelOptions(Options):
         incomplete: What becomes of rows that lack a predictor: drop them, or impute their gaps. By
             default they are dropped, unless that loses most rows or would clearly bias the effects.
         imputations: How many. The default is the percentage of incomplete rows, from 20 to 100.
-        auxiliary: Columns that help to impute, and are not in the model.
+        auxiliary: Columns that help to impute, and are not in the model. This option and
+            `imputations` each imply "impute".
         quadrature: For one scalar random effect: the nodes of Gauss–Hermite quadrature, which is
             more exact than Laplace's method where groups are small and binary.
     """
@@ -72,8 +74,8 @@ class ErrorOptions(Options):
     Args:
         robust: Whether to use errors that hold whatever the variance. By default the data decide;
             turn it off for R's classical errors.
-        firth: Whether to use Firth's penalty, which keeps estimates finite and unbiased where
-            events are few. By default a search uses it there, and a single fit does not.
+        firth: Whether to use Firth's penalty, which keeps estimates finite and less biased
+            where events are few. By default a search uses it there, and a single fit does not.
         level: The confidence level of intervals.
     """
 
@@ -112,8 +114,9 @@ class SearchOptions(Options):
         method: exact, or the stepwise forward, backward or both, which prove nothing.
         keep: Terms that every model holds.
         max_terms: The most terms in a model, kept ones included.
-        exclusive: Pairs of terms that may not appear together.
-        time_limit: Seconds after which the best so far is returned, marked as not proven.
+        exclusive: Pairs, or larger groups, of terms that may not appear together.
+        time_limit: Seconds after which the best so far is returned, marked as not proven. The
+            weights get what is left, or a quarter as long again; `by_size` gets as long again.
     """
 
     method: Literal["exact", "forward", "backward", "both"] | None = None
@@ -135,8 +138,8 @@ class ShrinkOptions(Options):
         rule: For cv: "min" takes the least error, and "1se" the largest penalty within one
             standard error of it.
         relax: Blend the fit with an unpenalised one of the terms that it keeps.
-        gamma: The penalised fit's share in that blend. By default cross-validation chooses it
-            with the penalty; where it does not choose the penalty, 0.
+        gamma: The penalised fit's share in that blend. It implies `relax`. By default
+            cross-validation chooses it with the penalty; where it does not choose the penalty, 0.
         n_penalties: The length of the path.
     """
 

@@ -1,4 +1,4 @@
-"""The rule that docs/report.md states."""
+"""The rule that bounds a report's work."""
 
 import math
 

@@ -108,7 +108,10 @@ def risk_ratio(
     event: Any = None,
     level: float = 0.95,
 ) -> pd.DataFrame:
-    """Each level's risk over the first's, with a score interval. Options as for `odds_ratio`."""
+    """Each level's risk over the first's. Options as for `odds_ratio`.
+
+    The interval is Miettinen and Nurminen's score interval, widened for clear overdispersion.
+    """
     return _compare_risks(risks.risk_ratio, _events(formula, data, weights, event), level)
 
 
@@ -129,7 +132,11 @@ def risk_difference(
 def convert_effect(
     *, r: ArrayLike | None = None, d: ArrayLike | None = None, odds_ratio: ArrayLike | None = None
 ) -> pd.DataFrame:
-    """r, d and the odds ratio, from any one of them. A list converts an interval's ends too."""
+    """r, d and the odds ratio, from any one of them. A list converts an interval's ends too.
+
+    r = d / √(d² + 4) assumes groups of equal size, and ln(odds ratio) = d·π/√3 assumes a logistic
+    trait cut in two.
+    """
     name, value = one_given("convert_effect", r=r, d=d, odds_ratio=odds_ratio)
     if name == "r":
         given = numbers(name, value, -1, 1)

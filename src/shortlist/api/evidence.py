@@ -31,7 +31,9 @@ def bayes_factor(
     """The evidence for the larger of two nested models from `fit`, given in either order.
 
     There is a row for the likelihood ratio, the BIC approximation and, for Gaussian models, JZS
-    with a prior of this `scale`. `bf10` above 1 favours the larger model.
+    with a prior of this `scale`. `bf10` above 1 favours the larger model. `evidence` is weak below
+    3, then moderate, strong from 10, very strong from 30 and extreme from 100. `log_bf10` stays
+    finite where `bf10` overflows.
     """
     small, large = sorted(require_models("bayes_factor", small, large), key=lambda m: m.fit.rank)
     if imputations_of(small.design) or imputations_of(large.design):
@@ -67,7 +69,10 @@ def bayes_factor_t(formula: str, data: Any, *, scale: float = jzs.T_TEST_SCALE) 
 
 @public()
 def minimum_bayes_factor(*, z: ArrayLike | None = None, p: ArrayLike | None = None) -> pd.DataFrame:
-    """The strongest evidence against the null that a z or a two-sided p-value can hold."""
+    """The strongest evidence against the null that a z or a two-sided p-value can hold.
+
+    `bf01` is exp(−z²/2), and `bf01_sellke` is −e·p·ln p, or 1 from p = 1/e up.
+    """
     name, value = one_given("minimum_bayes_factor", z=z, p=p)
     if name == "z":
         scores = numbers(name, value, -LARGEST_Z, LARGEST_Z)

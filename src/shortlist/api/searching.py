@@ -57,7 +57,7 @@ def search(
     Args:
         formula: In R's dialect, with every term that may be chosen.
         data: A pandas, polars or Arrow table, or the path of a file.
-        top: How many of the best models to list.
+        top: How many of the best models to list. With 1, the search waits until it is asked for.
         folds: For the criterion cv, as in `cross_validate`.
         seed: For random folds, and for MCMC where the models are too many to enumerate.
         jobs: The number of threads; all cores by default.

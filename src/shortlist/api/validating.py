@@ -55,8 +55,9 @@ def cross_validate(
     Args:
         result: A fit, a model set, an average or a shrinkage fit; or several, to compare them on
             the same folds.
-        folds: A count (10 by default), "loo", a column of fold labels, a label for each row, or
-            a scheme: KFold, Holdout or Forward.
+        folds: A count (10 by default), "loo", a column of fold labels, a label for each row, a
+            scheme (KFold, Holdout or Forward), or scikit-learn's list of (train, test) positions.
+            The default falls with the rows, groups or events, and needs 5 events.
         repeats: How many times to draw a count of random folds.
         test: An outside table to predict, in place of folds.
         against: Other procedures to compare on the same formula: global, best, stepwise, average,

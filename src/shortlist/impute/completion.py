@@ -19,7 +19,7 @@ from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
 from shortlist.impute.gaps import blanked, columns_of, named, stacked, undefined, with_columns
 
-DRAWS = 32
+DRAWS = 32  # completions of a row, whose predictions are averaged
 CHANCES = (np.arange(DRAWS) + 0.5) / DRAWS
 KNOTS, ROWS_PER_KNOT = 33, 4
 FEW_VALUES = 6  # a number that has no more is treated as a label

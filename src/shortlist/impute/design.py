@@ -18,7 +18,7 @@ from shortlist.impute.kind import Pooling
 from shortlist.impute.predictor import CompletingPredictor
 from shortlist.runtime.lazy import lazy
 
-MOST_STACKED = 20
+MOST_STACKED = 20  # imputations, over which shrinkage takes its mean loss
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

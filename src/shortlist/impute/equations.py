@@ -15,7 +15,7 @@ from shortlist.kernels.matching import ROWS_PER_COLUMN, match, regress
 
 MOST_LINES = 50  # that predict one column
 GROUPS_PER_MEAN = 3
-DONORS = 10
+DONORS = 10  # rows with the nearest predictions, of which one lends a gap its residual
 SKEWED = 1.0
 RIDGE = 1e-5  # for each row
 PILED = 0.1  # the share of rows that makes a value special, as 0 is in a count of cigarettes

@@ -1,6 +1,6 @@
 """How far a report's search and resampling go: by counting work, never by the clock.
 
-Work is counted as the seconds that it should take on one core. docs/report.md states the rule.
+Work is counted as the seconds that it should take on one core. docs/report.md outlines the rule.
 """
 
 import math

@@ -19,7 +19,10 @@ from shortlist.tables.formats import render
 
 
 class Report(Result):
-    """All is computed when it is made; the figures are drawn when it is saved."""
+    """The result of `report`. Its attribute `result` is the fit or model set that it describes.
+
+    All is computed when it is made; the figures are drawn when it is saved.
+    """
 
     def __init__(self, analysis: Analysis) -> None:
         self.result, design, brief = analysis.result, analysis.design, analysis.brief

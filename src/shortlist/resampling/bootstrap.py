@@ -19,7 +19,7 @@ from shortlist.resampling.scoring import Scorer, taken
 from shortlist.runtime.workers import Workers
 
 COUNTS_IN_A_TASK = 2**18  # rows times draws, where a fast path takes many draws at once
-JACKKNIFE_GROUPS = 200
+JACKKNIFE_GROUPS = 200  # for BCa's acceleration: more rows or clusters are left out in groups
 
 
 class Draw(NamedTuple):

@@ -26,6 +26,8 @@ MEANINGS = {
 
 
 class Average(Trained):
+    """A model set's `average()`."""
+
     def __init__(self, models: "ModelSet", kind: str) -> None:
         self.models, self.design, self.source, self.kind = (
             models,

@@ -32,7 +32,7 @@ FEW_CLUSTERS = 30
 
 
 class Bootstrap(Result):
-    """The result of `bootstrap`."""
+    """The result of `bootstrap`. `failed` counts the draws that could not be fitted."""
 
     def __init__(
         self,
@@ -84,7 +84,11 @@ class Bootstrap(Result):
         return notes + self.procedure.caveats(self.design)
 
     def tidy(self, level: float | None = None, interval: str = "percentile") -> pd.DataFrame:
-        """The original estimates, with the draws' spread and a "percentile" or "bca" interval."""
+        """The original estimates, with the draws' spread and a "percentile" or "bca" interval.
+
+        A draw that cannot estimate a coefficient, as where a level is absent or the fit separates,
+        is counted in its `left_out`. A term that a search leaves out counts as zero.
+        """
         level = self.level if level is None else confidence_level(level)
         bca, rows = choice("interval", interval, INTERVALS) == "bca", []
         for column, estimate in enumerate(self.original.estimates):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class ChosenModel(Fitted):
-    """Validating it redoes the search that chose it."""
+    """A model set's `best`. Validating it redoes the search that chose it."""
 
     def __init__(self, models: "ModelSet") -> None:
         self.models, self.design, self.source = models, models.design, models.source

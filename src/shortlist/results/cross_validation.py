@@ -52,6 +52,7 @@ class CrossValidation(Result):
 
     @property
     def procedures(self) -> list[str]:
+        """Their names."""
         return list(self.validation.ran)
 
     @property
@@ -82,7 +83,13 @@ class CrossValidation(Result):
         return list(dict.fromkeys(notes))
 
     def tidy(self, level: float | None = None) -> pd.DataFrame:
-        """Each metric over the held-out rows, beside its apparent value and the null model's."""
+        """Each metric over the held-out rows, beside its apparent value and the null model's.
+
+        Amounts have mse, rmse, mae and r2, and unless Gaussian the deviance. Events have log_loss,
+        brier, auc, calibration_intercept, calibration_slope, observed_expected and deviance; and at
+        the threshold, accuracy, error_rate, sensitivity, specificity, false_positive_rate,
+        false_negative_rate, ppv and npv.
+        """
         table = self._table if level is None else self.validation.table(confidence_level(level))
         return self._named_if_several(table)
 

@@ -16,7 +16,13 @@ MOST_SHOWN_TERMS = 15
 
 
 class Diagnostics(Result):
-    """The result of a model's `diagnose`."""
+    """The result of a model's `diagnose`.
+
+    `findings` lists the faults, each with the `formula` and `family` to try, if any. `checks` has
+    each check's measure, statistic, p_value and verdict, "ok" or "act". `collinearity` has each
+    term's gvif, vif (gvif^(1/df)) and se_factor (its root). `influence` has each row's fitted
+    value, residual, leverage and Cook's distance, and whether it was flagged.
+    """
 
     def __init__(self, fit: Fit, source: Source) -> None:
         self.fit, (self.diagnosis, self.collinearity) = fit, diagnose(fit)

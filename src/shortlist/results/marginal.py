@@ -17,6 +17,8 @@ from shortlist.signatures import public
 
 
 class Explains(Trained):
+    """What a fit or a model set says of each variable. A set answers from its global model."""
+
     @property
     @abstractmethod
     def _planned(self) -> Uncertainty:

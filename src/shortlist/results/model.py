@@ -37,6 +37,7 @@ class Fitted(Trained):
 
     @property
     def formula(self) -> str:
+        """As text that `fit` takes."""
         return str(self.fit.design.formula)
 
     def equation(self) -> str:
@@ -47,7 +48,12 @@ class Fitted(Trained):
         return glance(self.fit)
 
     def residuals(self, kind: str = "deviance") -> pd.Series:
-        """Deviance, Pearson, response or standardised residuals, by row of the table."""
+        """By row of the table.
+
+        Args:
+            kind: deviance, pearson, response or standardised. Cox's model has deviance and
+                martingale residuals, and ordinal, multinomial, beta and two-part ones add quantile.
+        """
         values = kind_of(self.fit.design).residuals(self.fit, kind)
         return by_row(pd.DataFrame({"residual": values}), self.design, self.source)["residual"]
 
@@ -141,7 +147,12 @@ class Model(Fitted, Explains):
         return nested.drop1(self.uncertainty)
 
     def standardised(self, level: float | None = None) -> pd.DataFrame:
-        """The coefficients in standard deviations, with main effects at their partners' means."""
+        """The coefficients in standard deviations, with main effects at their partners' means.
+
+        It rescales `tidy`, and takes the (weighted) deviations as known. A numeric predictor's is
+        that of what enters the model, such as log(x), and an interaction's is their product.
+        Factors are not scaled, nor is the response unless it is Gaussian.
+        """
         model = centred_model(self)
         return standardised_coefficients(model.fit.design, model.tidy(level))
 

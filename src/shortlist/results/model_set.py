@@ -46,6 +46,7 @@ class ModelSet(Explains):
 
     @property
     def criterion(self) -> str:
+        """The name of the one that ranked the models."""
         return self.candidates.criterion.name
 
     @property
@@ -136,7 +137,10 @@ class ModelSet(Explains):
         return tabulation.ranked_table(self.candidates)
 
     def by_size(self) -> pd.DataFrame:
-        """The model that fits best for each number of coefficients besides the intercept."""
+        """The model that fits best for each number of coefficients besides the intercept.
+
+        A linear model's `cp_mse` is (RSS + 2 × size × σ̂²) / n, with the global model's σ̂².
+        """
         unproven = (
             [] if self.candidates.by_size().proven else ["These are not proven to be the best."]
         )

@@ -39,6 +39,8 @@ Plots = dict[str, Callable[[], "Figure"]]  # by kind, with the default first
 
 
 class Result(ABC):
+    """What every result can do. Printing it shows its summary."""
+
     def __init_subclass__(cls) -> None:
         """Each public method refuses an option that it lacks, as the public functions do."""
         for name, member in list(vars(cls).items()):
@@ -72,6 +74,7 @@ class Result(ABC):
 
     @property
     def plot_kinds(self) -> list[str]:
+        """The plots that it has, with the default first."""
         return list(self._plots(None))
 
     def _plots(self, labels: Labelling) -> Plots:
@@ -87,7 +90,7 @@ class Result(ABC):
 
 
 class Predicts(Result):
-    """What a model can do without its rows."""
+    """What every model can do, even one that was loaded without its rows."""
 
     level: float = 0.95
 

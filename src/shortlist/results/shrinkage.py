@@ -53,6 +53,7 @@ class Shrinkage(Trained):
 
     @property
     def penalty(self) -> float:
+        """The one that was given or chosen."""
         return self.fit.penalty
 
     @property
@@ -90,7 +91,11 @@ class Shrinkage(Trained):
         return pd.DataFrame([{**row, "converged": fit.converged}])
 
     def path(self) -> pd.DataFrame:
-        """A row for each penalty, from the largest down: its terms, size and error."""
+        """A row for each penalty, from the largest down: its terms, size and error.
+
+        `df` is the trace of the hat matrix, without the intercept. The least error flatters the
+        fit, since it was picked for being least.
+        """
         path, gamma, criterion = self.tuning.path, self._path_gamma, self.procedure.criterion
         labels = np.array(self.design.terms, object)
         empty = "1" if self.design.formula.intercept else "0"

@@ -14,7 +14,7 @@ from shortlist.results.wording import percent
 from shortlist.tables.rounding import decimals_for, rounded, with_decimals, with_interval
 
 SLIGHT = 0.01  # a share of the error too small to prefer one procedure to another
-POOR_SLOPE, POOR_RATIO = 1.25, 1.1  # as factors, either way from 1
+POOR_SLOPE, POOR_RATIO = 1.25, 1.1  # as factors either way from 1, if also clearly not 1
 POOR_GAP = 0.05  # between a predicted chance and the observed share
 WITH_ARTICLE = ("best ", "global model", "fixed model", "lasso", "elastic net", "relaxed ")
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 CROWDED = 2  # rows for each coefficient; with more, nothing honest is much narrower than this model
 # Where its intervals are only a little narrower than debiased ones, its few residuals are mostly
 # small by chance. To choose it then would pick out the samples in which it fails.
-LEEWAY = 1.25
+LEEWAY = 1.25  # for debiased widths: the narrower of two is often so by chance
 HOPELESS = 4  # coefficients for each row, past which redundancy cannot leave rows to spare
 
 

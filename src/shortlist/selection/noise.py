@@ -16,7 +16,7 @@ from shortlist.design.design import Design
 from shortlist.kernels.subsets import Models, Space
 from shortlist.selection.scoring import Scoring
 
-DRAWS = 400
+DRAWS = 400  # quantiles of a twin's χ²
 CHANCES = (np.arange(DRAWS) + 0.5) / DRAWS
 MOST_MODELS = 1000
 MINOR = 0.01  # of the weight

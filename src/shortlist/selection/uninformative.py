@@ -4,7 +4,7 @@ import numpy as np
 
 from shortlist.selection.candidates import Candidates
 
-NEAR_BEST = 2.0
+NEAR_BEST = 2.0  # the least Δ that counts as near; a higher price of a parameter can double it
 SMALL_GAIN = 2.0  # of twice the log-likelihood, for each parameter: what AIC asks of it
 
 

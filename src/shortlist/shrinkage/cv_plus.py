@@ -28,7 +28,7 @@ from shortlist.runtime.progress import checkpoint
 from shortlist.runtime.workers import Workers
 from shortlist.splits.scheme import Scheme, Split
 
-MOST_FOLDS = 10
+MOST_FOLDS = 10  # more are merged, since a saved model keeps a fit for each
 MOST_FAILURES = 0.3  # of the folds
 QUANTILES = 50  # of a fold's errors
 HALVINGS = 44

@@ -16,7 +16,7 @@ from shortlist.shrinkage.problem import CELLS_AT_ONCE
 
 # The ridge, as a share of a column's sum of squares, at so many columns a row. While the rows can
 # tell a term from a sum of many others, a heavier one would credit it with their effects.
-COLUMNS_A_ROW, RIDGES = (1, 2), (0.03, 0.3)
+COLUMNS_A_ROW, RIDGES = (1, 2), (0.03, 0.3)  # shares of a column's sum of squares, at those widths
 ALIKE = 0.25  # the correlation after the ridge, from which another term is taken out in full
 MOST_ALIKE = 0.25  # columns, as a share of the rows
 NOTHING_LEFT = 1e-6  # of a column's length

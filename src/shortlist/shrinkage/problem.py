@@ -22,7 +22,7 @@ from shortlist.shrinkage.basis import Basis, standardise
 from shortlist.shrinkage.terms import Terms
 
 # By how much the optimality conditions may be missed, as a share of the residuals' spread.
-EXACT = 1e-10
+EXACT = 1e-10  # of the residuals' spread: how closely a fit meets its optimality conditions
 ROUNDING = 1e-13
 BEYOND_ALL = 1e150  # a penalty that keeps nothing
 CELLS_AT_ONCE = 4_000_000

@@ -1,4 +1,4 @@
-"""The subsets of any model's terms, given a way to fit them. See docs/algorithms.md."""
+"""The subsets of any model's terms, given a way to fit them. See docs/methods.md."""
 
 from itertools import islice
 

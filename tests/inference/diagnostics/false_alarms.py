@@ -1,4 +1,4 @@
-"""Prints the false-alarm rates of docs/diagnostics.md.
+"""Prints the false-alarm rates of docs/methods.md.
 
 python -m tests.inference.diagnostics.false_alarms ROWS PREDICTORS DATA_SETS
 """

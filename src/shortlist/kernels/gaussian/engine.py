@@ -1,4 +1,4 @@
-"""The subsets of one design's terms under least squares. See docs/algorithms.md."""
+"""The subsets of one design's terms under least squares. See docs/methods.md."""
 
 from functools import partial
 

@@ -8,7 +8,7 @@ from scipy.special import chdtrc
 from shortlist.arrays import Floats
 from shortlist.kinds.glm.fit import GlmFit
 
-CLEAR_P = 0.01
+CLEAR_P = 0.01  # after Farrington's correction for sparse counts
 CLEAR_RATIO = 1.2  # in a large sample, less than this is detectable and does not matter
 UNDERSTATED = 1.3  # of a variance: a 95% interval would cover only 91%
 REWEIGHTINGS = 5

@@ -1,1 +1,1 @@
-"""The likelihoods of mixed models: arrays in, arrays out. docs/mixed.md gives the methods."""
+"""The likelihoods of mixed models: arrays in, arrays out."""

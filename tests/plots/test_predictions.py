@@ -55,3 +55,12 @@ def test_tall_data_are_thinned_and_a_stray_row_does_not_flatten_the_line():
     data.loc[3, "y"] = 100
     figure = sl.fit("y ~ x0", data[:500]).plot("predictions")
     assert figure.axes[0].get_ylim()[1] < 10 and line(figure, "^").get_xdata() == data.x0[3]
+
+
+def test_levels_have_the_labels_that_the_formula_gives():
+    model = sl.fit(
+        "y ~ factor(w, levels = c(1, 2, 3), labels = c('one', 'two', 'three'))", mixed_table(0)
+    )
+    for kind in ("predictions", "data"):
+        ticks = model.plot(kind).axes[0].get_xticklabels()
+        assert [tick.get_text() for tick in ticks] == ["one", "two", "three"]

@@ -146,7 +146,8 @@ def _round_ratios(low: float, high: float, most: int) -> list[float]:
         evenly = MaxNLocator(most - 2, steps=ROUND_STEPS).tick_values(low, high)
         return [float(tick) for tick in evenly if low <= tick <= high]
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-    sets = [[step * 10.0**power for power in powers for step in own] for own in _LOG_STEPS]
+    steps = _LOG_STEPS[1:] if high > 10 * low else _LOG_STEPS
+    sets = [[step * 10.0**power for power in powers for step in own] for own in steps]
     sets += [[10.0**p for p in powers if p % gap == 0] for gap in range(2, len(powers) + 1)]
     within = ([tick for tick in ticks if low <= tick <= high] for ticks in sets)
     # Long numbers, such as 100,000, need the room of more than one.

@@ -23,7 +23,7 @@ from shortlist.plots.canvas import (
     log_ticks,
 )
 from shortlist.plots.dots import Series
-from shortlist.plots.labels import told_apart
+from shortlist.plots.labels import row_labels
 
 NAMED_PATHS = 10
 
@@ -89,7 +89,7 @@ def path_plot(penalties: Floats, paths: Floats, names: Sequence[str], chosen: fl
         if len(rest := paths[NAMED_PATHS:]):
             lines = axes.plot(penalties, rest.T, color="#c4c4c4", lw=0.7, rasterized=len(rest) > 40)
             entries.append((lines[0], f"{len(rest):,} more"))
-        for k, name in reversed(list(enumerate(told_apart(names[:NAMED_PATHS], 28)))):
+        for k, name in reversed(list(enumerate(row_labels(names[:NAMED_PATHS], 28)))):
             look = {"color": COLOURS[k % 5], "ls": DASHES[k % 5], "marker": "o" if k >= 5 else ""}
             (line,) = axes.plot(penalties, paths[k], ms=3.5, markevery=0.12, lw=1.4, **look)
             entries.insert(0, (line, name))

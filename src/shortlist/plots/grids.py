@@ -19,8 +19,8 @@ _SIGNED = LinearSegmentedColormap.from_list("signed", [ORANGE, "#f4f4f4", BLUE])
 
 def correlation_plot(names: Sequence[str], matrix: Floats, title: str = "") -> Figure:
     """The lower triangle. Each cell holds its number, so that the sign survives greyscale."""
-    labels, cells = told_apart(names, 24), matrix[1:, :-1]
-    count, margin = len(cells), 0.07 * max(map(len, labels))
+    labels, cells = row_labels(names, 24, 1 + (len(names) <= MOST_WITH_DECIMALS)), matrix[1:, :-1]
+    count, margin = len(cells), 0.07 * min(max(map(len, labels)), 24)
     side, roomy = min(0.55 * count, 4.5), len(names) <= MOST_WITH_DECIMALS
     width = min(max(side + margin + 0.8, 3.8), WIDTH)
     with drawing(0.75 * side + 0.7 * margin + 0.7, width) as figure:

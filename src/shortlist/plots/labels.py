@@ -45,8 +45,8 @@ def told_apart(names: Sequence[str], most: int) -> list[str]:
     return short
 
 
-def row_labels(names: Sequence[str]) -> list[str]:
-    return [folded(name, lines=2) for name in told_apart(names, 2 * ROW_LABEL)]
+def row_labels(names: Sequence[str], width: int = ROW_LABEL, lines: int = 2) -> list[str]:
+    return [folded(name, width, lines) for name in told_apart(names, lines * width)]
 
 
 def rows_height(labels: Sequence[str]) -> float:

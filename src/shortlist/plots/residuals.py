@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.plots.canvas import GREY, ORANGE, PLAIN_NUMBERS, drawing, panels
-from shortlist.plots.clouds import Scatter, binned_trend, cloud, scatter_panel
+from shortlist.plots.clouds import MOST_VECTOR_POINTS, Scatter, binned_trend, cloud, scatter_panel
 
 MOST_QUANTILES = 400
 MOST_NAMED_ROWS = 5
@@ -27,6 +27,8 @@ def residual_plot(
     with drawing(5.0) as figure:
         location, shape, spread, influence = panels(figure, 4)
         scatter_panel(location, Scatter(axis, x, normal, binned_trend(x, normal, ones)), 40)
+        if flagged.any():
+            _mark(location, x[flagged], normal[flagged])
         location.axhline(0, color=GREY, ls="--", lw=1)
         location.set(title="Curvature", ylabel=name)
 
@@ -45,13 +47,18 @@ def residual_plot(
 def influence_panel(axes: Axes, rows: Ints, cooks: Floats, flagged: Flags) -> None:
     named = np.flatnonzero(flagged & np.isfinite(cooks))
     cloud(axes, rows.astype(float), cooks)
+    if len(named):
+        _mark(axes, rows[named].astype(float), cooks[named])
     for place in named[np.argsort(-cooks[named])][:MOST_NAMED_ROWS]:
         point = int(rows[place]), float(cooks[place])
-        axes.plot(*point, "^", color=ORANGE)
         axes.annotate(f"{point[0]:,}", point, (5, -3), textcoords="offset points", size=8)
     axes.set(title="Influence", xlabel="Row", ylabel="Cook's distance")
     for each in (axes.xaxis, axes.yaxis):  # a power of ten would hit the title
         each.set_major_formatter(PLAIN_NUMBERS)
+
+
+def _mark(axes: Axes, x: Floats, y: Floats) -> None:
+    axes.plot(x, y, "^", color=ORANGE, rasterized=len(x) > MOST_VECTOR_POINTS)
 
 
 def _quantiles(residuals: Floats) -> tuple[Floats, Floats]:

@@ -10,13 +10,17 @@ from shortlist.arrays import Floats, Ints
 from shortlist.core.kind import described, kind_of
 from shortlist.data.columns import Column, Labels, as_labels, is_missing
 from shortlist.design.design import Design
-from shortlist.design.naming import Naming
+from shortlist.design.evaluation import Evaluator
+from shortlist.design.naming import Naming, underlying
+from shortlist.design.nodes import quoted
+from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 from shortlist.inference.retransforming import Transform, transform_of
 from shortlist.plots import clouds
 from shortlist.plots.clouds import Scatter, binned_trend, level_means
 from shortlist.plots.grids import correlation_plot
 from shortlist.results.wording import capitalised
+from shortlist.tables.cells import format_value
 
 MOST_PANELS = 12
 MOST_LEVELS = 12
@@ -36,6 +40,24 @@ def predictors_of(design: Design) -> list[str]:
 def present(column: Column) -> Column:
     """Without the missing cells that `is.na` or `ifelse` let a design keep."""
     return column[~is_missing(column)]
+
+
+def spelled(values: Column) -> list[str]:
+    if isinstance(values, Labels):
+        return [(*values.levels, "NA")[code] for code in values.codes]
+    texts = (format_value(value, "count") for value in values)
+    return [
+        text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text for text in texts
+    ]
+
+
+def level_names(design: Design, name: str, values: Column) -> list[str]:
+    """Of some values of a column, as any `factor(x, labels = …)` has them."""
+    for node in design.formula.variables.values():
+        if node.calls("factor", "ordered") and underlying(node).label == quoted(name):
+            rows = Columns({name: values}, np.arange(len(values)))
+            return spelled(Evaluator(rows, {}, whole=False).value(node))
+    return spelled(values)
 
 
 def part_shown(shown: int, count: int, noun: str) -> str:
@@ -117,7 +139,7 @@ def _against(design: Design, name: str, naming: Naming, y: Floats, weights: Floa
     axis, codes = commonest_levels(axis, labels)
     kept = np.isin(labels.codes, codes)
     places, y = np.searchsorted(codes, labels.codes[kept]).astype(float), y[kept]
-    levels = [labels.levels[code] for code in codes]
+    levels = level_names(design, name, Labels(codes, labels.levels))
     return Scatter(axis, places, y, level_means(places, y, weights[kept]), levels)
 
 

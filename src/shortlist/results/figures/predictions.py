@@ -21,10 +21,9 @@ from shortlist.plots.dots import Series
 from shortlist.plots.profiles import Key, Profile, profile_plot
 from shortlist.results.figures import data as figures
 from shortlist.results.figures.backdrop import Backdrop, spread_values
-from shortlist.results.figures.data import MOST_LEVELS, MOST_PANELS, present
+from shortlist.results.figures.data import MOST_LEVELS, MOST_PANELS, level_names, present, spelled
 from shortlist.results.wording import percent
 from shortlist.runtime.lazy import lazy
-from shortlist.tables.cells import format_value
 
 POINTS = 24
 MOST_LINES = len(COLOURS)
@@ -45,15 +44,6 @@ def _unknown(column: Column) -> Column:
     if isinstance(column, Labels):
         return Labels(np.array([MISSING]), column.levels)
     return np.array([np.nan])
-
-
-def spelled(values: Column) -> list[str]:
-    if isinstance(values, Labels):
-        return [(*values.levels, "NA")[code] for code in values.codes]
-    texts = (format_value(value, "count") for value in values)
-    return [
-        text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text for text in texts
-    ]
 
 
 def predictions_caption(model: Design, naming: Naming) -> str:
@@ -140,7 +130,7 @@ class _Panels:
             return
         others = self.whole.data[partner]
         title, values = _for_lines(self.naming.column(partner), present(others))
-        labels, nearest = self._spelled(partner, values), _nearest(others, values)
+        labels, nearest = level_names(self.whole, partner, values), _nearest(others, values)
         groups = [
             self._series(name, along, {partner: values[np.array([k])]}, label)
             for k, label in enumerate(labels)
@@ -178,27 +168,19 @@ class _Panels:
         if isinstance(column, Labels):
             axis, codes = figures.commonest_levels(axis, column)
             along = Labels(codes, column.levels)
-            return axis, along, self._spelled(name, along)
+            return axis, along, level_names(self.whole, name, along)
         factors = (self.whole.formula.variables[own] for own in self.whole.encoding.layout.levels)
         stepped = any(name in node.names() for node in factors)
         if stepped or figures.is_two_valued(column):  # which allow only the values that occur
             values = np.unique(column)
             if len(values) <= MOST_LEVELS:
-                return axis, values, self._spelled(name, values)
+                return axis, values, level_names(self.whole, name, values)
             return axis, spread_values(values, 8 * POINTS), []
         low, high = column.min(), column.max()
         evenly = np.linspace(low, high, POINTS)
         if shift is not None:
             evenly = (np.geomspace(low + shift, high + shift, POINTS) - shift).clip(low, high)
         return axis, np.union1d(evenly, spread_values(column, POINTS // 3)), []  # finer in the bulk
-
-    def _spelled(self, name: str, values: Column) -> list[str]:
-        """As any `factor(x, labels = …)` has them."""
-        for node in self.whole.formula.variables.values():
-            if node.calls("factor", "ordered") and node.names() == [name]:
-                rows = Columns({name: values}, np.arange(len(values)))
-                return spelled(Evaluator(rows, {}, whole=False).value(node))
-        return spelled(values)
 
 
 def _places(column: Column, levels: Column) -> Floats:

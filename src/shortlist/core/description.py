@@ -22,6 +22,10 @@ class Description:
     reading: str = ""  # how to read the coefficients, where their scale does not say it all
     ratio_of: str = ""  # to follow the name of the ratio, where that leaves its direction open
     sources: tuple[str, ...] = ()  # to cite, each as "Cox DR (1972). Title. Journal 34:187–220."
+    part_ratios: tuple[tuple[str, str], ...] = ()  # what `ratio` is called in each part
+
+    def ratio_in(self, part: str | None) -> str | None:
+        return dict(self.part_ratios).get(part or "", self.ratio)
 
 
 class Observed(NamedTuple):

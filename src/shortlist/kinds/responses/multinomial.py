@@ -142,6 +142,9 @@ class Multinomial(LevelKind):
 
     def describe(self, design: Design) -> Description:
         predicted = f"chance of each level of {design.formula.response.label}"
+        ratios = tuple(
+            (own, f"odds ratio of {own} against {self.levels[0]}") for own in self.levels
+        )
         reading = f'Each part gives the log odds of its level against "{self.levels[0]}".'
         return Description(
             "Multinomial model",
@@ -150,6 +153,7 @@ class Multinomial(LevelKind):
             "odds ratio",
             f"the {predicted}",
             reading=reading,
+            part_ratios=ratios,
             sources=("Agresti A (2013). Categorical Data Analysis, 3rd edition. Wiley.",),
         )
 

@@ -252,6 +252,7 @@ class TwoPart(PartsKind):
     def describe(self, design: Design) -> Description:
         label = design.formula.response.label
         title = f"{self.title} {'negative binomial' if self.clumped else 'Poisson'} model"
+        ratios = (COUNT, "rate ratio"), (ZERO, f"odds ratio of {self.zero_meaning}")
         reading = (
             "The count part gives the log of the mean count, and the zero part the log odds of "
             f"{self.zero_meaning}. {self.count_meaning}"
@@ -264,6 +265,7 @@ class TwoPart(PartsKind):
             f"mean {label}",
             reading=reading,
             fitting=self.fitting,
+            part_ratios=ratios,
             sources=(self.source,),
         )
 

@@ -44,7 +44,7 @@ def shrink(
     parallel: Parallel = Parallel(),
     output: Output = Output(),
 ) -> None:
-    """Fit the lasso, ridge or the elastic net.
+    """Fit the lasso, ridge or the elastic net. --table path_coefficients gives the whole path.
 
     Args:
         folds: A count (10 by default), loo, or a column of fold labels.

@@ -255,7 +255,10 @@ class Mixed(Kind[MixedFit]):
         errors, usual = cast(MixedErrors | None, uncertainty), level
 
         def variances_(level: float | None = None) -> pd.DataFrame:
-            """The random effects' standard deviations, with profile intervals, and correlations."""
+            """The random effects' standard deviations, with profile intervals, and correlations.
+
+            `correlation` is with the first effect of the same bar, `correlation_2` with the second.
+            """
             own = usual if level is None else confidence_level(level)
             return variances.variance_table(
                 fit, own if errors else None, bool(errors and errors.adapts)

@@ -12,9 +12,10 @@ from shortlist.api.designs import build_design
 from shortlist.data.source import as_source
 from shortlist.design.evaluation import Evaluator
 from shortlist.design.inputs import read_columns
+from shortlist.design.naming import Naming
 from shortlist.design.reading import read_formulas
 from shortlist.design.rows import Columns
-from shortlist.reports.sections.data import _summary
+from shortlist.reports.subjects import variables_table
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "functions.json").read_text())
 TREES = pd.DataFrame(R["data"])
@@ -166,9 +167,9 @@ def test_plots_and_the_report_skip_the_missing_cells_that_a_design_keeps():
     for kind in ("data", "predictions"):
         lines = [line for axes in models.plot(kind).axes for line in axes.lines]
         assert lines and all(np.isfinite(line.get_xydata()).all() for line in lines)
-    mean, _, values = _summary(models.design.data["dose"])
-    assert mean == pytest.approx(TREES.dose.mean())
-    assert [float(end) for end in values.split(" to ")] == [TREES.dose.min(), TREES.dose.max()]
+    dose = variables_table(models.design, {}, Naming()).frame.set_index("variable").loc["dose"]
+    expected = TREES.dose.agg(["mean", "min", "max"])
+    assert list(dose[expected.index]) == pytest.approx(list(expected))
 
 
 def test_a_plot_of_predictions_leaves_a_gap_where_a_term_has_no_value():

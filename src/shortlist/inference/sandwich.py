@@ -3,6 +3,7 @@
 Contrasts are rows in the coordinates of `Influence.basis`.
 """
 
+from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ FULL_LEVERAGE = 1e-7  # this close to 1, a residual says nothing of its variance
 PLENTY = 10_000  # degrees of freedom past which a close lower bound serves as well
 LARGE_WORK = 1e8  # multiplications for one contrast
 SLIGHT = 0.01  # of the mean squared load of a row
-BLOCK_ROWS = 2**15
+BLOCK_ROWS, BLOCK_CELLS = 2**15, 2**18
 
 
 class Influence(NamedTuple):
@@ -90,28 +91,43 @@ class Sandwich:
         """
         checkpoint()
         loads = (self.rows @ np.linalg.qr(contrasts.T)[0] * self.stretch[:, None]).T
-        count, basis, shares = len(loads), self.basis, self.shares
-        own = [self._by_group(load * load) for load in loads]
-        if count == 1 and (bound := 1 / (own[0] * shares @ own[0])) > PLENTY:
+        count, own = len(loads), self._by_group((loads * loads).sum(axis=0))
+        if count == 1 and (bound := 1 / (own * self.shares @ own)) > PLENTY:
             return float(bound)
-        if self.groups is None and basis.size * basis.shape[1] > LARGE_WORK:
+        spread = self._spread_of_rows if self.groups is None else self._spread_of_clusters
+        return count * (count + 1) / spread(loads, own)
+
+    def _spread_of_rows(self, loads: Floats, own: Floats) -> float:
+        """The summed variances of the estimated covariance's entries."""
+        basis, shares = self.basis, np.broadcast_to(self.shares, own.shape)
+        if basis.size * basis.shape[1] > LARGE_WORK:
             # Among hundreds of levels, each effect rests on a few rows, and the others add nothing.
-            bearing = (loads**2).sum(axis=0) > SLIGHT / len(basis)
-            basis, loads, own = basis[bearing], loads[:, bearing], [part[bearing] for part in own]
-            shares = np.broadcast_to(shares, bearing.shape)[bearing]
-        leaks = [self._by_group((load * np.sqrt(shares))[:, None] * basis) for load in loads]
-        variance = 0.0
-        for s in range(count):
-            for t in range(count):
-                shared, cross = self._by_group(loads[s] * loads[t]), leaks[t].T @ leaks[s]
-                variance += (
-                    shared * shares @ (shared - 2 * np.einsum("ij,ij->i", leaks[s], leaks[t]))
-                )
-                variance += (
-                    own[s] * shares @ (own[t] - 2 * np.einsum("ij,ij->i", leaks[t], leaks[t]))
-                )
-                variance += (cross * (cross + cross.T)).sum()
-        return count * (count + 1) / variance
+            bearing = own > SLIGHT / len(basis)
+            basis, loads, own, shares = (
+                basis[bearing],
+                loads[:, bearing],
+                own[bearing],
+                shares[bearing],
+            )
+        total = own**2 * shares @ (1 - 2 * shares * np.einsum("ij,ij->i", basis, basis))
+        loads, count = loads * np.sqrt(shares), len(loads)
+        if len(basis) < count**2 * basis.shape[1] / 2:  # then pairs of rows are the fewer
+            step = max(BLOCK_CELLS // len(basis), 1)
+            for block in (slice(start, start + step) for start in range(0, len(basis), step)):
+                total += np.square((basis[block] @ basis.T) * (loads[:, block].T @ loads)).sum()
+        else:
+            for s, t in combinations_with_replacement(range(count), 2):
+                total += (1 + (s != t)) * np.square(basis.T * (loads[s] * loads[t]) @ basis).sum()
+        return 2 * total
+
+    def _spread_of_clusters(self, loads: Floats, own: Floats) -> float:
+        leaks = [self._by_group(load[:, None] * self.basis) for load in loads]
+        total = own @ (own - 2 * sum(np.einsum("ij,ij->i", leak, leak) for leak in leaks))
+        for s, t in combinations_with_replacement(range(len(loads)), 2):
+            shared, cross = self._by_group(loads[s] * loads[t]), leaks[t].T @ leaks[s]
+            pair = shared @ (shared - 2 * np.einsum("ij,ij->i", leaks[s], leaks[t]))
+            total += (1 + (s != t)) * (pair + (cross * (cross + cross.T)).sum())
+        return total
 
     def _by_group(self, values: Floats) -> Floats:
         return values if self.groups is None else self.groups @ values

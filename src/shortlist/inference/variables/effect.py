@@ -29,6 +29,7 @@ from shortlist.runtime.lazy import lazy
 
 QUARTILES, THIRDS = (0.25, 0.75), (0.1, 0.5, 0.9)
 MOST_PARTNER_LEVELS = 6
+FEWEST_ROWS = 10  # at a level that is to stand for its factor, where two levels have so many
 
 Value = str | float
 
@@ -229,9 +230,18 @@ class Effect:
             outcome = int(clarity.max(axis=(0, 1)).argmax())
             yield from ((start, start + 1, outcome) for start in range(count - 1))
             return
+        if count > 2 and (common := self._rows_by_level(span) >= FEWEST_ROWS).sum() > 1:
+            clarity *= np.outer(common, common)[:, :, None]
         clarity[np.tril_indices(count)] = -1
         start, end, outcome = map(int, np.unravel_index(clarity.argmax(), clarity.shape))
         yield start, end, outcome
+
+    def _rows_by_level(self, span: Span) -> Floats:
+        design, known = self.estimates.design, self.estimates.design.encoding.shares
+        nodes = design.formula.terms[self.variable.terms[0]].variables
+        own = (known.get(node.label) for node in nodes if self.name in node.names())
+        shares = next((each for each in own if each is not None), np.ones(0))
+        return design.observations * shares if len(shares) == len(span.shown) else np.zeros(1)
 
     def _clarity(self, found: Quantities, count: int, outcomes: int) -> Floats:
         """Each pair's squared t, by outcome."""

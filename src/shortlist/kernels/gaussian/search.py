@@ -22,7 +22,7 @@ from shortlist.runtime.workers import Workers
 # Work is counted in units of about a nanosecond, so that runs repeat whatever the clock does.
 UNIT_SECONDS = 1e-9
 FIRST_WORK = 20_000_000  # most searches end within this, and need no stepwise start
-SUGGESTION_WORK = 8_000  # of a stepwise start, for each entry of the factor
+SUGGESTION_WORK = 3_500  # of a stepwise start, for each entry of the factor
 LONG_LIST = 200  # a list this long always gains from a stepwise start
 LEAST_SLICE_WORK, MOST_SLICE_WORK = 100_000_000, 1_000_000_000
 BRANCH_WORK = 200_000  # of examining a branch, besides its factorisation

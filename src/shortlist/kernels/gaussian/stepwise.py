@@ -14,6 +14,7 @@ from shortlist.runtime.progress import checkpoint
 
 GRACE_SECONDS = 0.25  # allowed even past the deadline, so that there is a fair answer
 SWAPPED_TERMS = 10  # the weakest terms of a model, for which replacements are tried
+LEAP_FROM = 4  # moves that each gain, from which several are tried at once
 COMBINED_MOVES = 40
 COMBINED_SHARE, MOST_COMBINED = 2, 10_000  # models fitted round the summit, for each one wanted
 
@@ -40,9 +41,11 @@ class _Climb:
         while score < np.inf and self._has_time():
             moves = self._moves(inside)
             scores, better = self._scores(moves), score - SLACK * abs(score)
-            if not (scores < better).any():
+            if (scores < better).sum() >= LEAP_FROM:
+                moves = joined([moves, self._leaps(inside, moves, scores, better)])
+            elif not (scores < better).any():
                 moves = self._swaps(inside, moves)
-                scores = self._scores(moves)
+            scores = self._scores(moves)
             if not (scores < better).any():
                 self._combine_moves(inside, score)
                 return
@@ -58,6 +61,18 @@ class _Climb:
                 return
             inside = larger.inside[larger.rss.argmin()]
 
+    def _leaps(self, inside: Flags, moves: Candidates, scores: Floats, better: float) -> Candidates:
+        """The best 2, 4, 8, … of the moves that gain, made together."""
+        order = np.argsort(scores, kind="stable")[: (scores < better).sum()]
+        flips = np.logical_or.accumulate(moves.inside[order] ^ inside)
+        models = inside ^ flips[2 ** np.arange(1, len(order).bit_length()) - 1]
+        return self._fit(models)
+
+    def _fit(self, models: Flags) -> Candidates:
+        models = models[are_admissible(self.problem.space, models)]
+        self.met.append(Candidates(models, *fit(self.problem, models)[:2]))
+        return self.met[-1]
+
     def _combine_moves(self, inside: Flags, score: float) -> None:
         """Fit the sets of moves that would cost least if their costs added up."""
         moves, wanted = (
@@ -71,8 +86,7 @@ class _Climb:
             costs = np.concatenate([costs, costs + extra[move]])
             cheapest = np.argsort(costs, kind="stable")[:wanted]
             models, costs = models[cheapest], costs[cheapest]
-        models = models[are_admissible(self.problem.space, models)]
-        self.met.append(Candidates(models, *fit(self.problem, models)[:2]))
+        self._fit(models)
 
     def _has_time(self) -> bool:
         checkpoint()

@@ -58,6 +58,11 @@ def _pictures(analysis: Searched) -> Iterator[Block]:
     criterion, count = analysis.models.candidates.criterion, min(len(analysis.table), MOST_MODELS)
     caption = f"Each column is one of the {counted(count, 'best model')}."
     yield analysis.picture("models", "Terms in the best models", caption)
+    plan = analysis.plan
+    if criterion is not CV and (
+        plan.method != "exact" or plan.time_limit or plan.work_limit < np.inf
+    ):
+        return  # the best model of each size would take far longer than the search did
     caption = "Models below the dashed line are about as good as the best."
     if not analysis.weighed:
         caption = f"{'Higher' if criterion.higher_is_better else 'Lower'} is better."

@@ -170,8 +170,8 @@ def test_a_kept_term_opens_the_conclusion_though_it_shows_no_effect():
 
 def test_models_too_dear_to_weigh_are_not_weighed(monkeypatch):
     monkeypatch.setattr(effort, "WEIGHING_SECONDS", 0.01)
-    data = noise_table(0, 30, 60).assign(y=lambda t: t.y + 3 * t.x7 > 0)
-    report = sl.report("y ~ .", data, replicates=2, folds=2)
+    data = noise_table(0, 40, 80).assign(y=lambda t: t.y + 3 * t.x7 > 0)
+    report = sl.report("y ~ .", data, max_terms=4, replicates=2, folds=2)
     assert not blocks(report, kind=Gap) and "no importance, noise baseline" in prose(report)
     assert "moments" not in vars(report.models.candidates)
     assert {"inclusion", "path"} <= {picture.kind for picture in blocks(report, kind=Picture)}

@@ -1,10 +1,10 @@
 """From a formula, a table and options to a design of the right kind."""
 
 from shortlist.data.source import as_source
-from shortlist.design.building import bind
+from shortlist.design.building import Rows, bind
 from shortlist.design.design import Design
 from shortlist.errors import whole_number
-from shortlist.impute.rows import Rows, rows_for
+from shortlist.impute.rows import rows_for
 from shortlist.kinds.registry import choose_kind
 from shortlist.options import ModelOptions
 from shortlist.runtime.collector import collector_paused

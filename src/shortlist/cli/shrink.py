@@ -49,7 +49,7 @@ def shrink(
     Args:
         folds: A count (10 by default), loo, or a column of fold labels.
     """
-    from shortlist.results.shrinkage_summary import path_coefficients
+    from shortlist.tables.document import Table
 
     model_file = ModelFile(save, file, predict)
     picture, data = PlotFile(plot, plot_kind, file, predict), reading.read(file)
@@ -58,7 +58,10 @@ def shrink(
         result = sl.shrink(formula, data, folds=folds_option(folds), seed=seed, **options)
     document = result.summary(whole_path=output.format == "json" or output.table is not None)
     if output.table is not None:  # far too long to show unasked
-        document = replace(document, blocks=[*document.blocks, path_coefficients(result)])
+        caption = "Standardised is the change for one standard deviation of the column."
+        title = "Coefficients along the path"
+        table = Table("path_coefficients", title, result.coefficients(), caption)
+        document = replace(document, blocks=[*document.blocks, table])
     show(scoring.of_file(document, result, predict, reading, output, level=level), output)
     model_file.save(result)
     picture.save(result)

@@ -21,6 +21,7 @@ from shortlist.design.sampling import Sampling
 from shortlist.design.subset import chosen_rows
 from shortlist.errors import ShortlistError, counted
 from shortlist.options import ModelOptions
+from shortlist.runtime.workers import Workers
 
 MEANINGS = {
     "counts": "The weights {} are whole numbers, so each row counts as that many individuals.",
@@ -123,6 +124,25 @@ def design_of(
             "sites or subjects; otherwise leave the option out."
         )
     return replace(design, data=_own_columns(design))
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Makes the designs of formulas that share their rows. Imputation builds on it."""
+
+    shared: SharedRows
+    options: ModelOptions
+    choose: Chooser
+
+    def plain(self, formula: Formula, options: ModelOptions | None = None) -> Design:
+        """Enough to tell a formula's kind and columns."""
+        return design_of(formula, self.shared, options or self.options, self.choose)
+
+    def reader(self, plain: Design) -> ResponseReader:
+        return plain.reader
+
+    def finished(self, plain: Design, seed: int, workers: Workers) -> Design:
+        return plain
 
 
 def _check_enough_rows(count: int, origin: Origin) -> None:

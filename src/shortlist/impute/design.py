@@ -1,11 +1,12 @@
 """A design whose rows keep their gaps. Its matrix is that of the first imputation."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, Self, cast
 
 import numpy as np
 
 from shortlist.arrays import Flags, Ints
+from shortlist.core.kind import Kind
 from shortlist.core.predictor import LinearPredictor
 from shortlist.design.design import Design
 from shortlist.design.encoding import relearn
@@ -14,29 +15,35 @@ from shortlist.design.response import ResponseReader
 from shortlist.design.rows import Columns
 from shortlist.impute.gaps import stacked
 from shortlist.impute.imputations import Imputations
-from shortlist.impute.kind import Pooling
 from shortlist.impute.predictor import CompletingPredictor
 from shortlist.runtime.lazy import lazy
 
 MOST_STACKED = 20  # imputations, over which shrinkage takes its mean loss
 
 
+@dataclass(frozen=True)
+class Wrapping(ResponseReader):
+    """The kind of an imputed design, around that of its completions."""
+
+    base: Kind[Any]
+
+    @classmethod
+    def around(cls, reader: ResponseReader) -> Self:
+        return reader if isinstance(reader, cls) else cls(cast(Kind[Any], reader))
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ImputedDesign(Design):
+    reader: Wrapping
     imputations: Imputations
 
     @classmethod
-    def of(cls, rows: Design, imputations: Imputations) -> "ImputedDesign":
+    def of(cls, rows: Design, imputations: Imputations, reader: Wrapping) -> "ImputedDesign":
         """`rows` has the gaps and the plain kind. Its matrix is made anew."""
         table = imputations.tables[0]
         encoding, x = relearn(rows.encoding.layout, table, rows.encoding.centred)
         first = replace(rows, encoding=encoding, x=x, offset=encoding.offset(table))
-        return cls._around(first, rows.data, imputations)
-
-    @classmethod
-    def _around(cls, first: Design, data: Columns, imputations: Imputations) -> "ImputedDesign":
-        own = _fields(first, data=data, reader=Pooling.around(first.reader))
-        return cls(**own, imputations=imputations)
+        return cls(**_fields(first, reader=reader), imputations=imputations)
 
     @property
     def filled(self) -> Columns:
@@ -44,7 +51,6 @@ class ImputedDesign(Design):
 
     @lazy
     def first(self) -> Design:
-        assert isinstance(self.reader, Pooling)
         return Design(**_fields(self, data=self.filled, reader=self.reader.base))
 
     @property
@@ -112,13 +118,13 @@ class ImputedDesign(Design):
             notes=(),
         )
         gaps = {name: own[places] for name, own in self.imputations.gaps.items()}
-        return self.of(rows, self.imputations.imputer.afresh(rows, gaps))
+        return self.of(rows, self.imputations.imputer.afresh(rows, gaps), self.reader)
 
     def select(self, inside: Flags) -> Design:
         return self._with(self.first.select(inside))
 
     def as_model(self, layout: Layout, reader: ResponseReader) -> Design:
-        return self._with(self.first.as_model(layout, Pooling.around(reader).base))
+        return self._with(self.first.as_model(layout, self.reader.around(reader).base))
 
     def null(self) -> Design:
         return self._with(self.first.null())
@@ -128,7 +134,8 @@ class ImputedDesign(Design):
         return self if first is self.first else self._with(first)
 
     def _with(self, first: Design) -> "ImputedDesign":
-        return self._around(first, self.data, self.imputations)
+        own = _fields(first, data=self.data, reader=self.reader.around(first.reader))
+        return ImputedDesign(**own, imputations=self.imputations)
 
 
 def _fields(design: Design, **changes: Any) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -15,19 +14,17 @@ from shortlist.core.parameters import Parameters
 from shortlist.core.predictor import Bands
 from shortlist.core.uncertainty import Test, Uncertainty
 from shortlist.impute import rubin, wording
+from shortlist.impute.design import ImputedDesign
 from shortlist.impute.imputations import FEW
 from shortlist.impute.predictor import CompletingPredictor, PooledBands
 from shortlist.kernels.separation import Separation
 from shortlist.runtime.lazy import lazy
 
-if TYPE_CHECKING:
-    from shortlist.impute.design import ImputedDesign
-
 BANDED = 10  # imputations behind the interval of a prediction
 
 
 def completing(
-    design: "ImputedDesign", solution: Floats, shaped_as: Fit | None = None
+    design: ImputedDesign, solution: Floats, shaped_as: Fit | None = None
 ) -> CompletingPredictor:
     kind = kind_of(design.first)
     kind = kind.at_shape_of(shaped_as) if shaped_as else kind
@@ -40,11 +37,11 @@ def completing(
 class PooledFit(Fit):
     """Its numbers are means over the imputations. Its `root` is of their own covariances."""
 
-    design: "ImputedDesign"
+    design: ImputedDesign
     fits: Sequence[Fit]
 
     @classmethod
-    def of(cls, design: "ImputedDesign", fits: Sequence[Fit]) -> "PooledFit":
+    def of(cls, design: ImputedDesign, fits: Sequence[Fit]) -> "PooledFit":
         redundant = np.logical_or.reduce([fit.redundant for fit in fits])
         roots = np.hstack([fit.root for fit in fits])[~redundant] / np.sqrt(len(fits))
         factor = np.transpose(np.linalg.qr(roots.T, mode="r"))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import wraps
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,16 +16,13 @@ from shortlist.core.predictor import LinearPredictor
 from shortlist.core.uncertainty import Test, Uncertainty
 from shortlist.design.design import Design
 from shortlist.design.naming import Naming
-from shortlist.design.response import ResponseReader
+from shortlist.impute.design import ImputedDesign, Wrapping
 from shortlist.impute.fit import PooledErrors, PooledFit, completing
 from shortlist.impute.imputations import FEW
 from shortlist.impute.rubin import pooled_frame
 from shortlist.kernels.subsets import Space
 from shortlist.runtime.progress import checkpoint
 from shortlist.tables.document import Table
-
-if TYPE_CHECKING:
-    from shortlist.impute.design import ImputedDesign
 
 # Their plain versions go through the wrapper's own fits and predictors, or leave that to a refit.
 UNFORWARDED = ("averaged", "refit_draws", "predict_held_out")
@@ -60,14 +57,8 @@ Forwarding: Any = type(
 
 
 @dataclass(frozen=True)
-class Pooling(Forwarding):
-    base: Kind[Any]
-
-    @classmethod
-    def around(cls, reader: ResponseReader) -> "Pooling":
-        return reader if isinstance(reader, Pooling) else cls(cast(Kind[Any], reader))
-
-    def fit(self, design: "ImputedDesign", firth: bool = False) -> PooledFit:
+class Pooling(Forwarding, Wrapping):
+    def fit(self, design: ImputedDesign, firth: bool = False) -> PooledFit:
         fits = []
         for each in design.completions:
             checkpoint()
@@ -77,13 +68,13 @@ class Pooling(Forwarding):
     def uncertainty(self, fit: PooledFit, robust: bool | None, searched: bool) -> PooledErrors:
         return PooledErrors(fit, robust, searched)
 
-    def predictor(self, design: "ImputedDesign", solution: Floats) -> LinearPredictor:
+    def predictor(self, design: ImputedDesign, solution: Floats) -> LinearPredictor:
         return completing(design, solution)
 
-    def ranks_by_wald(self, design: "ImputedDesign") -> bool:
+    def ranks_by_wald(self, design: ImputedDesign) -> bool:
         return design.varies or self.base.ranks_by_wald(design.first)
 
-    def searcher(self, design: "ImputedDesign", space: Space, c_hat: float) -> Searcher | None:
+    def searcher(self, design: ImputedDesign, space: Space, c_hat: float) -> Searcher | None:
         from shortlist.impute.engine import PooledEngine
 
         found = [self.base.searcher(each, space, c_hat) for each in design.completions[:FEW]]

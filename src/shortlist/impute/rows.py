@@ -10,7 +10,7 @@ from shortlist import limits
 from shortlist.data.columns import is_missing
 from shortlist.data.source import Source
 from shortlist.design import weighting
-from shortlist.design.building import SharedRows, design_of
+from shortlist.design.building import Rows, SharedRows
 from shortlist.design.design import Chooser, Design
 from shortlist.design.formula import Formula
 from shortlist.design.inputs import read_columns
@@ -35,25 +35,6 @@ from shortlist.runtime.workers import Workers
 
 FEWEST, MOST = 20, 100  # imputations, by default
 FEWEST_VALUES = 3
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """The rows that some formulas share."""
-
-    shared: SharedRows
-    options: ModelOptions
-    choose: Chooser
-
-    def plain(self, formula: Formula, options: ModelOptions | None = None) -> Design:
-        """Enough to tell a formula's kind and columns."""
-        return design_of(formula, self.shared, options or self.options, self.choose)
-
-    def reader(self, plain: Design) -> ResponseReader:
-        return plain.reader
-
-    def finished(self, plain: Design, seed: int, workers: Workers) -> Design:
-        return plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +64,7 @@ class Gapped(Rows):
 
     def finished(self, plain: Design, seed: int, workers: Workers) -> Design:
         from shortlist.impute.design import ImputedDesign
+        from shortlist.impute.kind import Pooling
 
         gaps = {name: own for name, rows in self.gaps.items() if (own := rows[plain.rows]).any()}
         blank = {name: without(plain.data[name], rows) for name, rows in gaps.items()}
@@ -100,7 +82,7 @@ class Gapped(Rows):
         imputer = Imputer(plain.encoding, self.auxiliary, seed)
         imputations = imputer.impute(rows, gaps, count, workers)
         rows = replace(rows, notes=(*rows.notes, *wording.notes(imputations)))
-        return ImputedDesign.of(rows, imputations)
+        return ImputedDesign.of(rows, imputations, Pooling.around(plain.reader))
 
 
 @dataclass(frozen=True, eq=False)

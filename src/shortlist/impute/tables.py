@@ -8,7 +8,7 @@ import numpy as np
 from shortlist.arrays import Flags
 from shortlist.data.columns import MISSING, Column, Labels, is_missing
 from shortlist.data.source import Source
-from shortlist.design.building import SharedRows
+from shortlist.design.building import Rows, SharedRows
 from shortlist.design.design import Chooser, Design
 from shortlist.design.formula import Formula
 from shortlist.design.levels import recoded
@@ -20,7 +20,6 @@ from shortlist.impute.design import ImputedDesign
 from shortlist.impute.gaps import Gaps, with_columns, without
 from shortlist.impute.imputations import Imputations, Imputer, fillable_columns
 from shortlist.impute.kind import Pooling
-from shortlist.impute.rows import Rows
 from shortlist.options import ModelOptions
 from shortlist.runtime.workers import Workers
 
@@ -83,9 +82,8 @@ class Given(Rows):
         imputations = Imputations(imputer, tuple(tables), gaps, given=True, responses=responses)
         blank = {name: without(first[name], gaps[name]) for name in gaps if name not in fixed}
         notes = (*plain.notes, *wording.notes(imputations))
-        return ImputedDesign.of(
-            replace(plain, data=with_columns(first, blank), notes=notes), imputations
-        )
+        rows = replace(plain, data=with_columns(first, blank), notes=notes)
+        return ImputedDesign.of(rows, imputations, Pooling.around(plain.reader))
 
 
 def _check_same_order(gaps: Gaps, first: Columns) -> None:

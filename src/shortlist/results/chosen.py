@@ -1,30 +1,28 @@
 """The first model of a set."""
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
 from shortlist.core.kind import described, fit_design
 from shortlist.core.predictor import Bands
+from shortlist.design.naming import Labelling
 from shortlist.inference.coefficients import as_ratios
 from shortlist.inference.remarks import design_notes, fit_notes
 from shortlist.resampling.procedure import Outcome
 from shortlist.results.model import Fitted
 from shortlist.results.model_summary import fit_sentence, glance_table
+from shortlist.results.result import Plots, Trained
 from shortlist.results.wording import with_gaps
+from shortlist.selection.candidates import Candidates
 from shortlist.tables.document import Document, Table
-
-if TYPE_CHECKING:
-    from shortlist.results.model_set import ModelSet
 
 
 class ChosenModel(Fitted):
     """A model set's `best`. Validating it redoes the search that chose it."""
 
-    def __init__(self, models: "ModelSet") -> None:
+    def __init__(self, models: Trained, candidates: Candidates) -> None:
         self.models, self.design, self.source = models, models.design, models.source
         self.procedure, self.level = models.procedure, models.level
-        self.fit = fit_design(models.candidates.design_of(0))
+        self.candidates, self.fit = candidates, fit_design(candidates.design_of(0))
 
     @property
     def outcome(self) -> Outcome:
@@ -32,11 +30,7 @@ class ChosenModel(Fitted):
 
     @property
     def notes(self) -> list[str]:
-        unproven = (
-            []
-            if self.models.candidates.found.proven
-            else ["It is not proven to be the best model."]
-        )
+        unproven = ["It is not proven to be the best model."] * (not self.candidates.found.proven)
         return [
             *design_notes(self.design),
             *fit_notes(self.fit),
@@ -69,3 +63,21 @@ class ChosenModel(Fitted):
             f"Best of the set. {described(self.fit.design).title}: {self.fit.design.formula.brief}"
         )
         return Document(title, blocks, self.notes)
+
+    def _plots(self, labels: Labelling) -> Plots:
+        from shortlist.results.figures import catalogue, effects, predictions
+
+        own, whole = self.fit.design, self.candidates.whole
+        naming, name = self.design.naming.with_labels(labels), "Best model; no interval holds"
+        return {
+            "effects": lambda: (
+                self.models.plot("effects", labels)
+                if whole.intervals
+                else effects.effects_figure(own, self.tidy(), name, naming)
+            ),
+            "predictions": lambda: predictions.predictions_figure(
+                self.design, own, self.fit.predictor, naming, whole.uncertainty, self.level
+            ),
+            **catalogue.of_fit(self.fit, "the best model", naming),
+            **catalogue.of_rows(self, own, "the best model", naming),
+        }

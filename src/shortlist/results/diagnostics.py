@@ -7,9 +7,10 @@ import pandas as pd
 from shortlist.core.diagnosis import Finding
 from shortlist.core.fit import Fit
 from shortlist.data.source import Source
+from shortlist.design.naming import Labelling
 from shortlist.errors import counted
 from shortlist.inference.diagnostics.diagnosis import diagnose
-from shortlist.results.result import Result, by_row
+from shortlist.results.result import Plots, Result, by_row
 from shortlist.tables.document import Document, Table
 
 MOST_SHOWN_TERMS = 15
@@ -67,3 +68,9 @@ class Diagnostics(Result):
                 Table("collinearity", "Collinearity", worst_first, caption, {}, MOST_SHOWN_TERMS)
             )
         return Document(f"Diagnostics: {self.fit.design.formula.brief}", blocks, self.notes)
+
+    def _plots(self, labels: Labelling) -> Plots:
+        from shortlist.results.figures.catalogue import of_data, of_fit
+
+        naming = self.fit.design.naming.with_labels(labels)
+        return of_fit(self.fit, "the model", naming) | of_data(self.fit.design, (), naming)

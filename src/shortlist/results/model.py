@@ -7,10 +7,11 @@ from typing import Any
 import pandas as pd
 
 from shortlist.core.fit import Fit
-from shortlist.core.kind import fit_design, kind_of
+from shortlist.core.kind import described, fit_design, kind_of
 from shortlist.core.predictor import Bands
 from shortlist.core.uncertainty import Uncertainty
 from shortlist.data.source import Source
+from shortlist.design.naming import Labelling
 from shortlist.errors import ShortlistError, number
 from shortlist.inference import nested
 from shortlist.inference.coefficients import as_ratios
@@ -21,13 +22,16 @@ from shortlist.inference.remarks import design_notes, fit_notes
 from shortlist.options import ErrorOptions
 from shortlist.resampling.procedure import Outcome
 from shortlist.resampling.refit import Refit, outcome_of
+from shortlist.results import model_summary as words
 from shortlist.results.diagnostics import Diagnostics
 from shortlist.results.equation import equation
 from shortlist.results.marginal import Explains
-from shortlist.results.model_summary import summarise_model
-from shortlist.results.result import Trained, by_row, with_notes
+from shortlist.results.result import Plots, Trained, by_row, with_notes
+from shortlist.results.wording import percent, with_gaps
 from shortlist.signatures import public
-from shortlist.tables.document import Document
+from shortlist.tables.document import Document, Table
+
+MOST_TESTED_TERMS = 50  # past this, refitting without each term is left to drop1()
 
 
 class Fitted(Trained):
@@ -92,11 +96,8 @@ class Model(Fitted, Explains):
     def __init__(
         self, uncertainty: Uncertainty, source: Source, errors: ErrorOptions, name: str
     ) -> None:
-        self.uncertainty, self.fit, self.design = (
-            uncertainty,
-            uncertainty.fit,
-            uncertainty.fit.design,
-        )
+        self.uncertainty, self.fit = uncertainty, uncertainty.fit
+        self.design = self.fit.design
         self.source, self.errors, self.level = source, errors, errors.level
         self.procedure = Refit(self.fit.firth, name)
         self._tables: dict[float, pd.DataFrame] = {}
@@ -153,7 +154,7 @@ class Model(Fitted, Explains):
         that of what enters the model, such as log(x), and an interaction's is their product.
         Factors are not scaled, nor is the response unless it is Gaussian.
         """
-        model = centred_model(self)
+        model = self._centred()
         return standardised_coefficients(model.fit.design, model.tidy(level))
 
     def diagnose(self) -> Diagnostics:
@@ -161,18 +162,54 @@ class Model(Fitted, Explains):
         return Diagnostics(self.fit, self.source)
 
     def summary(self, threshold: float = 0.5) -> Document:
-        return summarise_model(self, threshold)
+        fit, design, uncertainty, table = self.fit, self.design, self.uncertainty, self.tidy()
+        opening = [
+            with_gaps(words.fit_sentence(fit), design),
+            uncertainty.lead,
+            words.clear_sentence(fit, table, self.level),
+        ]
+        blocks: list[str | Table] = [
+            " ".join(filter(None, opening)),
+            *words.coefficient_tables(uncertainty, table, self.level),
+            *kind_of(design).tables(fit, uncertainty, self.level),
+        ]
+        if 0 < len(design.terms) <= MOST_TESTED_TERMS:
+            caption = "Each row tests the model against itself without that whole term."
+            blocks.append(Table("tests", "Dropping each term", self.drop1(), caption))
+        blocks.append(words.glance_table(self.glance()))
+        if design.response.classes and design.response.proportions:
+            blocks.append(words.confusion_table(self.confusion(threshold)))
+        title = described(design).title + ", with Firth's penalty" * fit.firth
+        notes = [note for note in self.notes if note != uncertainty.lead]
+        return Document(f"{title}: {design.formula.brief}", blocks, notes)
+
+    def _plots(self, labels: Labelling) -> Plots:
+        from shortlist.results.figures import catalogue, effects, predictions
+
+        design, naming = self.design, self.design.naming.with_labels(labels)
+        name = f"Estimate, with {percent(self.level)} interval"
+        plots: Plots = {
+            "effects": lambda: effects.effects_figure(
+                design.centred(), self._centred().tidy(), name, naming
+            ),
+            "predictions": lambda: predictions.predictions_figure(
+                design, design, self.fit.predictor, naming, self.uncertainty, self.level
+            ),
+        }
+        if design.terms and not effects.has_effects(design):  # curves are seen by their predictions
+            plots = dict(reversed(plots.items()))
+        plots |= catalogue.of_fit(self.fit, "the model", naming)
+        return plots | catalogue.of_rows(self, design, "the model", naming)
+
+    def _centred(self) -> "Model":
+        """The same fit, with each main effect taken at the mean of its numeric partners."""
+        if (centred := self.design.centred()) is self.design:
+            return self
+        errors = replace(self.errors, robust=self.uncertainty.robust or self.errors.robust)
+        return Model.of(fit_design(centred, self.fit.firth), self.source, errors)
 
     def _methods(self) -> Mapping[str, Callable[..., pd.DataFrame]]:
         return kind_of(self.design).methods(self.fit, self.uncertainty, self.level)
-
-
-def centred_model(model: Model) -> Model:
-    """The same fit, with each main effect taken at the mean of its numeric partners."""
-    if (centred := model.design.centred()) is model.design:
-        return model
-    errors = replace(model.errors, robust=model.uncertainty.robust or model.errors.robust)
-    return Model.of(fit_design(centred, model.fit.firth), model.source, errors)
 
 
 def require_models(function: str, *models: object) -> list[Model]:

@@ -6,22 +6,26 @@ import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Floats
-from shortlist.core.kind import fit_design, require_spare_rows
+from shortlist.core.kind import described, fit_design, require_spare_rows
 from shortlist.core.predictor import Bands
 from shortlist.core.uncertainty import Uncertainty
 from shortlist.data.source import Source
+from shortlist.design.naming import Labelling
 from shortlist.errors import ShortlistError, choice, confidence_level
 from shortlist.inference.coefficients import as_ratios
 from shortlist.inference.remarks import design_notes
 from shortlist.resampling.bootstrap import draw_and_redo
 from shortlist.resampling.procedure import Outcome
+from shortlist.results import set_summary as words
 from shortlist.results.average import Average
 from shortlist.results.chosen import ChosenModel
+from shortlist.results.findings import Findings
 from shortlist.results.marginal import Explains
 from shortlist.results.model import Model
-from shortlist.results.result import with_notes
+from shortlist.results.model_summary import percentages_table
+from shortlist.results.result import Plots, with_notes
 from shortlist.results.selected import bands_after
-from shortlist.results.set_summary import summarise_set
+from shortlist.results.wording import with_gaps
 from shortlist.runtime.lazy import lazy
 from shortlist.selection import tabulation
 from shortlist.selection.averaging import KINDS
@@ -32,7 +36,7 @@ from shortlist.selection.global_model import GlobalModel
 from shortlist.selection.procedures import BestSubset, best_outcome, draws_for_stability
 from shortlist.selection.remarks import centring_notes, set_notes
 from shortlist.selection.search import Search
-from shortlist.tables.document import Document
+from shortlist.tables.document import Document, Table
 
 MOST_IN_A_SET = 100_000
 
@@ -42,7 +46,7 @@ class ModelSet(Explains):
 
     def __init__(self, candidates: Candidates, source: Source) -> None:
         self.candidates, self.design, self.source = candidates, candidates.design, source
-        self.procedure, self.level = BestSubset(candidates.plan), candidates.plan.errors.level
+        self.procedure, self.level = BestSubset(candidates.plan), candidates.level
 
     @property
     def criterion(self) -> str:
@@ -77,7 +81,7 @@ class ModelSet(Explains):
     @lazy
     def best(self) -> ChosenModel:
         """The first model. It has estimates, but no intervals that would ignore the search."""
-        return ChosenModel(self)
+        return ChosenModel(self, self.candidates)
 
     @lazy
     def global_model(self) -> Model:
@@ -178,7 +182,7 @@ class ModelSet(Explains):
     def average(self, kind: str = "full") -> Average:
         """Over all models ("full"), or for each term over those that hold it ("conditional")."""
         self.candidates.require_weights()
-        return Average(self, choice("kind of average", kind, KINDS))
+        return Average(self, self.candidates, choice("kind of average", kind, KINDS))
 
     def tidy(self, level: float | None = None, exponentiate: bool = False) -> pd.DataFrame:
         """Effects whose intervals hold after the search, beside the average.
@@ -226,4 +230,44 @@ class ModelSet(Explains):
 
     def summary(self, shown: int | None = None, by_size: bool = False) -> Document:
         """With `shown` models in place of ten, and perhaps the best model of each size."""
-        return summarise_set(self, shown, by_size)
+        candidates, design, table = self.candidates, self.design, self.table()
+        tried = with_gaps(words.what_was_tried(candidates), design)
+        blocks: list[str | Table] = [
+            f"{tried} {words.verdict(candidates, table, design.naming)}",
+            words.models_table(candidates, table, shown),
+            words.standing_sentence(candidates),
+        ]
+        if by_size:
+            blocks.append(words.size_table(self.by_size(), self.criterion))
+        if candidates.criterion.penalty:
+            blocks.append(words.importance_table(self.importance()))
+        if isinstance(candidates, Comparison):
+            blocks.append(words.hypotheses_table(self.models, self.level))
+        if isinstance(candidates, Search) or candidates.found.models.inside.all(axis=1).any():
+            findings, effects = Findings.of_set(candidates, design.naming), self.tidy()
+            more: list[str | Table | None] = [
+                words.effects_table(candidates, effects),
+                words.ratios_table(candidates, effects),
+                percentages_table(candidates.reported, effects),
+                " ".join([findings.overview(), *findings.clearest()]),
+            ]
+            blocks = [*findings.kept(), *blocks, *filter(None, more)]
+        kind = described(design).title.replace(" model", " models")
+        return Document(f"{kind} within {design.formula.brief}", blocks, self.notes)
+
+    def _plots(self, labels: Labelling) -> Plots:
+        from shortlist.results.figures import catalogue, ranking
+
+        candidates, naming = self.candidates, self.design.naming.with_labels(labels)
+        plots: Plots = {
+            "models": lambda: ranking.models_figure(candidates, naming),
+            "size": lambda: ranking.size_figure(candidates, self.by_size()),
+            "importance": lambda: ranking.importance_figure(candidates, self.importance(), naming),
+            **self.best._plots(labels),
+        }
+        if candidates.whole.intervals:
+            plots["effects"] = lambda: ranking.intervals_figure(
+                candidates, self.tidy() if self.uncertainty else self.judged, naming
+            )
+        fit = candidates.whole.fit
+        return plots | (catalogue.of_fit(fit, "the global model", naming) if fit else {})

@@ -1,56 +1,32 @@
-"""The printed summary of one model."""
-
-from typing import TYPE_CHECKING
+"""The sentences and tables of one model's summary. The report uses them too."""
 
 import numpy as np
 import pandas as pd
 
 from shortlist.core.fit import Fit
 from shortlist.core.kind import described, kind_of
+from shortlist.core.uncertainty import Uncertainty
 from shortlist.design.design import Design
 from shortlist.errors import listing
+from shortlist.inference.coefficients import as_ratios
 from shortlist.inference.retransforming import transform_of
 from shortlist.inference.variables.curves import readable_parameters
-from shortlist.results.wording import capitalised, percent, rows_used, with_gaps
+from shortlist.results.wording import capitalised, percent, rows_used
 from shortlist.tables.cells import format_value
-from shortlist.tables.document import Document, Kind, Table
+from shortlist.tables.document import Kind, Table
 
-if TYPE_CHECKING:
-    from shortlist.results.model import Model
-
-MOST_TESTED_TERMS = 50  # past this, refitting without each term is left to drop1()
 RATES = ("accuracy", "sensitivity", "specificity", "false_positive_rate", "false_negative_rate")
 
 
-def summarise_model(model: "Model", threshold: float) -> Document:
-    fit, design, glance, table = model.fit, model.design, model.glance(), model.tidy()
-    uncertainty = model.uncertainty
-    opening = [
-        with_gaps(fit_sentence(fit), design),
-        uncertainty.lead,
-        _clear_effects(fit, table, model.level),
-    ]
-    blocks: list[str | Table] = [" ".join(filter(None, opening)), *coefficient_tables(model)]
-    blocks += kind_of(design).tables(fit, uncertainty, model.level)
-    if 0 < len(design.terms) <= MOST_TESTED_TERMS:
-        caption = "Each row tests the model against itself without that whole term."
-        blocks.append(Table("tests", "Dropping each term", model.drop1(), caption))
-    blocks.append(glance_table(glance))
-    if design.response.classes and design.response.proportions:
-        blocks += _confusion(model.confusion(threshold))
-    title = described(design).title + ", with Firth's penalty" * fit.firth
-    notes = [note for note in model.notes if note != uncertainty.lead]
-    return Document(f"{title}: {design.formula.brief}", blocks, notes)
-
-
-def coefficient_tables(model: "Model") -> list[Table]:
+def coefficient_tables(uncertainty: Uncertainty, table: pd.DataFrame, level: float) -> list[Table]:
     """As they are, and where they can be read so, as ratios or percentages."""
-    design, table, readable = model.design, model.tidy(), readable_parameters(model.design)
-    method = f"the {percent(model.level)} interval, from {model.uncertainty.method}"
+    fit, design = uncertainty.fit, uncertainty.fit.design
+    readable = readable_parameters(design)
+    method = f"the {percent(level)} interval, from {uncertainty.method}"
     tables = [Table("coefficients", "Coefficients", table, f"Lower and Upper are {method}.")]
     if (ratio := described(design).ratio) and readable.any():
-        shown = [*model.fit.parameters.labels(), "estimate", "conf_low", "conf_high"]
-        ratios = model.tidy(exponentiate=True)[shown][readable]
+        shown = [*fit.parameters.labels(), "estimate", "conf_low", "conf_high"]
+        ratios = as_ratios(table, design)[shown][readable]
         caption = f"Each {ratio} is for one unit more, or a level against the reference; 1 is none."
         tables.append(Table("ratios", f"{capitalised(ratio)}s", ratios, caption))
     return [*tables, *filter(None, [percentages_table(design, table)])]
@@ -84,7 +60,7 @@ def glance_table(glance: pd.DataFrame) -> Table:
     return Table("fit", "Fit", glance, shown_columns=shown)
 
 
-def _clear_effects(fit: Fit, table: pd.DataFrame, level: float) -> str:
+def clear_sentence(fit: Fit, table: pd.DataFrame, level: float) -> str:
     if not (effects := fit.parameters.effects).any():
         return ""
     clear = fit.parameters.named(
@@ -95,7 +71,7 @@ def _clear_effects(fit: Fit, table: pd.DataFrame, level: float) -> str:
     return f"The {percent(level)} interval excludes zero for {listing(clear)}."
 
 
-def _confusion(table: pd.DataFrame) -> list[str | Table]:
+def confusion_table(table: pd.DataFrame) -> Table:
     row = table.iloc[0]
     counts = [format_value(value, "count") for value in row.iloc[1:5]]
     caption = (
@@ -103,4 +79,4 @@ def _confusion(table: pd.DataFrame) -> list[str | Table]:
         f"true negatives {counts[3]}. These rows also trained the model: expect worse on new ones."
     )
     kinds: dict[str, Kind] = dict.fromkeys(("threshold", *RATES), "share")
-    return [Table("confusion", "Classification", table, caption, kinds, None, list(kinds))]
+    return Table("confusion", "Classification", table, caption, kinds, None, list(kinds))

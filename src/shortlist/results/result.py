@@ -77,10 +77,9 @@ class Result(ABC):
         """The plots that it has, with the default first."""
         return list(self._plots(None))
 
+    @abstractmethod
     def _plots(self, labels: Labelling) -> Plots:
-        from shortlist.results.figures.catalogue import plots_of
-
-        return plots_of(self, labels)
+        """It imports the figures itself, so that matplotlib is loaded only for a plot."""
 
     def __repr__(self) -> str:
         return self.render()

@@ -1,7 +1,7 @@
-"""The printed summary of a model set. The report uses its sentences and tables too."""
+"""The sentences and tables of a model set's summary. The report uses them too."""
 
+from collections.abc import Mapping
 from itertools import compress
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,19 +13,17 @@ from shortlist.errors import counted, listing
 from shortlist.inference.coefficients import as_ratios
 from shortlist.inference.variables.curves import readable_parameters
 from shortlist.resampling import folds
-from shortlist.results.findings import RATE, Findings
-from shortlist.results.model_summary import percentages_table
-from shortlist.results.wording import capitalised, percent, rows_used, with_gaps
-from shortlist.selection.comparison import Comparison
+from shortlist.results.findings import RATE
+from shortlist.results.model import Model
+from shortlist.results.wording import capitalised, percent, rows_used
+from shortlist.selection.candidates import Candidates
 from shortlist.selection.remarks import allowed_for
 from shortlist.selection.search import Search
+from shortlist.selection.tabulation import standing_table
 from shortlist.selection.uninformative import NEAR_BEST
 from shortlist.tables.cells import format_value
-from shortlist.tables.document import Document, Kind, Table
+from shortlist.tables.document import Kind, Table
 from shortlist.tables.rounding import times, with_interval
-
-if TYPE_CHECKING:
-    from shortlist.results.model_set import ModelSet
 
 SHOWN_MODELS = 10
 SHOWN_TERMS = 60
@@ -33,50 +31,17 @@ DECISIVE = 0.9  # the weight at which one model stands alone
 SHARES: dict[str, Kind] = dict.fromkeys(("noise", "noise_95", "mc_error"), "share")
 
 
-def summarise_set(models: "ModelSet", shown: int | None, by_size: bool) -> Document:
-    design, table = models.design, models.table()
-    blocks: list[str | Table] = [
-        f"{with_gaps(what_was_tried(models), design)} {verdict(models, table, design.naming)}",
-        models_table(models, table, shown),
-        standing_sentence(models),
-    ]
-    if by_size:
-        blocks.append(size_table(models))
-    if models.candidates.criterion.penalty:
-        blocks.append(importance_table(models))
-    if isinstance(models.candidates, Comparison):
-        blocks.append(hypotheses_table(models))
-    if (
-        isinstance(models.candidates, Search)
-        or models.candidates.found.models.inside.all(axis=1).any()
-    ):
-        findings, effects = Findings.of_set(models.candidates, design.naming), models.tidy()
-        blocks[:0] = findings.kept()
-        conclusion = " ".join([findings.overview(), *findings.clearest()])
-        blocks += filter(
-            None,
-            [
-                effects_table(models, effects),
-                ratios_table(models, effects),
-                percentages_table(models.candidates.reported, effects),
-                conclusion,
-            ],
-        )
-    kind = described(design).title.replace(" model", " models")
-    return Document(f"{kind} within {design.formula.brief}", blocks, models.notes)
-
-
-def what_was_tried(models: "ModelSet") -> str:
-    candidates = models.candidates
-    count = f"{'about ' * (not candidates.count.exact)}{format_value(models.n_models, 'count')}"
-    by = f"by {candidates.criterion.title} on {rows_used(models.design)}"
+def what_was_tried(candidates: Candidates) -> str:
+    total = candidates.count.models
+    count = "about " * (not candidates.count.exact) + format_value(total, "count")
+    by = f"by {candidates.criterion.title} on {rows_used(candidates.design)}"
     if candidates.adjusted:
-        by += f", adjusted for {allowed_for(models.design)}"
+        by += f", adjusted for {allowed_for(candidates.design)}"
     if candidates.criterion is CV:
-        by += f" ({folds.described(candidates.plan.folds, models.design)})"
+        by += f" ({folds.described(candidates.plan.folds, candidates.design)})"
     if not isinstance(candidates, Search):
-        return f"Compared {counted(models.n_models, 'model')} {by}."
-    if models.n_models == 1:
+        return f"Compared {counted(total, 'model')} {by}."
+    if total == 1:
         return f"Scored the only admissible model {by}."
     if candidates.plan.method != "exact":
         way = {"both": "two-way"}.get(candidates.plan.method, candidates.plan.method)
@@ -86,16 +51,16 @@ def what_was_tried(models: "ModelSet") -> str:
             f"Fitted all {count} models {by}. Such a likelihood can have several peaks, so the "
             "ranking is not proven exact."
         )
-    if not models.exact:
+    if not candidates.found.proven:
         return f"Searched among {count} models {by}; this is not proven exact."
     if candidates.criterion is CV:
         return f"Found the best model of each size among {count}, and compared the sizes {by}."
     return f"Searched all {count} models {by}; the ranking is proven exact."
 
 
-def verdict(models: "ModelSet", table: pd.DataFrame, naming: Naming) -> str:
-    candidates, first = models.candidates, table.iloc[0]
-    name = f'"{first.model}"' if "model" in table else _spoken(models, naming)
+def verdict(candidates: Candidates, table: pd.DataFrame, naming: Naming) -> str:
+    first = table.iloc[0]
+    name = f'"{first.model}"' if "model" in table else _spoken(candidates, naming)
     if candidates.criterion is CV and candidates.plan.rule == "1se":
         return f"The simplest model within one standard error of the least error is {name}."
     best = f"The best {'' if candidates.found.proven else 'found '}is {name}"
@@ -112,9 +77,8 @@ def verdict(models: "ModelSet", table: pd.DataFrame, naming: Naming) -> str:
     of_all = candidates.best_score() is not None
     weight = f", with a weight of {format_value(first.weight, 'share')}" * of_all
     if rivals:
-        count = (
-            f"{'at least ' * (rivals == len(others) and len(table) < models.n_models)}{rivals:,}"
-        )
+        more = rivals == len(others) and len(table) < candidates.count.models
+        count = f"{'at least ' * more}{rivals:,}"
         lie = "other lies" if rivals == 1 else "others lie"
         lead = f"But {count} {lie} within Δ = 2, so these data do not choose between the models."
     else:
@@ -129,9 +93,9 @@ def verdict(models: "ModelSet", table: pd.DataFrame, naming: Naming) -> str:
     return f"{best}{weight}. {lead}{_confidence_set(table) if whole else ''}"
 
 
-def _spoken(models: "ModelSet", naming: Naming) -> str:
+def _spoken(candidates: Candidates, naming: Naming) -> str:
     """The first model."""
-    terms = list(compress(models.design.formula.terms, models.candidates.found.models.inside[0]))
+    terms = list(compress(candidates.design.formula.terms, candidates.found.models.inside[0]))
     if not 0 < len(terms) <= 12:
         return f"a model of {len(terms)} terms" if terms else "the null model"
     return " + ".join(naming.terms(terms) if naming.labels else (term.label for term in terms))
@@ -147,8 +111,8 @@ def _confidence_set(table: pd.DataFrame) -> str:
     return f" The 95% set holds {size}."
 
 
-def standing_sentence(models: "ModelSet") -> str:
-    standing, kind = models.standing(), _delta_kind(models)
+def standing_sentence(candidates: Candidates) -> str:
+    standing, kind = standing_table(candidates), _delta_kind(candidates)
     descriptions = ("The null model (no terms)", "The global model (all terms)")
     sentences = []
     for description, (_, row) in zip(descriptions, standing.iterrows(), strict=True):
@@ -157,32 +121,31 @@ def standing_sentence(models: "ModelSet") -> str:
         else:
             rank = "" if np.isnan(row["rank"]) else f"ranks {int(row['rank']):,} and "
             sentences.append(f"{description} {rank}has Δ = {format_value(row.delta, kind)}.")
-    if models.candidates.criterion.penalty and standing.delta[0] <= NEAR_BEST:
+    if candidates.criterion.penalty and standing.delta[0] <= NEAR_BEST:
         sentences.append("No model is clearly better than having no terms at all.")
     return " ".join(sentences)
 
 
-def models_table(models: "ModelSet", table: pd.DataFrame, rows: int | None = None) -> Table:
-    criterion = models.candidates.criterion
+def models_table(candidates: Candidates, table: pd.DataFrame, rows: int | None = None) -> Table:
+    criterion = candidates.criterion
     caption = f"Δ is the distance from the best {criterion.title}."
     if criterion.penalty:
         caption += " A weight is a model's share of the evidence"
-        caption += "." if models.candidates.best_score() is not None else " among those listed."
+        caption += "." if candidates.best_score() is not None else " among those listed."
     hidden = {"deviance", "cumulative", "evidence_ratio"} | (
         set() if criterion.penalty else {"weight"}
     )
     if "model" in table and (table.model == table.terms).all():
         hidden.add("model")
     shown = [name for name in table if name not in hidden]
-    rows = rows or (SHOWN_MODELS if isinstance(models.candidates, Search) else None)
+    rows = rows or (SHOWN_MODELS if isinstance(candidates, Search) else None)
     return Table(
-        "models", "Best models", table, caption, {"delta": _delta_kind(models)}, rows, shown
+        "models", "Best models", table, caption, {"delta": _delta_kind(candidates)}, rows, shown
     )
 
 
-def size_table(models: "ModelSet") -> Table:
-    table = models.by_size()
-    wanted = ("size", "terms", "deviance", "deviance_bound", "r2", models.criterion, "status")
+def size_table(table: pd.DataFrame, criterion: str) -> Table:
+    wanted = ("size", "terms", "deviance", "deviance_bound", "r2", criterion, "status")
     caption = " ".join(
         ["Size counts the coefficients besides the intercept.", *table.attrs["notes"]]
     )
@@ -190,12 +153,11 @@ def size_table(models: "ModelSet") -> Table:
     return Table("by_size", "Best model of each size", table, caption, shown_columns=shown)
 
 
-def _delta_kind(models: "ModelSet") -> Kind:
-    return "number" if models.criterion in ("cv", "adj_r2") else "score"
+def _delta_kind(candidates: Candidates) -> Kind:
+    return "number" if candidates.criterion.name in ("cv", "adj_r2") else "score"
 
 
-def importance_table(models: "ModelSet") -> Table:
-    table = models.importance()
+def importance_table(table: pd.DataFrame) -> Table:
     caption = (
         "Weight sums those of the models that hold the term. Noise is what a term of pure noise "
         "would earn in its place on average, and Noise 95 what it passes one time in twenty."
@@ -203,52 +165,51 @@ def importance_table(models: "ModelSet") -> Table:
     return Table("importance", "Importance of each term", table, caption, SHARES, SHOWN_TERMS)
 
 
-def source_of_effects(models: "ModelSet") -> str:
+def source_of_effects(candidates: Candidates) -> str:
     """Where there are intervals: a sentence that lacks its full stop."""
-    intervals, level = models.candidates.whole.intervals, percent(models.level)
-    assert intervals is not None
-    kind = "approximate " * models.approximate
-    source = "debiased lasso" if models.approximate else "global model"
+    whole, level = candidates.whole, percent(candidates.level)
+    assert whole.intervals is not None
+    kind, source = ("approximate ", "debiased lasso") if whole.debiased else ("", "global model")
     return (
         f"Estimates and {kind}{level} confidence intervals come from the {source} "
-        f"({intervals.method})"
+        f"({whole.intervals.method})"
     )
 
 
-def effects_table(models: "ModelSet", table: pd.DataFrame) -> Table:
-    whole, sentences = models.candidates.whole, []
+def effects_table(candidates: Candidates, table: pd.DataFrame) -> Table:
+    whole, sentences = candidates.whole, []
     if whole.intervals:
         alone = "; a kept term is judged alone" * bool(whole.kept)
-        sentences.append(f"{source_of_effects(models)}, so the search does not affect them.")
+        sentences.append(f"{source_of_effects(candidates)}, so the search does not affect them.")
         sentences.append(f"A clear effect passes {RATE}{alone}.")
     if "frequency" in table:
         sentences.append(
             "Frequency is the share of bootstrap draws in which the selection chose the term."
         )
-    if "averaged" in table and models.candidates.criterion.penalty:
+    if "averaged" in table and candidates.criterion.penalty:
         sentences.append("Averaged is the mean over all models by weight.")
-    if (about := described(models.design)).scale:
+    if (about := described(candidates.design)).scale:
         sentences.append(about.reading or f"Effects are on the {about.scale} scale.")
     shown = [name for name in table.dropna(axis=1, how="all") if whole.intervals or name != "clear"]
-    table, rows = _shortened(models, table)
+    table, rows = _shortened(candidates, table)
     return Table("effects", "Effects", table, " ".join(sentences), {}, rows, shown)
 
 
-def _shortened(models: "ModelSet", table: pd.DataFrame) -> tuple[pd.DataFrame, int | None]:
+def _shortened(candidates: Candidates, table: pd.DataFrame) -> tuple[pd.DataFrame, int | None]:
     """Some rows of `tidy()`, and how many to show. If not all, the kept and the clearest lead."""
-    whole = models.candidates.whole
+    whole = candidates.whole
     if whole.intervals and (whole.fit or len(table) <= SHOWN_TERMS):
         return table, None
-    doubt = models.judged.p_value[table.index] if whole.intervals else -table.frequency
+    doubt = table.p_value if whole.intervals else -table.frequency
     searched = ~np.isin(whole.parameters.owner[table.index], [-1, *whole.kept])
     return table.iloc[np.lexsort([doubt, searched])], SHOWN_TERMS
 
 
-def hypotheses_table(models: "ModelSet") -> Table:
+def hypotheses_table(models: Mapping[str, Model], level: float) -> Table:
     """Each hypothesis's own effects, side by side."""
     tables, columns = [], {}
     units: dict[str, list[str]] = {}
-    for name, model in models.models.items():
+    for name, model in models.items():
         description, effects = described(model.design), model.fit.parameters.effects
         unit = (
             f"{description.ratio}s"
@@ -271,20 +232,19 @@ def hypotheses_table(models: "ModelSet") -> Table:
         unit + f" ({listing(names)})" * (len(units) > 1) for unit, names in units.items()
     )
     caption = (
-        f"{capitalised(what)}, with {percent(models.level)} intervals. Each holds for its "
+        f"{capitalised(what)}, with {percent(level)} intervals. Each holds for its "
         "hypothesis as planned; those of the winner alone would flatter it."
     )
     shown = beside.reset_index(drop=True)
     return Table("hypotheses", "Each hypothesis's own effects", table, caption, shown_frame=shown)
 
 
-def ratios_table(models: "ModelSet", table: pd.DataFrame) -> Table | None:
-    ratio, effects = described(models.design).ratio, readable_parameters(models.candidates.centred)
-    if not (ratio and models.candidates.whole.intervals and effects.any()):
+def ratios_table(candidates: Candidates, table: pd.DataFrame) -> Table | None:
+    ratio, effects = described(candidates.design).ratio, readable_parameters(candidates.centred)
+    if not (ratio and candidates.whole.intervals and effects.any()):
         return None
-    table = as_ratios(table[effects], models.design)
+    table, rows = _shortened(candidates, as_ratios(table[effects], candidates.design))
     table = table.drop(columns=table.columns.intersection(["std_error", "p_value", "weight"]))
     shown = list(table.dropna(axis=1, how="all"))
     caption = "The same effects as ratios, where 1 means no effect."
-    table, rows = _shortened(models, table)
     return Table("ratios", f"{capitalised(ratio)}s", table, caption, {}, rows, shown)

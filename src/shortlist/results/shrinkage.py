@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shortlist.core.kind import kind_of, parameters_of
+from shortlist.core.kind import described, kind_of, parameters_of
 from shortlist.core.predictor import Bands
 from shortlist.data.source import Source
+from shortlist.design.naming import Labelling
 from shortlist.inference.remarks import design_notes
 from shortlist.resampling.procedure import Outcome
 from shortlist.resampling.tuning import Curve
-from shortlist.results.result import Trained
-from shortlist.results.shrinkage_summary import shrinkage_notes, summarise_shrinkage
+from shortlist.results.result import Plots, Trained
+from shortlist.results.shrinkage_summary import shrinkage_notes, summary_blocks
 from shortlist.runtime.lazy import lazy
 from shortlist.shrinkage.checks import without_likelihood
 from shortlist.shrinkage.cv_plus import cv_plus
@@ -133,10 +134,27 @@ class Shrinkage(Trained):
         )
 
     def summary(self, whole_path: bool = False) -> Document:
-        return summarise_shrinkage(self, whole_path)
+        blocks = summary_blocks(self.tuning, self.tidy(), self.path(), self.glance(), whole_path)
+        title = f"{described(self.design).title}, by {self.procedure.label}"
+        return Document(f"{title}: {self.design.formula.brief}", blocks, self.notes)
 
     def render(self, format: str = "text") -> str:
         return render(self.summary(whole_path=format == "json"), format)
+
+    def _plots(self, labels: Labelling) -> Plots:
+        from shortlist.results.figures import catalogue, effects, penalties, predictions
+
+        design, naming = self.design, self.design.naming.with_labels(labels)
+        own, name = design.select(self.outcome.included), "Shrunken estimate"
+        return {
+            "path": lambda: penalties.path_figure(self.tuning, self.coefficients(), naming),
+            "tuning": lambda: penalties.tuning_figure(self.tuning, self.path()),
+            "effects": lambda: effects.effects_figure(design, self.tidy(), name, naming),
+            "predictions": lambda: predictions.predictions_figure(
+                design, own, self.predictor, naming
+            ),
+            **catalogue.of_rows(self, own, "the shrunken model", naming),
+        }
 
     @property
     def _path_gamma(self) -> float:

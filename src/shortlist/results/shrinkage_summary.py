@@ -1,11 +1,10 @@
 """The printed summary of a shrinkage fit, and its notes."""
 
-from typing import TYPE_CHECKING
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
-from shortlist.core.kind import kind_of
 from shortlist.criteria import CRITERIA
 from shortlist.errors import counted, listing
 from shortlist.resampling.folds import described
@@ -13,33 +12,27 @@ from shortlist.results.wording import rows_used, with_gaps
 from shortlist.shrinkage.theta import has_rows_for_theta
 from shortlist.shrinkage.tuning import Tuning
 from shortlist.tables.cells import format_value
-from shortlist.tables.document import Document, Kind, Table
-
-if TYPE_CHECKING:
-    from shortlist.results.shrinkage import Shrinkage
+from shortlist.tables.document import Kind, Table
 
 SHOWN_ROWS = 40
 SHOWN_PENALTIES = 10
 KINDS: dict[str, Kind] = {"df": "score", "explained": "share", "alpha": "score", "gamma": "score"}
 
 
-def summarise_shrinkage(result: "Shrinkage", whole_path: bool) -> Document:
-    design, glance, path = result.design, result.glance(), result.path()
+def summary_blocks(
+    tuning: Tuning,
+    coefficients: pd.DataFrame,
+    path: pd.DataFrame,
+    glance: pd.DataFrame,
+    whole_path: bool,
+) -> list[str | Table]:
     shown = [name for name in glance if name not in ("aicc", "bic", "converged")]
-    blocks: list[str | Table] = [
-        f"{with_gaps(choice_of_penalty(result.tuning), design)} {_outcome(result, glance)}",
-        _coefficients(result.tidy()),
-        _path(result.tuning, path, whole_path),
+    return [
+        f"{with_gaps(choice_of_penalty(tuning), tuning.given)} {_outcome(tuning, glance)}",
+        _coefficients(coefficients),
+        _path(tuning, path, whole_path),
         Table("fit", "Fit", glance, kinds=KINDS, shown_columns=shown),
     ]
-    model = kind_of(design).describe(design).title
-    title = f"{model}, by {result.procedure.label}: {design.formula.brief}"
-    return Document(title, blocks, result.notes)
-
-
-def path_coefficients(result: "Shrinkage") -> Table:
-    caption = "Standardised is the change for one standard deviation of the column."
-    return Table("path_coefficients", "Coefficients along the path", result.coefficients(), caption)
 
 
 def choice_of_penalty(tuning: Tuning) -> str:
@@ -56,8 +49,9 @@ def choice_of_penalty(tuning: Tuning) -> str:
     )
 
 
-def _outcome(result: "Shrinkage", glance: pd.DataFrame) -> str:
-    design, row, terms = result.design, glance.iloc[0], result.terms
+def _outcome(tuning: Tuning, glance: pd.DataFrame) -> str:
+    design, row = tuning.given, glance.iloc[0]
+    terms = list(compress(design.terms, tuning.fit.included))
     every = counted(len(design.terms), "term")
     if len(terms) == len(design.terms):
         left = f"It leaves in all {every}" if len(terms) > 1 else f"It leaves in {terms[0]}"
@@ -65,10 +59,10 @@ def _outcome(result: "Shrinkage", glance: pd.DataFrame) -> str:
         left = f"It leaves in {len(terms):,} of {every} ({listing(terms)})"
     else:
         return f"It leaves in none of the {every}."
-    what = "variation" if result.tuning.rows.objective.least_squares else "deviance"
+    what = "variation" if tuning.rows.objective.least_squares else "deviance"
     relaxed = (
         f" The estimates are {1 - row.gamma:.0%} of the way to an unpenalised fit of those terms."
-        if result.procedure.relax
+        if tuning.options.relax
         else ""
     )
     return (

@@ -57,7 +57,7 @@ class Candidates(ABC):
 
     def __init__(self, plan: Plan, design: Design, seed: int, workers: Workers) -> None:
         self.plan, self.design, self.seed, self.workers = plan, design, seed, workers
-        self.reported = plan.global_design(design)
+        self.reported, self.level = plan.global_design(design), plan.errors.level
         self.centred = self.reported.centred()
         self.whole = GlobalModel(self.centred, plan.errors, plan.kept)
 

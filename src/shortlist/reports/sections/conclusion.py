@@ -62,10 +62,10 @@ def _kept(analysis: Searched) -> Iterator[Block]:
 
 def _ranking(analysis: Selection) -> Iterator[Block]:
     models = analysis.models
-    headline = verdict(models, analysis.table, analysis.naming)
+    headline = verdict(models.candidates, analysis.table, analysis.naming)
     yield " ".join([headline.replace("The best ", "The best model ", 1), *_doubts(analysis)])
     gloss = ["A weight is a model's share of the evidence."] * ("a weight of" in headline)
-    tried = with_gaps(what_was_tried(models), models.design)
+    tried = with_gaps(what_was_tried(models.candidates), models.design)
     yield " ".join([tried, *analysis.brief.choices, *gloss])
 
 

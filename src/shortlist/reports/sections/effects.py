@@ -54,8 +54,8 @@ def after_search(analysis: Searched) -> Iterator[Block]:
     )
     yield from or_gap("The effect of each variable", _by_variable(analysis))
     tables = (
-        effects_table(models, table),
-        ratios_table(models, table),
+        effects_table(models.candidates, table),
+        ratios_table(models.candidates, table),
         percentages_table(centred, table),
     )
     yield from (replace(each, shown_rows=SHOWN_ROWS) for each in tables if each)
@@ -68,7 +68,8 @@ def after_search(analysis: Searched) -> Iterator[Block]:
 def as_planned(analysis: Planned) -> Iterator[Block]:
     model = analysis.result
     yield from [ADJUSTERS] * bool(analysis.brief.exposure and len(analysis.findings.effects) > 1)
-    yield from (replace(table, shown_rows=SHOWN_ROWS) for table in coefficient_tables(model))
+    for table in coefficient_tables(model.uncertainty, model.tidy(), model.level):
+        yield replace(table, shown_rows=SHOWN_ROWS)
     yield glance_table(model.glance())
     yield from _about(analysis, model.uncertainty, [])
     if analysis.design.terms:
@@ -76,7 +77,10 @@ def as_planned(analysis: Planned) -> Iterator[Block]:
 
 
 def of_hypotheses(analysis: Compared) -> Iterator[Block]:
-    table, count = hypotheses_table(analysis.models), len(analysis.hypotheses)
+    table, count = (
+        hypotheses_table(analysis.models.models, analysis.level),
+        len(analysis.hypotheses),
+    )
     yield (
         table if count <= SIDE_BY_SIDE else replace(table, shown_frame=None, shown_rows=SHOWN_ROWS)
     )

@@ -142,7 +142,8 @@ def _inference(analysis: Analysis) -> Iterator[str]:
         if analysis.models.candidates.whole.intervals is None:
             yield "The global model could not be fitted, so we report no intervals for effects."
             return
-        yield f"{source_of_effects(analysis.models)}, so that the selection does not affect them."
+        source = source_of_effects(analysis.models.candidates)
+        yield f"{source}, so that the selection does not affect them."
     elif model:
         method = model.uncertainty.method
         yield f"The {percent(analysis.level)} confidence intervals are from {method}."

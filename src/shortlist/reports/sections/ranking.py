@@ -17,18 +17,19 @@ from shortlist.results.set_summary import (
     verdict,
     what_was_tried,
 )
+from shortlist.results.wording import capitalised
 from shortlist.tables.document import Table
 
 LARGEST_SET = 30  # models of the 95% set that are listed
 
 
 def ranking(analysis: Selection) -> Iterator[Block]:
-    models = analysis.models
-    yield f"{what_was_tried(models)} {verdict(models, analysis.table, analysis.naming)}"
+    candidates = analysis.models.candidates
+    yield f"{what_was_tried(candidates)} {verdict(candidates, analysis.table, analysis.naming)}"
     yield _ranked(analysis)
-    if not models.design.terms:
+    if not analysis.design.terms:
         return
-    yield standing_sentence(models)
+    yield standing_sentence(candidates)
     if notes := analysis.set_notes:
         yield Items(notes)
     if isinstance(analysis, Searched) and not (analysis.is_small or analysis.brief.exposure):
@@ -37,7 +38,7 @@ def ranking(analysis: Selection) -> Iterator[Block]:
 
 def _ranked(analysis: Selection) -> Table:
     models, ranked = analysis.models, analysis.table
-    table = models_table(models, ranked)
+    table = models_table(models.candidates, ranked)
     if not analysis.weighed:
         return table
     shown = list(table.shown_columns or ())
@@ -68,5 +69,5 @@ def _pictures(analysis: Searched) -> Iterator[Block]:
         caption = f"{'Higher' if criterion.higher_is_better else 'Lower'} is better."
     if criterion is CV:
         caption += f" The least error flatters the choice{analysis.see('performance')}."
-    title = f"{criterion.title[0].upper()}{criterion.title[1:]} by the size of the model"
+    title = f"{capitalised(criterion.title)} by the size of the model"
     yield analysis.picture("size", title, caption)

@@ -12,16 +12,16 @@ from shortlist.plots.dots import Series, share_plot
 from shortlist.plots.grids import membership_plot
 from shortlist.results.figures.data import part_shown, term_names
 from shortlist.results.figures.effects import MOST_ROWS, effects_figure
-from shortlist.results.model_set import ModelSet
 from shortlist.results.wording import capitalised, percent
+from shortlist.selection.candidates import Candidates
 from shortlist.selection.comparison import Comparison
 
 MOST_MODELS = 20
 MOST_MARKED = 200
 
 
-def models_figure(models: ModelSet, naming: Naming) -> Figure:
-    candidates, terms = models.candidates, np.array(models.design.terms, object)
+def models_figure(candidates: Candidates, naming: Naming) -> Figure:
+    terms = np.array(candidates.design.terms, object)
     if not len(terms):
         raise ShortlistError("The formula has no terms, so there is only one model.")
     inside, weighed = candidates.found.models.inside[:MOST_MODELS], candidates.criterion.penalty
@@ -34,12 +34,11 @@ def models_figure(models: ModelSet, naming: Naming) -> Figure:
     bars = Series("Weight" if weighed else "Δ", heights)
     title = part_shown(len(order), len(terms), "terms")
     return membership_plot(
-        term_names(models.design, naming, terms[order]), names, inside[:, order], bars, title
+        term_names(candidates.design, naming, terms[order]), names, inside[:, order], bars, title
     )
 
 
-def size_figure(models: ModelSet) -> Figure:
-    candidates, table = models.candidates, models.by_size()
+def size_figure(candidates: Candidates, table: pd.DataFrame) -> Figure:
     criterion, listed = candidates.criterion, candidates.found.models.size[:MOST_MARKED]
     scores = candidates.scores[:MOST_MARKED]
     errors = candidates.curve.std_error[:MOST_MARKED] if candidates.curve else None
@@ -57,26 +56,19 @@ def size_figure(models: ModelSet) -> Figure:
     return size_plot(sizes.astype(float), best, others, int(leaders.argmin()), deltas)
 
 
-def importance_figure(models: ModelSet, naming: Naming) -> Figure:
-    table = models.importance()
+def importance_figure(candidates: Candidates, table: pd.DataFrame, naming: Naming) -> Figure:
     if table.empty:
         raise ShortlistError("The formula has no terms, so there is no importance to plot.")
     shown = table.head(MOST_ROWS)
     noise = Series("Noise, 19 times in 20", shown.noise.to_numpy(), None, shown.noise_95.to_numpy())
-    axis = f"Summed {models.candidates.criterion.title} weight"
+    axis = f"Summed {candidates.criterion.title} weight"
     title = part_shown(len(shown), len(table), "terms")
     main = Series("The term", shown.weight.to_numpy())
-    return share_plot(term_names(models.design, naming, shown.term), main, noise, axis, title)
+    return share_plot(term_names(candidates.design, naming, shown.term), main, noise, axis, title)
 
 
-def set_effects_figure(models: ModelSet, naming: Naming) -> Figure:
-    if models.candidates.whole.intervals is None:
-        best = models.best
-        return effects_figure(best.fit.design, best.tidy(), "Best model; no interval holds", naming)
-    return intervals_figure(models, models.tidy() if models.uncertainty else models.judged, naming)
-
-
-def intervals_figure(models: ModelSet, table: pd.DataFrame, naming: Naming) -> Figure:
-    source = "Debiased lasso, with approximate" if models.approximate else "Global model, with"
-    name = f"{source} {percent(models.level)} interval"
-    return effects_figure(models.candidates.centred, table, name, naming)
+def intervals_figure(candidates: Candidates, table: pd.DataFrame, naming: Naming) -> Figure:
+    debiased = candidates.whole.debiased
+    source = "Debiased lasso, with approximate" if debiased else "Global model, with"
+    name = f"{source} {percent(candidates.level)} interval"
+    return effects_figure(candidates.centred, table, name, naming)

@@ -22,14 +22,9 @@ from shortlist.resampling.tuning import RULES
 from shortlist.results.model_set import ModelSet
 from shortlist.runtime.workers import Workers
 from shortlist.selection.candidates import Candidates, Plan
-from shortlist.selection.comparison import (
-    Comparison,
-    ComparisonPlan,
-    Hypothesis,
-    family_names,
-    union,
-)
+from shortlist.selection.comparison import Comparison, ComparisonPlan
 from shortlist.selection.constraints import constraints_of
+from shortlist.selection.hypotheses import Hypothesis, family_names, union
 from shortlist.selection.scoring import check_suits
 from shortlist.selection.search import METHODS, SearchPlan
 from shortlist.signatures import public

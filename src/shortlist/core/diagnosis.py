@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from shortlist.arrays import Ints
+from shortlist.errors import listing
+
 # Each test's false-alarm rate, shared among its rows or predictors. A family meets five at most.
 ALARM = 0.003
 MOST_FINDINGS = 5  # of one check
@@ -36,3 +39,13 @@ class Diagnosis:
     checks: Sequence[Check] = ()  # in the order in which to deal with them
     influence: pd.DataFrame | None = None  # by row; `flagged` marks those to look at
     notes: Sequence[str] = ()
+
+
+def rows_to_look_at(places: Ints) -> tuple[str, str]:
+    """Rows of the user's table, the worst first, as a message names them; and the advice."""
+    several = len(places) > 1
+    rows = f"row{'s' * several} {listing(places + 1, most=MOST_FINDINGS + 1)}"
+    return rows, (
+        f"Look at {rows} for a recording error. If the values are right, keep them, and report the "
+        f"fit with and without {'those rows' if several else 'that row'}."
+    )

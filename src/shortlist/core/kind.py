@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,11 @@ from shortlist.options import ModelOptions, PredictOptions
 from shortlist.splits.scheme import Split
 from shortlist.tables.document import Table
 
+if TYPE_CHECKING:
+    from shortlist.kernels.fitter import Fitter
+
 FEW_EVENTS = 5  # for each coefficient
+MOST_ENUMERATED = 2**16
 
 OwnFit = TypeVar("OwnFit", bound=Fit)
 
@@ -37,6 +41,15 @@ OwnFit = TypeVar("OwnFit", bound=Fit)
 class Searcher(NamedTuple):
     engine: Engine
     enumerable: int  # the most models that it visits one by one
+
+    @classmethod
+    def over(
+        cls, fitter: "Fitter", space: Space, c_hat: float, enumerable: int = MOST_ENUMERATED
+    ) -> "Searcher":
+        """The generic engine, for any kind's fitter of submodels."""
+        from shortlist.subsets.engine import SubsetEngine
+
+        return cls(SubsetEngine(fitter, space, c_hat), enumerable)
 
 
 class Kind(ResponseReader, Generic[OwnFit]):

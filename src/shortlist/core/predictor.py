@@ -13,7 +13,6 @@ from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError, listing
 from shortlist.options import PredictOptions
-from shortlist.runtime.progress import checkpoint
 
 INTERVALS = ("confidence", "prediction")
 NO_CONFIDENCE = (
@@ -148,14 +147,10 @@ class SubmodelMixture(Mixture):
     solutions: Floats
 
     def predict(self, data: Columns) -> Floats:
-        (whole,), step = self.parts, max(BLOCK_CELLS // len(self.weights), 1)
+        (whole,), blocks = self.parts, data.blocks(BLOCK_CELLS // len(self.weights))
         assert isinstance(whole, LinearPredictor)
-        blocks = []
-        for start in range(0, max(len(data), 1), step):
-            checkpoint()
-            rows = data.take(np.arange(start, min(start + step, len(data))))
-            blocks.append(np.tensordot(self.weights, whole.means(rows, self.solutions), 1))
-        return np.concatenate(blocks)
+        means = (whole.means(rows, self.solutions) for rows in blocks)
+        return np.concatenate([np.tensordot(self.weights, each, 1) for each in means])
 
 
 class Bands(ReadsRows):
@@ -174,3 +169,24 @@ class Bands(ReadsRows):
 
     def notes(self, interval: str) -> list[str]:
         return []
+
+
+@dataclass(frozen=True, eq=False)
+class PredictorBands(Bands):
+    """Around one predictor, whose columns and options they share."""
+
+    predictor: LinearPredictor
+
+    @property
+    def inputs(self) -> tuple[Node, ...]:
+        return self.predictor.inputs
+
+    @property
+    def optional_columns(self) -> list[str]:
+        return self.predictor.optional_columns
+
+    def for_new_groups(self) -> Self:
+        return replace(self, predictor=self.predictor.for_new_groups())
+
+    def with_options(self, options: PredictOptions) -> Self:
+        return replace(self, predictor=self.predictor.with_options(options))

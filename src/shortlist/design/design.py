@@ -103,6 +103,17 @@ class Design:
         return self.n if counts is None else round(counts.sum())
 
     @property
+    def counts(self) -> Floats:
+        """The individuals seen in each row."""
+        return np.ones(self.n) if self.sampling.counts is None else self.sampling.counts
+
+    @property
+    def represented(self) -> Floats:
+        """The individuals that each row stands for, seen or not. A precision is no such count."""
+        weights = self.weights if self.response.proportions else self.sampling.factor
+        return np.ones(self.n) if weights is None else weights
+
+    @property
     def filled(self) -> Columns:
         """The rows behind `x`. Where gaps are imputed, `data` keeps them and these have none."""
         return self.data

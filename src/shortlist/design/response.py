@@ -1,6 +1,7 @@
 """The response as a model takes it, and the reading of one that has two labels."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -97,14 +98,30 @@ def is_zero_one(y: Floats) -> bool:
     return bool(y[0] in (0, 1) and ((y == 0) | (y == 1)).all())
 
 
-def binary_response(node: Node, data: Columns, prior: Floats, classes: Classes) -> Response:
+def known_codes(
+    node: Node, data: Columns, levels: Sequence[str], needed: Flags | bool = True, role: str = ""
+) -> Ints:
+    """Each row's place among the model's levels. Any other label is refused where it is needed."""
     labels = as_labels(response_values(node, data))
-    codes = recoded(labels, classes)
-    if (other := codes == MISSING).any():
+    codes = recoded(labels, levels)
+    if (other := (codes == MISSING) & needed).any():
         raise ShortlistError(
-            f'{node.label} is "{labels.levels[labels.codes[other][0]]}" in '
-            f"{data.first(other)}, but the model knows only {listing(classes)}."
+            f'{role}{node.label} is "{labels.levels[labels.codes[other][0]]}" in '
+            f"{data.first(other)}, but the model knows only {listing(filter(None, levels))}."
         )
+    return codes
+
+
+def event_place(event: object, levels: Sequence[str], refusal: str) -> int:
+    """Of the level that the option event names, as a label or as a number."""
+    spelled = f"{event:.15g}" if isinstance(event, int | float) else str(event)
+    if (place := max(find_level(spelled, levels), find_level(str(event), levels))) == MISSING:
+        raise ShortlistError(f"{refusal} {suggestion(spelled, levels)}")
+    return place
+
+
+def binary_response(node: Node, data: Columns, prior: Floats, classes: Classes) -> Response:
+    codes = known_codes(node, data, classes)
     event = f"{node.label} = {classes[1]}"
     return Response(codes.astype(float), prior, prior, classes, event, proportions=True)
 
@@ -129,10 +146,5 @@ def two_classes(node: Node, labels: Labels, data: Columns, event: object) -> Cla
         plain = [level.casefold() in PLAIN_EVENTS for level in levels]
         place = 0 if plain == [True, False] else 1
     else:
-        spelled = f"{event:.15g}" if isinstance(event, int | float) else str(event)
-        place = max(find_level(spelled, levels), find_level(str(event), levels))
-        if place == MISSING:
-            raise ShortlistError(
-                f'The event "{event}" is no label of {node.label}. {suggestion(spelled, levels)}'
-            )
+        place = event_place(event, levels, f'The event "{event}" is no label of {node.label}.')
     return levels[1 - place], levels[place]

@@ -1,11 +1,14 @@
 """The raw columns behind a design, and the choice of its rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+
+import numpy as np
 
 from shortlist.arrays import Flags, Ints
 from shortlist.data.columns import Column, Labels
 from shortlist.errors import ShortlistError, counted, listing
+from shortlist.runtime.progress import checkpoint
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,13 @@ class Columns:
     def take(self, places: Ints) -> "Columns":
         picked = places if self.picked is None else self.picked[places]
         return Columns(self.whole, self.rows[places], picked, self.unseen)
+
+    def blocks(self, size: int) -> Iterator["Columns"]:
+        """At least one, with a chance for Ctrl-C before each."""
+        size = max(size, 1)
+        for start in range(0, len(self) or 1, size):
+            checkpoint()
+            yield self.take(np.arange(start, min(start + size, len(self))))
 
     def first(self, faulty: Flags) -> str:
         """The first faulty row, as a message names it. A file's title and header do not count."""

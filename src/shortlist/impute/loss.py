@@ -39,7 +39,7 @@ def depends_on_response(design: Design, lost: Flags, gaps: Mapping[str, int]) ->
     x = design.x[:, design.columns_of(np.array(full, bool))][:, : design.n // ROWS_PER_COLUMN]
     offsets = [name for node in design.formula.offsets for name in node.names()]
     x = np.column_stack([np.ones(design.n), x, design.offset * gaps.keys().isdisjoint(offsets)])
-    counts = np.ones(design.n) if design.sampling.counts is None else design.sampling.counts
+    counts = design.counts
     values = np.column_stack([lost, kind_of(design).stand_ins(design.response)])
     left = _residuals(x, values, np.sqrt(counts))
     products = left[:, :1] * left[:, 1:]

@@ -27,10 +27,7 @@ class Group(NamedTuple):
 
     @property
     def weights(self) -> Floats:
-        """Each row counts for those that it stands for. A precision is no such count."""
-        design = self.design
-        weights = design.weights if design.response.proportions else design.sampling.factor
-        return (np.ones(design.n) if weights is None else weights)[self.rows]
+        return self.design.represented[self.rows]
 
     @property
     def counts(self) -> Floats:

@@ -10,7 +10,7 @@ import pandas as pd
 from shortlist.arrays import Floats
 from shortlist.core.kind import parameters_of
 from shortlist.design.naming import Labelling
-from shortlist.errors import choice, confidence_level, counted, listing
+from shortlist.errors import choice, counted, listing
 from shortlist.inference.remarks import design_notes
 from shortlist.options import PredictOptions
 from shortlist.resampling.bootstrap import draw_and_redo, jackknife
@@ -20,10 +20,10 @@ from shortlist.resampling.individuals import as_resampled
 from shortlist.resampling.intervals import INTERVALS, bca_interval, percentile_interval
 from shortlist.resampling.procedure import Entrant
 from shortlist.results.result import Plots, Result
-from shortlist.results.wording import percent, rows_used, with_metric_titles
+from shortlist.results.wording import rows_used, with_metric_titles
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.workers import Workers
-from shortlist.tables.cells import format_value
+from shortlist.tables.cells import format_value, percent
 from shortlist.tables.document import Document, Table
 
 SHOWN_MODELS = 10
@@ -89,7 +89,7 @@ class Bootstrap(Result):
         A draw that cannot estimate a coefficient, as where a level is absent or the fit separates,
         is counted in its `left_out`. A term that a search leaves out counts as zero.
         """
-        level = self.level if level is None else confidence_level(level)
+        level = self._level(level)
         bca, rows = choice("interval", interval, INTERVALS) == "bca", []
         for column, estimate in enumerate(self.original.estimates):
             draws = _finite(self._estimates[:, column])

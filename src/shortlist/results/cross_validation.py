@@ -18,8 +18,9 @@ from shortlist.resampling.validation import NULL, Validation
 from shortlist.results import verdicts
 from shortlist.results.result import Plots, Result
 from shortlist.results.sample_size import SampleSize
-from shortlist.results.wording import impossible_means, percent, with_metric_titles
+from shortlist.results.wording import impossible_means, with_metric_titles
 from shortlist.runtime.lazy import lazy
+from shortlist.tables.cells import percent
 from shortlist.tables.document import Document, Table
 
 RATES = ("sensitivity", "specificity", "ppv", "npv")

@@ -14,8 +14,7 @@ from shortlist.errors import listing
 from shortlist.inference.retransforming import untransformed
 from shortlist.inference.variables.effect import Effect, Size, Value
 from shortlist.inference.variables.scales import Estimates
-from shortlist.results.wording import capitalised, percent
-from shortlist.tables.cells import format_value
+from shortlist.tables.cells import capitalised, format_value, percent
 from shortlist.tables.rounding import with_interval
 
 NUMBERS = ("estimate", "conf_low", "conf_high")

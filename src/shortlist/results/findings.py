@@ -15,10 +15,9 @@ from shortlist.inference.variables.effect import Effect, clear_among
 from shortlist.inference.variables.listing import variables_in
 from shortlist.inference.variables.scales import Estimates
 from shortlist.results.effect_words import EffectWords, measure_name
-from shortlist.results.wording import capitalised, percent
 from shortlist.runtime.lazy import lazy
 from shortlist.selection.effects import variable_effects
-from shortlist.tables.cells import format_value
+from shortlist.tables.cells import capitalised, format_value, percent
 from shortlist.tables.document import Table
 
 if TYPE_CHECKING:

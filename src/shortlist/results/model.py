@@ -27,8 +27,9 @@ from shortlist.results.diagnostics import Diagnostics
 from shortlist.results.equation import equation
 from shortlist.results.marginal import Explains
 from shortlist.results.result import Plots, Trained, by_row, with_notes
-from shortlist.results.wording import percent, with_gaps
+from shortlist.results.wording import with_gaps
 from shortlist.signatures import public
+from shortlist.tables.cells import percent
 from shortlist.tables.document import Document, Table
 
 MOST_TESTED_TERMS = 50  # past this, refitting without each term is left to drop1()

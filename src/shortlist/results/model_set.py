@@ -25,6 +25,7 @@ from shortlist.results.model import Model
 from shortlist.results.model_summary import percentages_table
 from shortlist.results.result import Plots, with_notes
 from shortlist.results.selected import bands_after
+from shortlist.results.set_effects import effects_table, hypotheses_table, ratios_table
 from shortlist.results.wording import with_gaps
 from shortlist.runtime.lazy import lazy
 from shortlist.selection import tabulation
@@ -242,12 +243,12 @@ class ModelSet(Explains):
         if candidates.criterion.penalty:
             blocks.append(words.importance_table(self.importance()))
         if isinstance(candidates, Comparison):
-            blocks.append(words.hypotheses_table(self.models, self.level))
+            blocks.append(hypotheses_table(self.models, self.level))
         if isinstance(candidates, Search) or candidates.found.models.inside.all(axis=1).any():
             findings, effects = Findings.of_set(candidates, design.naming), self.tidy()
             more: list[str | Table | None] = [
-                words.effects_table(candidates, effects),
-                words.ratios_table(candidates, effects),
+                effects_table(candidates, effects),
+                ratios_table(candidates, effects),
                 percentages_table(candidates.reported, effects),
                 " ".join([findings.overview(), *findings.clearest()]),
             ]

@@ -11,8 +11,8 @@ from shortlist.errors import listing
 from shortlist.inference.coefficients import as_ratios
 from shortlist.inference.retransforming import transform_of
 from shortlist.inference.variables.curves import readable_parameters
-from shortlist.results.wording import capitalised, percent, rows_used
-from shortlist.tables.cells import format_value
+from shortlist.results.wording import rows_used
+from shortlist.tables.cells import capitalised, format_value, percent
 from shortlist.tables.document import Kind, Table
 
 RATES = ("accuracy", "sensitivity", "specificity", "false_positive_rate", "false_negative_rate")

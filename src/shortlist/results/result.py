@@ -39,6 +39,8 @@ Plots = dict[str, Callable[[], "Figure"]]  # by kind, with the default first
 
 
 class Result(ABC):
+    level: float = 0.95
+
     """What every result can do. Printing it shows its summary."""
 
     def __init_subclass__(cls) -> None:
@@ -81,6 +83,9 @@ class Result(ABC):
     def _plots(self, labels: Labelling) -> Plots:
         """It imports the figures itself, so that matplotlib is loaded only for a plot."""
 
+    def _level(self, level: float | None) -> float:
+        return self.level if level is None else confidence_level(level)
+
     def __repr__(self) -> str:
         return self.render()
 
@@ -90,8 +95,6 @@ class Result(ABC):
 
 class Predicts(Result):
     """What every model can do, even one that was loaded without its rows."""
-
-    level: float = 0.95
 
     @property
     @abstractmethod
@@ -178,9 +181,6 @@ class Predicts(Result):
     @abstractmethod
     def _portable(self) -> tuple[Portable, PathLike | None]:
         """With the file of its data, if any."""
-
-    def _level(self, level: float | None) -> float:
-        return self.level if level is None else confidence_level(level)
 
 
 class Trained(Predicts):

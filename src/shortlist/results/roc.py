@@ -8,7 +8,7 @@ import pandas as pd
 from shortlist.arrays import Floats
 from shortlist.core.uncertainty import critical_value, two_sided_p
 from shortlist.design.naming import Labelling
-from shortlist.errors import ShortlistError, confidence_level, whole_number
+from shortlist.errors import ShortlistError, whole_number
 from shortlist.inference.calibration import BINS, binned_curve, smooth_curve
 from shortlist.inference.metrics import CHANCES
 from shortlist.inference.performance import SHARE, Estimate, by_unit
@@ -21,8 +21,7 @@ from shortlist.results.chances import (
     thresholds_of,
 )
 from shortlist.results.result import Plots, Result
-from shortlist.results.wording import percent
-from shortlist.tables.cells import format_value
+from shortlist.tables.cells import format_value, percent
 from shortlist.tables.document import Document, Kind, Table
 
 
@@ -49,7 +48,7 @@ class Roc(Result):
 
     def glance(self, level: float | None = None) -> pd.DataFrame:
         """The AUC with its interval, and Youden's threshold with its rates."""
-        level = self.level if level is None else confidence_level(level)
+        level = self._level(level)
         row = self._area.row(level, SHARE) if self._validated else self.scored.auc_row(level)
         return pd.DataFrame([row | self.scored.youden()]).rename(columns={"estimate": "auc"})
 

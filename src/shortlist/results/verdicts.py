@@ -10,7 +10,7 @@ from shortlist.inference.calibration import smooth_curve
 from shortlist.inference.performance import ANY, Estimate
 from shortlist.resampling.validation import NULL, Validation
 from shortlist.results.chances import ROUND_THRESHOLDS
-from shortlist.results.wording import percent
+from shortlist.tables.cells import percent
 from shortlist.tables.rounding import decimals_for, rounded, with_decimals, with_interval
 
 SLIGHT = 0.01  # a share of the error too small to prefer one procedure to another

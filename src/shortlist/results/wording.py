@@ -11,10 +11,7 @@ from shortlist.impute.design import imputations_of
 from shortlist.impute.loss import NOTABLE
 from shortlist.impute.wording import costliest, opening
 from shortlist.options import PredictOptions
-
-
-def percent(level: float) -> str:
-    return f"{100 * level:.10g}%"
+from shortlist.tables.cells import capitalised
 
 
 def rows_used(design: Design) -> str:
@@ -39,10 +36,6 @@ def with_gaps(sentence: str, design: Design) -> str:
 
 def impossible_means(count: int, unit: str, way_out: str) -> str:
     return f"The model gives no possible mean for {counted(count, unit)}. {way_out}"
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def with_metric_titles(table: pd.DataFrame, metrics: Mapping[str, Metric]) -> pd.DataFrame:

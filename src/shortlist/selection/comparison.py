@@ -1,4 +1,4 @@
-"""A handful of named hypotheses, each with its own formula and perhaps its own family."""
+"""Ranking a handful of hypotheses, each with its own formula and perhaps its own family."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,11 +13,8 @@ from shortlist.core.predictor import Mixture, Predictor
 from shortlist.criteria import AICC, CV, Criterion, akaike_weights
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
-from shortlist.design.layout import Layout
-from shortlist.design.response import ResponseReader
-from shortlist.design.structure import merged
 from shortlist.design.terms import Term
-from shortlist.inference.retransforming import Retransformed, transform_of, untransformed
+from shortlist.inference.retransforming import Retransformed, transform_of
 from shortlist.inference.translation import translate
 from shortlist.kernels.listing import best_of_each_size, rows_of
 from shortlist.kernels.subsets import NOT_CONVERGED, Found, Models, Moments
@@ -27,40 +24,10 @@ from shortlist.runtime.workers import Workers
 from shortlist.selection.candidates import Candidates, Plan, in_order, scored
 from shortlist.selection.counting import Count
 from shortlist.selection.global_model import GlobalModel
+from shortlist.selection.hypotheses import Form, Hypothesis, form_of
 from shortlist.selection.noise import noise_among_hypotheses
 from shortlist.selection.plain_fits import as_models, moments_of
 from shortlist.selection.scoring import Scoring
-
-Form = tuple[ResponseReader, str]  # a kind of model, and its response as it is written
-
-
-def form_of(design: Design) -> Form:
-    return design.reader, design.formula.response.label
-
-
-@dataclass(frozen=True, eq=False)
-class Hypothesis:
-    name: str
-    layout: Layout
-    reader: ResponseReader
-
-    def on(self, whole: Design) -> Design:
-        """Its design on the global model's rows."""
-        return whole.as_model(self.layout, self.reader)
-
-    @property
-    def form(self) -> Form:
-        return self.reader, self.layout.formula.response.label
-
-    def leading(self, whole: Design) -> Design:
-        """The global model, in its family and with its form of the response."""
-        if self.form == form_of(whole):
-            return whole
-        layout, response = whole.encoding.layout, self.layout.formula.response
-        formula = replace(layout.formula, response=response)
-        if not self.layout.formula.two_part:
-            formula = formula.first_part()
-        return whole.as_model(replace(layout, formula=formula), self.reader)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -75,40 +42,8 @@ class ComparisonPlan(Plan):
         return Comparison(self, design, seed, workers)
 
 
-def union(formulas: Sequence[Formula]) -> Formula:
-    """The global model: every term of any formula, and the offsets that all share."""
-    terms: dict[frozenset[str], Term] = {}
-    offsets = [{node.label: node for node in formula.offsets} for formula in formulas]
-    shared = {label: node for label, node in offsets[0].items() if all(label in o for o in offsets)}
-    for formula in formulas:
-        # An offset that only some have is a term, whose coefficient they fix at 1.
-        freed = [Term.of([node]) for node in formula.offsets if node.label not in shared]
-        terms |= {term.key: term for term in (*formula.terms, *freed) if term.key not in terms}
-    intercept = any(formula.intercept for formula in formulas)
-    notes = tuple(note for formula in formulas for note in formula.notes)
-    structure = merged(piece for formula in formulas for piece in formula.structure)
-    two_part = any(formula.two_part for formula in formulas)
-    response = formulas[0].response
-    if len({formula.response.label for formula in formulas}) > 1:
-        response = untransformed(response)
-    whole = Formula(response, (), intercept, tuple(shared.values()), notes)
-    whole = replace(whole, structure=structure, two_part=two_part)
-    return whole.with_terms(terms.values())
-
-
 def _pieces(formula: Formula) -> frozenset[str]:
     return frozenset(piece.label for piece in formula.structure)
-
-
-def family_names(designs: Sequence[Design]) -> list[str]:
-    """With the link, where that is what tells two of them apart."""
-    scales: dict[str, set[str | None]] = {}
-    for design in designs:
-        scales.setdefault(design.reader.name, set()).add(described(design).scale)
-    return [
-        d.reader.name + f", {described(d).scale} link" * (len(scales[d.reader.name]) > 1)
-        for d in designs
-    ]
 
 
 class Comparison(Candidates):

@@ -17,9 +17,8 @@ def engine_for(design: Design, constraints: Constraints, c_hat: float) -> Search
     leaning = leaning_terms(design, space)
     if not leaning and (compiled := kind_of(design).searcher(design, space, c_hat)):
         return compiled
-    from shortlist.subsets.engine import SubsetEngine
 
-    return Searcher(SubsetEngine(PlainFitter(design, nested=not leaning), space, c_hat), MOST_PLAIN)
+    return Searcher.over(PlainFitter(design, nested=not leaning), space, c_hat, MOST_PLAIN)
 
 
 def leaning_terms(design: Design, space: Space) -> dict[int, int]:

@@ -9,7 +9,8 @@ from shortlist.criteria import ADJ_R2, AIC, AICC, BIC, CP, CV
 from shortlist.kernels.subsets import CONVERGED, NOT_CONVERGED, SEPARATED, Models
 from shortlist.selection.averaging import average
 from shortlist.selection.candidates import Candidates
-from shortlist.selection.comparison import Comparison, family_names
+from shortlist.selection.comparison import Comparison
+from shortlist.selection.hypotheses import family_names
 from shortlist.selection.scoring import Scoring
 from shortlist.selection.search import Search
 

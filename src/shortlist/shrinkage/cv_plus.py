@@ -27,6 +27,7 @@ from shortlist.resampling.procedure import Procedure
 from shortlist.runtime.progress import checkpoint
 from shortlist.runtime.workers import Workers
 from shortlist.splits.scheme import Scheme, Split
+from shortlist.tables.cells import percent
 
 MOST_FOLDS = 10  # more are merged, since a saved model keeps a fit for each
 MOST_FAILURES = 0.3  # of the folds
@@ -78,7 +79,7 @@ class CvPlus(Bands):
         needed = ceil(round(level * (rows + 1), 9))
         if needed > rows:
             raise ShortlistError(
-                f"A {100 * level:g}% prediction interval from cross-validation needs "
+                f"A {percent(level)} prediction interval from cross-validation needs "
                 f"{ceil(round(level / (1 - level), 9)):,} held-out rows, and there are {rows:,}. "
                 "Ask for a lower level."
             )

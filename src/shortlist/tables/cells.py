@@ -123,6 +123,14 @@ def heading(column_name: Hashable) -> str:
     return " ".join([_WORDS.get(first, first.capitalize()), *(_WORDS.get(w, w) for w in rest)])
 
 
+def percent(level: float) -> str:
+    return f"{100 * level:.10g}%"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def is_missing(value: Any) -> bool:
     return bool(pd.api.types.is_scalar(value) and pd.isna(value))
 

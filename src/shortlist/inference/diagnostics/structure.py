@@ -7,6 +7,7 @@ from shortlist.core.fit import Fit
 from shortlist.core.kind import kind_of
 from shortlist.errors import counted, listing
 from shortlist.inference.diagnostics.rewriting import without
+from shortlist.inference.remarks import separating_terms
 
 TOO_FEW, ENOUGH = 5, 10  # rows or events for each coefficient
 RARE_ROWS, RARE_SHARE = 5, 0.25  # a rare level is under both: rows, and share of an even split
@@ -97,15 +98,11 @@ def separation(fit: Fit) -> Check | None:
     measure = "rows predicted perfectly"
     if found is None:
         return Check(name, measure, 0)
-    infinite = np.isinf(fit.coefficients) & (fit.parameters.owner >= 0)
-    blamed = np.setdiff1d(
-        fit.parameters.owner[infinite if infinite.any() else found.unbounded], [-1]
-    )
-    terms, count = listing(design.terms[place] for place in blamed), int(found.rows.sum())
-    if limit := kind_of(design).limit(fit, "the model", terms or "the intercept"):
+    terms, count = separating_terms(fit), int(found.rows.sum())
+    if limit := kind_of(design).limit(fit, "the model", terms):
         return Check(limit.check, "infinite estimates", found.unbounded.sum(), findings=[limit])
     message = (
-        f"{counted(count, 'row')} can be predicted perfectly from {terms or 'the intercept'}, so "
+        f"{counted(count, 'row')} can be predicted perfectly from {terms}, so "
         "some estimates are not finite."
     )
     advice = "Merge the levels in which the response never varies, or use shrink."

@@ -124,11 +124,8 @@ def combinations(values: Mapping[str, Column]) -> Iterator[dict[str, Column]]:
 
 
 def the_rows(design: Design) -> Population:
-    """Each counts for the individuals that it stands for. A precision is no such count."""
     design = design.stacked()  # a gap is filled as it was imputed, whatever the row is set to
-    weights = design.weights if design.response.proportions else design.sampling.factor
-    weights = np.ones(design.n) if weights is None else weights
-    return Population(design.data, weights / weights.sum())
+    return Population(design.data, design.represented / design.represented.sum())
 
 
 def the_grid(design: Design, apart: Iterable[str]) -> Population:

@@ -1,38 +1,28 @@
 """Intervals for relative hazards and for risks, on the scale of the log hazard."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import xlogy
 
 from shortlist.arrays import Flags, Floats
-from shortlist.core.predictor import Bands
+from shortlist.core.predictor import PredictorBands
 from shortlist.core.uncertainty import critical_value
-from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 from shortlist.kinds.cox.baseline import Steps
 from shortlist.kinds.cox.predictor import CoxPredictor, RatioPredictor, ratio, risk
-from shortlist.options import PredictOptions
 
 NEGLIGIBLE = 1e-7  # of a column's range
 
 
 @dataclass(frozen=True, eq=False)
-class RatioBands(Bands):
+class RatioBands(PredictorBands):
     predictor: RatioPredictor
     covariance: Floats
     df: float
     unbounded: Flags  # by parameter
     ranges: Floats  # of their columns
-
-    @property
-    def inputs(self) -> tuple[Node, ...]:
-        return self.predictor.inputs
-
-    def with_options(self, options: PredictOptions) -> Self:
-        return replace(self, predictor=self.predictor.with_options(options))
 
     def bounds(self, data: Columns, interval: str, level: float) -> tuple[Floats, Floats]:
         if interval != "confidence":

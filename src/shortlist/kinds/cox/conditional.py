@@ -93,8 +93,7 @@ class ConditionalLogistic(PartialKind):
 
     def information(self, design: Design) -> tuple[float, str]:
         """In each set, the cases or the controls, whichever are fewer."""
-        response, counts = response_of(design), design.sampling.counts
-        weights = np.ones(design.n) if counts is None else counts
+        response, weights = response_of(design), design.counts
         sides = (np.bincount(response.codes, weights * side) for side in (design.y, 1 - design.y))
         return float(np.minimum(*sides).sum()), "events"
 

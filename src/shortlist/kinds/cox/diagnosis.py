@@ -5,9 +5,16 @@ import pandas as pd
 from scipy import special
 
 from shortlist.arrays import Flags, Floats
-from shortlist.core.diagnosis import ALARM, MOST_FINDINGS, Check, Diagnosis, Finding
+from shortlist.core.diagnosis import (
+    ALARM,
+    MOST_FINDINGS,
+    Check,
+    Diagnosis,
+    Finding,
+    rows_to_look_at,
+)
 from shortlist.core.uncertainty import Test
-from shortlist.errors import choice, listing
+from shortlist.errors import choice
 from shortlist.inference.diagnostics.rewriting import straight_columns, with_terms, without
 from shortlist.kinds.cox.fit import PartialFit, event_count
 from shortlist.kinds.cox.proportional import proportional_hazards
@@ -32,8 +39,8 @@ def residuals(fit: PartialFit, kind: str) -> Floats:
 
 def pulls(fit: PartialFit) -> tuple[Floats, Flags]:
     """By how many standard errors each row moves the estimates, squared; and the outstanding."""
-    counts = fit.design.sampling.counts
-    scores = fit.point.scores(fit.x) @ fit.root / (1 if counts is None else counts[:, None])
+    counts = fit.design.counts
+    scores = fit.point.scores(fit.x) @ fit.root / counts[:, None]
     pull = (scores**2).sum(axis=1)
     return pull, pull > max(LEAST_PULL, PULL_RATIO * np.average(pull, weights=counts))
 
@@ -59,15 +66,12 @@ def diagnose(fit: PartialFit, over_time: bool) -> Diagnosis:
 
 def _pulling(fit: PartialFit, pull: Floats, flagged: Flags) -> Finding:
     worst = np.flatnonzero(flagged)[np.argsort(-pull[flagged])]
-    several = len(worst) > 1
-    rows = f"row{'s' * several} {listing(fit.design.rows[worst] + 1, most=MOST_FINDINGS + 1)}"
-    return Finding(
-        "influence",
-        f"The fit leans on {rows}: {'the first' if several else 'it'} alone moves the estimates by "
-        f"about {np.sqrt(pull[worst[0]]):.1f} standard errors.",
-        f"Look at {rows} for a recording error. If the values are right, keep them, and report the "
-        f"fit with and without {'those rows' if several else 'that row'}.",
+    rows, advice = rows_to_look_at(fit.design.rows[worst])
+    message = (
+        f"The fit leans on {rows}: {'the first' if len(worst) > 1 else 'it'} alone moves the "
+        f"estimates by about {np.sqrt(pull[worst[0]]):.1f} standard errors."
     )
+    return Finding("influence", message, advice)
 
 
 def proportionality(fit: PartialFit) -> Check | None:

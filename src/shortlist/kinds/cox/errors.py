@@ -31,9 +31,7 @@ def crowding(fit: PartialFit) -> float:
     Risk sets shrink, so a few rows decide the later events, and Firth's penalty is not enough.
     """
     leverages = (fit.point.information_rows(fit.x @ fit.root) ** 2).sum(axis=1)
-    counts = fit.design.sampling.counts
-    each = leverages if counts is None else leverages / counts
-    typical = leverages @ each / max(leverages.sum(), 1e-300)
+    typical = leverages @ (leverages / fit.design.counts) / max(leverages.sum(), 1e-300)
     return float(1 - min(typical, MOST_LEVERAGE)) ** -CROWDING_POWER
 
 

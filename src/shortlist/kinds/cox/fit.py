@@ -40,8 +40,7 @@ def columns_of(design: Design) -> Floats:
 
 def event_count(design: Design) -> float:
     """Those observed: a survey's weights make them no more."""
-    counts, events = design.sampling.counts, response_of(design).events
-    return float(events.sum() if counts is None else counts @ events)
+    return float(design.counts @ response_of(design).events)
 
 
 def ratio_predictor(design: Design, solution: Floats) -> RatioPredictor:

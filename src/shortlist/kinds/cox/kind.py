@@ -38,8 +38,6 @@ from shortlist.options import PredictOptions
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_ENUMERATED = 2**16
-
 
 @dataclass(frozen=True)
 class PartialKind(Kind[PartialFit]):
@@ -75,10 +73,9 @@ class PartialKind(Kind[PartialFit]):
 
     def searcher(self, design: Design, space: Space, c_hat: float) -> Searcher:
         from shortlist.kinds.cox.fitter import fitter_for
-        from shortlist.subsets.engine import SubsetEngine
 
         fitter = fitter_for(sets_of(design), columns_of(design), design.offset, space.owner)
-        return Searcher(SubsetEngine(fitter, space, c_hat), MOST_ENUMERATED)
+        return Searcher.over(fitter, space, c_hat)
 
     def objective(self, design: Design) -> Objective:
         from shortlist.kinds.cox.objective import PartialObjective

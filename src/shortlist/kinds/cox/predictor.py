@@ -16,7 +16,6 @@ from shortlist.errors import ShortlistError, number, suggestion
 from shortlist.kinds.cox.baseline import Steps
 from shortlist.kinds.cox.life_table import round_times
 from shortlist.options import PredictOptions
-from shortlist.runtime.progress import checkpoint
 
 LARGEST_LOG = 700.0  # under separation, a ratio stays finite
 MOST_SPELLED = 12  # strata, whose baselines an equation gives
@@ -144,12 +143,10 @@ class AveragedCox(Predictor):
         return replace(self, whole=self.whole.with_options(options))
 
     def predict(self, data: Columns) -> Floats:
-        step = max(BLOCK_CELLS // len(self.weights), 1)
-        blocks = (np.arange(at, min(at + step, len(data))) for at in range(0, len(data) or 1, step))
-        return np.concatenate([self._each(data.take(rows)) @ self.weights for rows in blocks])
+        blocks = data.blocks(BLOCK_CELLS // len(self.weights))
+        return np.concatenate([self._each(rows) @ self.weights for rows in blocks])
 
     def _each(self, data: Columns) -> Floats:
-        checkpoint()
         whole, horizon = self.whole, self.whole.horizon
         x, offset = whole.centred(data)
         logs = x @ self.solutions.T + offset[:, None]

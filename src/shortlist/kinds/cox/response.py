@@ -5,16 +5,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
-from shortlist.data.columns import LOGICAL_LEVELS, MISSING, Labels, as_labels
+from shortlist.data.columns import LOGICAL_LEVELS, Labels, as_labels
 from shortlist.design.evaluation import Evaluator
 from shortlist.design.formula import Formula
 from shortlist.design.functions import survival_arguments
-from shortlist.design.levels import find_level, is_logical, recoded
+from shortlist.design.levels import is_logical
 from shortlist.design.nodes import Node
-from shortlist.design.response import PLAIN_EVENTS, Classes, Response, response_values
+from shortlist.design.response import (
+    PLAIN_EVENTS,
+    Classes,
+    Response,
+    event_place,
+    known_codes,
+    response_values,
+)
 from shortlist.design.rows import Columns
 from shortlist.design.structure import groups_of
-from shortlist.errors import ShortlistError, listing, suggestion
+from shortlist.errors import ShortlistError, listing
 from shortlist.kinds.cox.life_table import LifeTable
 from shortlist.kinds.cox.matched_sets import matched
 from shortlist.kinds.cox.partial import Partial
@@ -111,13 +118,8 @@ def _holds_two(node: Node, data: Columns, levels: tuple[str, ...]) -> bool:
 
 
 def _named_classes(node: Node, levels: tuple[str, ...], event: object) -> Classes:
-    spelled = f"{event:.15g}" if isinstance(event, int | float) else str(event)
-    place = max(find_level(spelled, levels), find_level(str(event), levels))
-    if place == MISSING:
-        raise ShortlistError(
-            f'There are no events: the status {node.label} is never "{event}" in the rows in use. '
-            + suggestion(spelled, levels)
-        )
+    never = f'There are no events: the status {node.label} is never "{event}" in the rows in use.'
+    place = event_place(event, levels, never)
     return (*levels, "")[1 - place], levels[place]
 
 
@@ -134,13 +136,7 @@ def read_times(formula: Formula, data: Columns, prior: Floats, classes: Classes)
                 f"{first.label} ({start[faulty][0]:g}) in {data.first(faulty)}. Correct that row; "
                 "if both fell on one day, add half a day to the stop."
             )
-    labels = as_labels(response_values(status, data))
-    codes = recoded(labels, classes)
-    if (other := codes == MISSING).any():
-        raise ShortlistError(
-            f'The status {status.label} is "{labels.levels[labels.codes[other][0]]}" in '
-            f"{data.first(other)}, but the model knows only {listing(filter(None, classes))}."
-        )
+    codes = known_codes(status, data, classes, role="The status ")
     compared = status.kind != "name" and classes == LOGICAL_LEVELS
     event = status.label if compared else f"{status.label} = {classes[1]}"
     times = Times(codes.astype(float), prior, prior, event=event, start=start, stop=stop)

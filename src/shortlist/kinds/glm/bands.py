@@ -6,9 +6,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from shortlist.arrays import Flags, Floats
-from shortlist.core.predictor import Bands
+from shortlist.core.predictor import PredictorBands
 from shortlist.core.uncertainty import critical_value
-from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 from shortlist.kinds.glm.fit import GlmFit
@@ -20,7 +19,7 @@ BISECTIONS = 50
 
 
 @dataclass(frozen=True, eq=False)
-class GlmBands(Bands):
+class GlmBands(PredictorBands):
     predictor: GlmPredictor
     root: Floats  # takes a row of the design to the coordinates of the fit's basis
     inner: Floats  # the covariance there
@@ -48,10 +47,6 @@ class GlmBands(Bands):
         weighted = "weights" in fit.design.origin.roles
         known = fit.predictor, fit.root, inner, blind, df, *_relations(fit)
         return cls(*known, dispersion, model_df, spread, weighted)
-
-    @property
-    def inputs(self) -> tuple[Node, ...]:
-        return self.predictor.inputs
 
     def notes(self, interval: str) -> list[str]:
         notes = ["The interval is for a new observation of weight 1."] * self.weighted

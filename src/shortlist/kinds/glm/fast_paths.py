@@ -13,8 +13,6 @@ from shortlist.kinds.glm.fitting import fit_glm
 from shortlist.kinds.glm.reading import family_of
 from shortlist.splits.scheme import Split
 
-MOST_GENERALISED = 2**16  # models that are visited one by one
-
 
 def searcher(design: Design, space: Space, c_hat: float) -> Searcher:
     family = family_of(design)
@@ -24,10 +22,8 @@ def searcher(design: Design, space: Space, c_hat: float) -> Searcher:
         y = design.y - design.offset if design.formula.offsets else design.y
         return Searcher(GaussianEngine(design.x, y, design.unequal_weights, space), MOST_ENUMERATED)
     from shortlist.kernels.glm.fitter import GlmFitter
-    from shortlist.subsets.engine import SubsetEngine
 
-    engine = SubsetEngine(GlmFitter(glm_data(design), space.owner), space, c_hat)
-    return Searcher(engine, MOST_GENERALISED)
+    return Searcher.over(GlmFitter(glm_data(design), space.owner), space, c_hat)
 
 
 def glm_data(design: Design) -> GlmData:

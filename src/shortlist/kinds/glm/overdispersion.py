@@ -38,7 +38,7 @@ def tilt(fit: GlmFit) -> float:
     """Farrington's correction. Without it, one event where few are expected seems an excess."""
     mu, y = fit.fitted, fit.design.y
     tilts = (1 - 2 * mu * fit.family.proportions) / fit.family.variance(mu) * (y - mu)
-    tilts *= _counts(fit)
+    tilts *= fit.design.counts
     return max(float(tilts[~fit.separation.rows].sum() if fit.separation else tilts.sum()), 0.0)
 
 
@@ -48,18 +48,13 @@ def clear_overdispersion(fit: GlmFit) -> float:
     return excess.c_hat if excess and excess.is_clear else 1.0
 
 
-def _counts(fit: GlmFit) -> Floats:
-    counts = fit.design.sampling.counts
-    return np.ones(fit.design.n) if counts is None else counts
-
-
 def growing_dispersion(fit: GlmFit) -> Floats | None:
     """The variance of the basis' coordinates, if overdispersion clearly grows with the counts.
 
     One ĉ then understates the error of effects that rest on the large counts. This takes the
     excess as the negative binomial and the beta-binomial do: in step with the mean, or the trials.
     """
-    counts = _counts(fit)
+    counts = fit.design.counts
     response, squares = fit.design.response, fit.pearson_residuals**2 / counts
     size = np.maximum(response.trials - 1, 0) if fit.family.proportions else fit.fitted
     moments = np.cov(size, squares, fweights=counts.astype(np.int64), ddof=0)

@@ -1,16 +1,15 @@
 """Intervals for predictions in known and new groups. They hold no rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from shortlist.arrays import Floats, Ints
-from shortlist.core.predictor import Bands
+from shortlist.core.predictor import PredictorBands
 from shortlist.core.uncertainty import critical_value
 from shortlist.data.columns import MISSING
-from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 from shortlist.kinds.mixed.errors import MixedErrors
@@ -103,22 +102,11 @@ class GroupErrors:
 
 
 @dataclass(frozen=True, eq=False)
-class MixedBands(Bands):
+class MixedBands(PredictorBands):
     """For a mean that rises or falls with the main predictor alone."""
 
     predictor: MixedPredictor
     errors: GroupErrors
-
-    @property
-    def inputs(self) -> tuple[Node, ...]:
-        return self.predictor.inputs
-
-    @property
-    def optional_columns(self) -> list[str]:
-        return self.predictor.optional_columns
-
-    def for_new_groups(self) -> Self:
-        return replace(self, predictor=self.predictor.for_new_groups())
 
     def notes(self, interval: str) -> list[str]:
         known = "A known group is predicted with its own effect."

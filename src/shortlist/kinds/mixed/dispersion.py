@@ -59,7 +59,7 @@ def _growing(fit: MixedFit, c_hat: float) -> Floats:
     from scipy.optimize import nnls
 
     given, design = cast(GlmFit, fit.given), fit.design
-    counts = np.ones(design.n) if design.sampling.counts is None else design.sampling.counts
+    counts = design.counts
     size = np.maximum(design.response.trials - 1, 0) if given.family.proportions else given.fitted
     spare = np.maximum(1 - fit.working.leverages / counts, 1e-3)
     excess, parts = (

@@ -18,6 +18,7 @@ from shortlist.kinds.mixed.groups import is_nested
 from shortlist.kinds.mixed.slopes import Slope, varying_slopes
 from shortlist.kinds.mixed.working import Variances
 from shortlist.runtime.lazy import lazy
+from shortlist.tables.cells import capitalised
 
 CLEAR_P, CLEAR_RATIO = 0.05, 1.25  # of slopes that differ among the groups
 MATCHED = 0.95  # the level at which degrees of freedom give the restricted interval exactly
@@ -224,8 +225,7 @@ class MixedErrors(Uncertainty):
         reasons += [self.about(slopes) for slopes in self._by_grouping()]
         if not reasons:
             return ""
-        said = ", and ".join(reasons)
-        return f"{said[0].upper()}{said[1:]}, so the errors are widened to match."
+        return capitalised(", and ".join(reasons)) + ", so the errors are widened to match."
 
     def _by_grouping(self) -> list[list[Slope]]:
         groupings = sorted({slope.grouping for slope in self._clear_slopes})

@@ -39,7 +39,6 @@ from shortlist.options import PredictOptions
 from shortlist.tables.document import Table
 
 MOST_NODES = 100
-MOST_ENUMERATED = 2**16
 
 
 @dataclass(frozen=True)
@@ -168,13 +167,12 @@ class Mixed(Kind[MixedFit]):
 
     def searcher(self, design: Design, space: Space, c_hat: float) -> Searcher | None:
         from shortlist.kinds.mixed.search.laplace import LaplaceFitter
-        from shortlist.subsets.engine import SubsetEngine
 
         if self.nodes > 1:
             return None
         rows = self.rows(self.plain(design))
         fitter = LaplaceFitter(random_part_of(design, rows.unit)[1], rows, space.owner)
-        return Searcher(SubsetEngine(fitter, space, c_hat), MOST_ENUMERATED)
+        return Searcher.over(fitter, space, c_hat)
 
     def measure(self, design: Design) -> object:
         return self.base.measure(design)

@@ -5,6 +5,7 @@ import numpy as np
 from shortlist.design.formula import INTERCEPT
 from shortlist.errors import listing
 from shortlist.kinds.mixed.fit import MixedFit
+from shortlist.tables.cells import percent
 
 FEW_GROUPS = 5
 SINGULAR = 1e-4  # of a block's largest standard deviation
@@ -25,7 +26,7 @@ SOURCES = ("Pinheiro JC, Bates DM (2000). Mixed-Effects Models in S and S-PLUS. 
 def variances_caption(level: float, correlated: bool) -> str:
     return (
         "How much the groups differ, as standard deviations on the scale of the coefficients, "
-        f"with {100 * level:g}% profile intervals."
+        f"with {percent(level)} profile intervals."
     ) + " A correlation is with the first effect of the same bar." * correlated
 
 

@@ -1,21 +1,18 @@
 """Intervals for predictions, by the delta method on the logit or the log scale."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, logit, ndtri
 
 from shortlist.arrays import Flags, Floats
-from shortlist.core.predictor import Bands
+from shortlist.core.predictor import PredictorBands
 from shortlist.core.uncertainty import critical_value
-from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 from shortlist.kinds.responses.law import Distribution
 from shortlist.kinds.responses.predictor import PartsPredictor
-from shortlist.options import PredictOptions
 from shortlist.runtime.progress import checkpoint
 
 NUDGE = 1e-3  # of a standard error
@@ -25,18 +22,11 @@ SEED = 20_240_302
 
 
 @dataclass(frozen=True, eq=False)
-class PartsBands(Bands):
+class PartsBands(PredictorBands):
     predictor: PartsPredictor
     errors: Floats  # lines over the shapes and the coefficients: independent, one standard error
     unknown: Floats  # lines likewise, along which the data say nothing
     df: float
-
-    @property
-    def inputs(self) -> tuple[Node, ...]:
-        return self.predictor.inputs
-
-    def with_options(self, options: PredictOptions) -> Self:
-        return replace(self, predictor=self.predictor.with_options(options))
 
     def bounds(self, data: Columns, interval: str, level: float) -> tuple[Floats, Floats]:
         encoding = self.predictor.encoding

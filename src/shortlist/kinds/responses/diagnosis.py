@@ -7,8 +7,13 @@ import pandas as pd
 from scipy.special import kolmogorov, ndtr
 
 from shortlist.arrays import Flags, Floats
-from shortlist.core.diagnosis import ALARM, MOST_FINDINGS, Check, Diagnosis, Finding
-from shortlist.errors import listing
+from shortlist.core.diagnosis import (
+    ALARM,
+    Check,
+    Diagnosis,
+    Finding,
+    rows_to_look_at,
+)
 from shortlist.inference.diagnostics.rewriting import straight_columns, with_terms
 from shortlist.kinds.responses.added import added_test, new_columns
 from shortlist.kinds.responses.fit import PartsFit
@@ -98,12 +103,7 @@ def influence(fit: PartsFit, cooks: Floats) -> tuple[Check, Flags]:
         p_values = (at - below) * design.observations
     flagged = (p_values < ALARM) & ((cooks * fit.rank > SHIFT**2) | (p_values < GROSS))
     if flagged.any():
-        worst = design.rows[flagged][np.argsort(-cooks[flagged])] + 1
-        rows = f"row{'s' * (len(worst) > 1)} {listing(worst, most=MOST_FINDINGS + 1)}"
-        advice = (
-            f"Look at {rows} for a recording error. If the values are right, keep them, and "
-            f"report the fit with and without {'those rows' if len(worst) > 1 else 'that row'}."
-        )
+        rows, advice = rows_to_look_at(design.rows[flagged][np.argsort(-cooks[flagged])])
         findings.append(Finding(name, f"The model does not account for {rows}.", advice))
     p_value = float(np.clip(p_values.min(), 0, 1))
     return Check(name, "largest Cook's distance", cooks.max(), p_value, findings), flagged

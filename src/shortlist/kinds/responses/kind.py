@@ -28,7 +28,6 @@ from shortlist.kinds.responses.law import Law
 from shortlist.kinds.responses.numerics.model import Peaks
 from shortlist.kinds.responses.predictor import PartsPredictor
 
-MOST_ENUMERATED = 2**16
 RESIDUALS = (
     "If the model suits the data, the solid lines are flat, the second panel's points follow the "
     "dashed line, and no row stands far above the rest in the last. Quantile residuals are normal "
@@ -139,11 +138,10 @@ class PartsKind(Law, Kind[PartsFit]):
 
     def searcher(self, design: Design, space: Space, c_hat: float) -> Searcher:
         from shortlist.kinds.responses.numerics.fitter import PartsFitter
-        from shortlist.subsets.engine import SubsetEngine
 
         law = self.for_rows(design)
         fitter = PartsFitter(law.model(design), law.margins, space.owner, self.peaks)
-        return Searcher(SubsetEngine(fitter, space, c_hat), MOST_ENUMERATED)
+        return Searcher.over(fitter, space, c_hat)
 
     def uncertainty(self, fit: PartsFit, robust: bool | None, searched: bool) -> PartsErrors:
         """By default, classical unless the data clearly contradict the model's variance."""

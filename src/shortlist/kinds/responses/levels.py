@@ -9,12 +9,11 @@ from shortlist import limits
 from shortlist.arrays import Floats, Ints
 from shortlist.core.diagnosis import Check, Finding
 from shortlist.core.metrics import Metric
-from shortlist.data.columns import MISSING, Labels, as_labels
+from shortlist.data.columns import Labels
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
-from shortlist.design.levels import recoded
 from shortlist.design.nodes import Node
-from shortlist.design.response import Response, response_values
+from shortlist.design.response import Response, known_codes
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError, counted, listing
 from shortlist.inference.metrics import OUTCOMES
@@ -78,13 +77,7 @@ class LevelKind(PartsKind):
         return self.levels
 
     def read(self, formula: Formula, data: Columns, prior: Floats) -> Response:
-        labels = as_labels(response_values(formula.response, data))
-        codes = recoded(labels, self.levels)
-        if (other := (codes == MISSING) & (prior > 0)).any():
-            raise ShortlistError(
-                f'{formula.response.label} is "{labels.levels[labels.codes[other][0]]}" in '
-                f"{data.first(other)}, but the model knows only {listing(self.levels)}."
-            )
+        codes = known_codes(formula.response, data, self.levels, prior > 0)
         return LevelResponse(np.maximum(codes, 0).astype(float), prior, prior)
 
     def totals(self, design: Design) -> Floats:

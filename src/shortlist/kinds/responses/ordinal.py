@@ -10,23 +10,23 @@ import pandas as pd
 
 from shortlist.arrays import Floats
 from shortlist.core.description import Description, Observed
-from shortlist.core.diagnosis import ALARM, MOST_FINDINGS, Check, Finding
+from shortlist.core.diagnosis import Check
 from shortlist.core.kind import Request
 from shortlist.core.losses import LossScale
 from shortlist.core.metrics import Metric
 from shortlist.core.parameters import NO_COLUMN, Parameters
-from shortlist.core.uncertainty import Test, Uncertainty
+from shortlist.core.uncertainty import Uncertainty
 from shortlist.data.columns import Labels, as_labels
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
 from shortlist.design.layout import NO_TERM, Layout
 from shortlist.design.response import response_values
-from shortlist.errors import ShortlistError, listing
+from shortlist.errors import ShortlistError
 from shortlist.families.family import fractional
 from shortlist.families.links import LATENT, link_named
 from shortlist.inference.metrics import OUTCOMES, RANKED_PROBABILITY
 from shortlist.kinds.glm.wording import MEANS
-from shortlist.kinds.responses.added import added_test, new_columns
+from shortlist.kinds.responses import proportional
 from shortlist.kinds.responses.fit import PartsFit
 from shortlist.kinds.responses.law import Linear
 from shortlist.kinds.responses.levels import LevelChances, LevelKind, levels_of
@@ -34,8 +34,6 @@ from shortlist.kinds.responses.numerics.model import Margin, Model, Part
 from shortlist.kinds.responses.numerics.rows import Sided, SidedRows, Sides
 from shortlist.kinds.responses.thresholds import (
     FAR,
-    LOWER,
-    UPPER,
     between,
     extreme_value,
     logistic,
@@ -47,8 +45,6 @@ from shortlist.rowwise import Values, rowwise, where
 from shortlist.tables.document import Table
 
 LOWEST, HIGHEST = -1.0, 1.0  # a row function's y; it is between them for any other level
-MATTERS = 0.02  # a gain in deviance, for each row
-MOST_TESTED = 200  # the coefficients that the tests of proportional odds add, for a summary
 SOURCES = (
     "McCullagh P (1980). Regression models for ordinal data. Journal of the Royal Statistical "
     "Society B 42:109–142.",
@@ -232,32 +228,22 @@ class Ordinal(LevelKind):
     ) -> Mapping[str, Callable[..., pd.DataFrame]]:
         def proportional_odds() -> pd.DataFrame:
             """For each term, a test of whether its effect differs among the thresholds."""
-            return _proportional_odds(fit)
+            return proportional.tests_by_term(fit)
 
         return {"proportional_odds": proportional_odds} if uncertainty else {}
 
+    def checks(self, fit: PartsFit) -> Iterable[Check | None]:
+        return [proportional.check(fit)]
+
     def tables(self, fit: PartsFit, uncertainty: Uncertainty, level: float) -> list[Table]:
-        if not _is_testable(fit):
+        if not proportional.is_testable(fit):
             return []
         caption = "A small p says that the term's effect differs from one threshold to another."
-        return [Table("proportional_odds", "Proportional odds", _proportional_odds(fit), caption)]
-
-    def checks(self, fit: PartsFit) -> Iterable[Check]:
-        if not _is_testable(fit) or (tests := _proportional_odds(fit).dropna()).empty:
-            return
-        name, design, findings = "proportional odds", fit.design, []
-        p_values = np.minimum(tests.p_value * len(tests), 1.0)
-        rises = tests.statistic * np.where(tests.test.str.contains("F"), tests.df, 1)
-        gains = (rises - tests.df) / design.observations
-        if len(faulty := tests.term[(p_values < ALARM) & (gains > MATTERS)]):
-            message = (
-                f"The effect of {listing(faulty, most=MOST_FINDINGS)} differs from one threshold "
-                "to another, so its one coefficient is only an average."
+        return [
+            Table(
+                "proportional_odds", "Proportional odds", proportional.tests_by_term(fit), caption
             )
-            advice = 'Use the family "multinomial", which gives each level its own.'
-            formula = str(replace(design.formula, offsets=(), structure=()))
-            findings.append(Finding(name, message, advice, formula, "multinomial"))
-        yield Check(name, "largest test statistic", tests.statistic.max(), p_values.min(), findings)
+        ]
 
 
 def _has_order(labels: Labels) -> bool:
@@ -265,22 +251,3 @@ def _has_order(labels: Labels) -> bool:
     numbers = pd.to_numeric(levels, "coerce")
     rising = bool((np.diff(numbers) > 0).all())
     return labels.ordered or labels.numbers is not None or rising or levels == ("FALSE", "TRUE")
-
-
-def _is_testable(fit: PartsFit) -> bool:
-    effects = int(fit.parameters.effects.sum())
-    added = effects * (len(fit.solution) - effects - 1)
-    return 0 < added <= MOST_TESTED
-
-
-def _proportional_odds(fit: PartsFit) -> pd.DataFrame:
-    design, parts, tests = fit.design, fit.model.parts, []
-    for term in range(len(design.terms)):
-        own = new_columns(design.x[:, design.owner == term], np.ones((design.n, 1)))
-        # The first threshold keeps the common effect.
-        lines = {k: parts[k].x[:, 1:, None] * own[:, None] for k in (UPPER, LOWER)}
-        added = {k: Part(np.arange(x[0].size), x.reshape(design.n, -1)) for k, x in lines.items()}
-        tests.append(added_test(fit, added) if lines[UPPER].size else Test(0, np.nan, np.nan, ""))
-    table = pd.DataFrame(tests, columns=list(Test._fields))
-    table.insert(0, "term", list(design.terms))
-    return table

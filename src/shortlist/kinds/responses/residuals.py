@@ -4,7 +4,7 @@ import numpy as np
 
 from shortlist.arrays import Floats
 from shortlist.errors import choice
-from shortlist.kinds.glm.diagnostics.residuals import SEED, normal_score
+from shortlist.kinds.glm.diagnostics.residuals import randomised_score
 from shortlist.kinds.responses.fit import PartsFit
 
 KINDS = ("deviance", "pearson", "response", "quantile")
@@ -31,13 +31,11 @@ def tails(fit: PartsFit) -> tuple[Floats, Floats]:
 
 
 def quantile_residuals(fit: PartsFit) -> Floats:
-    """Standard normal if the model is right. Within a step of the distribution they are random."""
-    below, at = tails(fit)
-    return normal_score(below + np.random.default_rng(SEED).random(len(at)) * (at - below))
+    """Standard normal if the model is right."""
+    return randomised_score(*tails(fit))
 
 
 def cooks_distances(fit: PartsFit) -> Floats:
     """To first order, for one individual of each row."""
-    counts = fit.design.sampling.counts
-    pulls = fit.scores() @ fit.root / (1.0 if counts is None else counts[:, None])
+    pulls = fit.scores() @ fit.root / fit.design.counts[:, None]
     return (pulls**2).sum(axis=1) / max(fit.rank, 1)

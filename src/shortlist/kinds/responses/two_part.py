@@ -207,8 +207,7 @@ class TwoPart(PartsKind):
         return self._positives(design) if self.clumped else np.inf
 
     def _positives(self, design: Design) -> float:
-        counts = design.sampling.counts
-        return float((design.y > 0).sum() if counts is None else counts @ (design.y > 0))
+        return float(design.counts @ (design.y > 0))
 
     # Whether the positive counts vary more than Poisson's
 

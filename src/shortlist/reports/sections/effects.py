@@ -17,9 +17,9 @@ from shortlist.reports.sections.performance import penalty_pictures
 from shortlist.reports.selections import Compared, Searched
 from shortlist.results.figures.effects import effects_caption, has_effects
 from shortlist.results.model_summary import coefficient_tables, glance_table, percentages_table
-from shortlist.results.set_summary import effects_table, hypotheses_table, ratios_table
-from shortlist.results.wording import percent
+from shortlist.results.set_effects import effects_table, hypotheses_table, ratios_table
 from shortlist.selection.remarks import centring_notes
+from shortlist.tables.cells import percent
 from shortlist.tables.document import Kind, Table
 
 SHOWN_ROWS = 200

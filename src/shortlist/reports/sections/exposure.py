@@ -20,8 +20,8 @@ from shortlist.reports.sections.means import marginal_table
 from shortlist.reports.selections import Selection
 from shortlist.results.effect_words import NUMBERS, measure_name, spelled
 from shortlist.results.findings import NO_INTERVALS
-from shortlist.results.wording import capitalised, percent
 from shortlist.selection.global_model import GlobalModel
+from shortlist.tables.cells import capitalised, percent
 from shortlist.tables.document import Table
 from shortlist.tables.rounding import with_interval
 

@@ -12,7 +12,7 @@ from shortlist.inference.variables.effect import MOST_PARTNER_LEVELS, Effect
 from shortlist.reports.analysis import Analysis, Planned
 from shortlist.reports.content import Block, or_gap
 from shortlist.results.effect_words import spelled, with_response_named
-from shortlist.results.wording import percent
+from shortlist.tables.cells import percent
 from shortlist.tables.document import Table
 
 MOST_FACTORS, MOST_LEVELS, MOST_CONTRASTED = 4, 30, 8

@@ -18,13 +18,13 @@ from shortlist.reports.selections import Compared, Searched, Selection
 from shortlist.reports.subjects import Group
 from shortlist.resampling import folds
 from shortlist.results.findings import RATE
-from shortlist.results.set_summary import source_of_effects
+from shortlist.results.set_effects import source_of_effects
 from shortlist.results.shrinkage_summary import choice_of_penalty
 from shortlist.results.verdicts import spoken
-from shortlist.results.wording import by_horizon, percent, rows_used
+from shortlist.results.wording import by_horizon, rows_used
 from shortlist.selection.remarks import allowed_for
 from shortlist.selection.search import Search
-from shortlist.tables.cells import format_value
+from shortlist.tables.cells import format_value, percent
 
 SEARCHES = {
     "forward": "a forward stepwise search",

@@ -20,8 +20,8 @@ from shortlist.options import ErrorOptions
 from shortlist.reports.content import Block, Picture
 from shortlist.results.missing import Missing, has_gaps
 from shortlist.results.result import Trained
-from shortlist.results.wording import percent
 from shortlist.selection.global_model import GlobalModel
+from shortlist.tables.cells import percent
 from shortlist.tables.document import Kind, Table
 
 SHOWN_ROWS = 25

@@ -9,7 +9,7 @@ from shortlist.reports.content import Block, Code, Picture
 from shortlist.reports.selections import Selection
 from shortlist.results.effect_words import with_response_named
 from shortlist.results.figures.predictions import predictions_caption
-from shortlist.results.wording import percent
+from shortlist.tables.cells import percent
 
 
 def predictions(analysis: Analysis) -> Iterator[Block]:

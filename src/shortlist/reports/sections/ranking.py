@@ -17,7 +17,7 @@ from shortlist.results.set_summary import (
     verdict,
     what_was_tried,
 )
-from shortlist.results.wording import capitalised
+from shortlist.tables.cells import capitalised
 from shortlist.tables.document import Table
 
 LARGEST_SET = 30  # models of the 95% set that are listed

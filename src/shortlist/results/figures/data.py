@@ -19,8 +19,7 @@ from shortlist.inference.retransforming import Transform, transform_of
 from shortlist.plots import clouds
 from shortlist.plots.clouds import Scatter, binned_trend, level_means
 from shortlist.plots.grids import correlation_plot
-from shortlist.results.wording import capitalised
-from shortlist.tables.cells import format_value
+from shortlist.tables.cells import capitalised, format_value
 
 MOST_PANELS = 12
 MOST_LEVELS = 12

@@ -21,8 +21,8 @@ from shortlist.plots.dots import Series
 from shortlist.plots.forest import Row, forest_plot
 from shortlist.results.figures.data import logged_response, part_shown
 from shortlist.results.figures.steps import Step, step_of
-from shortlist.results.wording import capitalised
 from shortlist.runtime.lazy import lazy
+from shortlist.tables.cells import capitalised
 from shortlist.tables.rounding import with_interval
 
 MOST_ROWS = 25

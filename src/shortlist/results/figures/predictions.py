@@ -22,8 +22,8 @@ from shortlist.plots.profiles import Key, Profile, profile_plot
 from shortlist.results.figures import data as figures
 from shortlist.results.figures.backdrop import Backdrop, spread_values
 from shortlist.results.figures.data import MOST_LEVELS, MOST_PANELS, level_names, present, spelled
-from shortlist.results.wording import percent
 from shortlist.runtime.lazy import lazy
+from shortlist.tables.cells import percent
 
 POINTS = 24
 MOST_LINES = len(COLOURS)

@@ -12,9 +12,9 @@ from shortlist.plots.dots import Series, share_plot
 from shortlist.plots.grids import membership_plot
 from shortlist.results.figures.data import part_shown, term_names
 from shortlist.results.figures.effects import MOST_ROWS, effects_figure
-from shortlist.results.wording import capitalised, percent
 from shortlist.selection.candidates import Candidates
 from shortlist.selection.comparison import Comparison
+from shortlist.tables.cells import capitalised, percent
 
 MOST_MODELS = 20
 MOST_MARKED = 200

@@ -18,8 +18,7 @@ from shortlist.resampling.validation import Validation
 from shortlist.results.chances import require_chances
 from shortlist.results.figures.data import observed_figure, part_shown, term_names
 from shortlist.results.figures.effects import MOST_ROWS
-from shortlist.results.wording import capitalised, percent
-from shortlist.tables.cells import format_value
+from shortlist.tables.cells import capitalised, format_value, percent
 
 UNSEEN = "On unseen rows"
 

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from shortlist.arrays import Flags, Floats
-from shortlist.core.diagnosis import ALARM, MOST_FINDINGS, Check, Finding
+from shortlist.core.diagnosis import ALARM, Check, Finding, rows_to_look_at
 from shortlist.core.fit import Fit
 from shortlist.core.kind import fit_design, kind_of
 from shortlist.core.uncertainty import two_sided_p
@@ -54,17 +54,13 @@ def influence(residuals: Residuals) -> tuple[Check, Flags]:
     if flagged.any():
         worst = np.flatnonzero(flagged)[np.argsort(-cooks[flagged])]
         first, several = worst[0], len(worst) > 1
-        rows = f"row{'s' * several} {listing(fit.design.rows[worst] + 1, most=MOST_FINDINGS + 1)}"
+        rows, advice = rows_to_look_at(fit.design.rows[worst])
         where = f"in row {fit.design.rows[first] + 1} " * several
         message = (
             f"The model does not account for {rows}: {where}the response is "
             f"{format_value(fit.design.y[first], 'number')} and the fit "
             f"{format_value(fit.fitted[first], 'number')} "
             f"(Cook's distance {cooks[first]:.2g}, leverage {leverage[first]:.2g})."
-        )
-        advice = (
-            f"Look at {rows} for a recording error. If the values are right, keep them, and "
-            f"report the fit with and without {'those rows' if several else 'that row'}."
         )
         findings.append(Finding(NAME, message, advice))
     p_value = min(float(np.nanmin(p_values)), 1.0)

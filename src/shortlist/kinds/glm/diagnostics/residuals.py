@@ -78,7 +78,7 @@ class Residuals:
         below, at = self.chances
         if not fit.family.discrete:
             return normal_score(at) / np.sqrt(self.spare)
-        return normal_score(below + np.random.default_rng(SEED).random(len(at)) * (at - below))
+        return randomised_score(below, at)
 
     def design_effect(self, values: Floats, rows: Flags) -> float:
         """How much clusters inflate the variance of the mean of `values`, which are of `rows`."""
@@ -91,6 +91,11 @@ class Residuals:
 
 def normal_score(chance: Floats) -> Floats:
     return ndtri(np.clip(chance, SMALLEST_TAIL, 1 - SMALLEST_TAIL))
+
+
+def randomised_score(below: Floats, at: Floats) -> Floats:
+    """Within a step of the distribution function, a quantile residual is random."""
+    return normal_score(below + np.random.default_rng(SEED).random(len(at)) * (at - below))
 
 
 def _gamma_dispersion(fit: GlmFit) -> float:

@@ -5,7 +5,6 @@ from shortlist.kernels.admissible import at_most, whole_space
 from shortlist.kernels.subsets import Space
 from shortlist.kinds.mixed.numerics.linear import Reduced
 from shortlist.kinds.mixed.search.standardised import Standardised
-from shortlist.subsets.engine import SubsetEngine
 
 MOST_ON_GRID, MOST_DIRECT = 2**20, 2**16  # models that are visited one by one
 GRID_COLUMNS = (0, 400, 80)  # the most, by the number of variances: every node has their products
@@ -27,4 +26,4 @@ def linear_searcher(reduced: Reduced, space: Space, constant: float) -> Searcher
         return Searcher(GridEngine(fitter, space), most)
     from shortlist.kinds.mixed.search.direct import DirectFitter
 
-    return Searcher(SubsetEngine(DirectFitter(data), space), MOST_DIRECT)
+    return Searcher.over(DirectFitter(data), space, 1.0, MOST_DIRECT)

@@ -194,10 +194,8 @@ def _compare_risks(
     level: float,
 ) -> pd.DataFrame:
     level, groups = confidence_level(level), groups_of(design, measure.__name__)
-    events, trials = (
-        groups.totals(np.rint(design.weights * design.y)),
-        groups.totals(design.weights),
-    )
+    events = groups.totals(np.rint(design.weights * design.y))
+    trials = groups.totals(design.weights)
     c_hat = 1.0 if design.response.classes else kind_of(design).overdispersion(fit_design(design))
     reference, *others = map(risks.Risk, (events / c_hat).tolist(), (trials / c_hat).tolist())
     table = groups.table([measure(group, reference, level) for group in others])

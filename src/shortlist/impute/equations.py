@@ -199,8 +199,6 @@ def _predictors(name: str, reach: Reach, features: Features, targets: Floats) ->
         means = means[~np.isclose(table[means], table[own]).all(axis=1)]
         theirs = np.isin(means % features.width, features.response)
         room = max(grouping.count // GROUPS_PER_MEAN - int(theirs.sum()), 0)
-        response, others = (
-            np.r_[response, means[theirs]],
-            np.r_[others, by_use(means[~theirs])[:room]],
-        )
+        response = np.r_[response, means[theirs]]
+        others = np.r_[others, by_use(means[~theirs])[:room]]
     return np.r_[0, response, by_use(others)]

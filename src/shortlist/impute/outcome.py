@@ -55,10 +55,8 @@ class Working:
 
 def working_responses(design: Design) -> list[Working]:
     kind, response, factor = kind_of(design), design.response, design.sampling.factor
-    weights, scale = (
-        response.weights / (1 if factor is None else factor),
-        kind.describe(design).scale,
-    )
+    weights = response.weights / (1 if factor is None else factor)
+    scale = kind.describe(design).scale
     if (exposure := kind.exposure(response)) is not None:
         return [Working("count", response.y, weights, exposure)]
     # Each part is given the ones before it: a count, say, matters only where it is not zero.

@@ -73,10 +73,8 @@ def pooled_frame(frames: Sequence[pd.DataFrame], level: float) -> pd.DataFrame:
             other = name.removesuffix("low") + "high"
             if name.endswith("low") and other in values:
                 high = values[other]
-                half, between = (
-                    (high - low).mean(axis=0) / 2,
-                    ((low + high) / 2).var(axis=0, ddof=1),
-                )
+                half = (high - low).mean(axis=0) / 2
+                between = ((low + high) / 2).var(axis=0, ddof=1)
                 added = critical_value(level, count - 1) ** 2 * (1 + 1 / count) * between
                 more = np.nan_to_num(np.sqrt(half**2 + added) - half)
                 pooled[name] = np.maximum(pooled[name] - more, low.min(axis=0))

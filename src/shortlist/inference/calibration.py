@@ -43,10 +43,8 @@ def binned_curve(scored: Scored, level: float, bins: int = BINS) -> pd.DataFrame
     rows = []
     for place in np.flatnonzero(np.bincount(which, trials)):
         own = (which == place) & (trials > 0)
-        observed, n = (
-            Measure.share(scored.events[own] / trials[own], trials[own]),
-            trials[own].sum(),
-        )
+        observed = Measure.share(scored.events[own] / trials[own], trials[own])
+        n = trials[own].sum()
         if scored.units is None:
             ends = wilson(min(observed.estimate, 1), n, float(critical_value(level)))
         else:

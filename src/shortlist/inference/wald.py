@@ -50,11 +50,9 @@ class WaldDistances:
         def padded(values: Floats) -> Floats:
             return np.pad(values, [(0, 0)] * (values.ndim - 1) + [(int((~effects).sum()), 0)])
 
-        mean, variance, used = (
-            padded(moments.mean),
-            padded(moments.variance),
-            effects & ~fit.redundant,
-        )
+        mean = padded(moments.mean)
+        variance = padded(moments.variance)
+        used = effects & ~fit.redundant
         moved = self.made_of @ mean - fit.solution
         lengths = np.linalg.norm(fit.root[used], axis=1)
         shift = np.linalg.lstsq(fit.root[used] / lengths[:, None], moved[used] / lengths)[0]

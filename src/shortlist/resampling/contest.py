@@ -52,10 +52,8 @@ def on_folds(
     if groups is not None and not rows.split_any(groups):
         scorers = [replace(scorer, new_groups=True) for scorer in scorers]
     task, probe = probed(splits, sample, generator(seed, PROBING))
-    everyone, judge = (
-        [*entrants, entrants[0]._replace(name=NULL, procedure=NullModel())],
-        scorers[0],
-    )
+    everyone = [*entrants, entrants[0]._replace(name=NULL, procedure=NullModel())]
+    judge = scorers[0]
     folds = [
         run_folds(entrant.procedure, entrant.design, scorer, task, seed, workers)
         for entrant, scorer in zip(everyone, [*scorers, judge], strict=True)

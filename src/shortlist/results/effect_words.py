@@ -139,11 +139,9 @@ class EffectWords:
         return with_response_named(about.mean, design, self.naming)
 
     def _one(self, size: Size) -> str:
-        measure, subject, (estimate, low, high) = (
-            self.estimates.measure,
-            self._subject(size),
-            size[3:],
-        )
+        measure = self.estimates.measure
+        subject = self._subject(size)
+        estimate, low, high = size[3:]
         if not np.isfinite(estimate) or (measure == "ratio" and estimate == 0):
             return f"{subject} has no finite estimate, as the outcomes are separated"
         if measure in ("ratio", "times") or not (low > 0 or high < 0):

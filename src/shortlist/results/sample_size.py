@@ -31,10 +31,8 @@ class SampleSize(NamedTuple):
         if parameters and scorer.of_chances:
             prevalence, available = _events(scorer, design)
             gain = validation.null_estimates["log_loss"].value - found["log_loss"].value
-            seen, greatest = (
-                sample_size.cox_snell(max(gain, 0)),
-                sample_size.greatest_r2(prevalence),
-            )
+            seen = sample_size.cox_snell(max(gain, 0))
+            greatest = sample_size.greatest_r2(prevalence)
             r2 = _within(seen, greatest)
             table = sample_size.for_events(parameters, r2, prevalence)
         elif parameters and validation.main.name == "mse":

@@ -129,10 +129,8 @@ class Adjusted:
         self.rows = order[np.searchsorted(shares, (np.arange(AVERAGED_ROWS) + 0.5) / AVERAGED_ROWS)]
         cumulative = Cumulative(times.sets().at(eta))
         knots = cumulative.knots(int(times.codes.max()) + 1, MOST_CORNERS)
-        steps, spots = (
-            knots.of(cumulative.log_hazard[:, None]),
-            np.linspace(0, 1, MOST_CORNERS // 2),
-        )
+        steps = knots.of(cumulative.log_hazard[:, None])
+        spots = np.linspace(0, 1, MOST_CORNERS // 2)
         self.grid = np.unique(
             np.quantile(np.r_[steps.times, times.stop.max()], spots, method="nearest")
         )

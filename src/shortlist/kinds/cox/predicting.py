@@ -25,10 +25,8 @@ class Baselines:
     def __init__(self, design: Design) -> None:
         self.design, self.times = design, times_of(design)
         self.plain = ratio_predictor(design, np.zeros(len(design.owner) - 1))
-        self.x, self.offset = (
-            columns_of(design) - self.plain.centre,
-            design.offset - self.plain.level,
-        )
+        self.x = columns_of(design) - self.plain.centre
+        self.offset = design.offset - self.plain.level
         strata = None if self.times.strata is None else self.times.strata.without_unused()
         self.names = () if strata is None else strata.levels
         self.sets = self.times.sets(None if strata is None else strata.codes)

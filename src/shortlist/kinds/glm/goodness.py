@@ -43,10 +43,8 @@ def explained(fit: GlmFit) -> float:
 
 def glance(fit: GlmFit) -> dict[str, float]:
     design, family, null = fit.design, fit.family, null_deviance(fit.design, fit.family)
-    row, share = (
-        {"individuals": individuals(design)},
-        1 - fit.deviance / null if null > 0 else np.nan,
-    )
+    row = {"individuals": individuals(design)}
+    share = 1 - fit.deviance / null if null > 0 else np.nan
     if family.least_squares:
         adjusted = adjusted_r2(
             np.array(share), np.array(fit.rank), design.n, design.formula.intercept

@@ -156,11 +156,9 @@ class Glm(FamilyReader, Kind[GlmFit]):
 
     def observed(self, design: Design) -> Observed:
         """Counts with an exposure are comparable only as rates."""
-        label, link, offsets = (
-            self.describe(design).predicted,
-            self.family.link,
-            design.formula.offsets,
-        )
+        label = self.describe(design).predicted
+        link = self.family.link
+        offsets = design.formula.offsets
         if offsets and link.name == "log":
             exposure, inner = np.exp(design.offset), offsets[0].parts[0]
             plain = len(offsets) == 1 and inner.calls("log") and len(inner.parts) == 1

@@ -62,10 +62,8 @@ def _growing(fit: MixedFit, c_hat: float) -> Floats:
     counts = design.counts
     size = np.maximum(design.response.trials - 1, 0) if given.family.proportions else given.fitted
     spare = np.maximum(1 - fit.working.leverages / counts, 1e-3)
-    excess, parts = (
-        given.pearson_residuals**2 / counts / spare - 1,
-        np.column_stack([size**0, size]),
-    )
+    excess = given.pearson_residuals**2 / counts / spare - 1
+    parts = np.column_stack([size**0, size])
     dispersions = np.full(design.n, c_hat)
     for _ in range(REWEIGHTINGS):
         weights = np.sqrt(counts) * spare / dispersions

@@ -59,10 +59,8 @@ class LaplaceFit(MixedFit):
                 f'"{design.formula.brief}" has no valid fit: some groups\' means leave the range '
                 'that the link allows. Use link="log".'
             )
-        solution, shapes = (
-            model.coefficients(found.point),
-            found.point[model.variances : model.others],
-        )
+        solution = model.coefficients(found.point)
+        shapes = found.point[model.variances : model.others]
         covariance = positive_inverse(found.hessian, found.point, FLAT)[
             model.others :, model.others :
         ]

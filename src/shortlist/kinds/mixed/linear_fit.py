@@ -110,10 +110,8 @@ def _estimates(
     model: Profiled, kind: int, found: Minimum, plain: Fit, structure: Structure
 ) -> dict[str, Any]:
     """A fit's fields, from a model that was last evaluated at `found`."""
-    sd, solution = (
-        float(np.sqrt(model.rss / max(model.freedom(kind), 1))) or 1.0,
-        plain.solution + model.coefficients,
-    )
+    sd = float(np.sqrt(model.rss / max(model.freedom(kind), 1))) or 1.0
+    solution = plain.solution + model.coefficients
     effects = structure.effects(structure.triangle(found.point), model.modes)
     given = with_effects(replace(plain, solution=solution), effects)
     own = {"solution": solution, "root": model.root, "modes": model.modes / sd}

@@ -53,10 +53,8 @@ def _interval(fit: MixedFit, entry: int, level: float, restricted: bool) -> Floa
     if entry == len(turn):
         surface = fit.surface(turn, restricted)
         return _profile(surface, len(surface.point) - 1, len(fit.theta), level) * surface.unit
-    along, own = (
-        fit.random.transform[:, entry],
-        np.flatnonzero(structure.block == structure.block[entry]),
-    )
+    along = fit.random.transform[:, entry]
+    own = np.flatnonzero(structure.block == structure.block[entry])
     if not along.any():
         return np.full(2, np.nan)
     turn[np.ix_(own, own)] = np.linalg.qr(along[own, None], mode="complete")[0].T

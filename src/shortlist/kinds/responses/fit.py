@@ -120,11 +120,9 @@ def predictor_at(design: Design, solution: Floats) -> PartsPredictor:
     """
     law = law_of(design)
     model = law.model(design)
-    shapes, drift, count = (
-        model.starts[0, : model.shapes],
-        np.zeros((0, len(solution))),
-        model.shapes,
-    )
+    shapes = model.starts[0, : model.shapes]
+    drift = np.zeros((0, len(solution)))
+    count = model.shapes
     if count:
         peak = descend(model, np.r_[shapes, solution], np.eye(model.size)[:, :count])
         values, vectors = curvatures(peak.at.hessian[:count, :count])

@@ -77,10 +77,8 @@ def as_planned(analysis: Planned) -> Iterator[Block]:
 
 
 def of_hypotheses(analysis: Compared) -> Iterator[Block]:
-    table, count = (
-        hypotheses_table(analysis.models.models, analysis.level),
-        len(analysis.hypotheses),
-    )
+    table = hypotheses_table(analysis.models.models, analysis.level)
+    count = len(analysis.hypotheses)
     yield (
         table if count <= SIDE_BY_SIDE else replace(table, shown_frame=None, shown_rows=SHOWN_ROWS)
     )

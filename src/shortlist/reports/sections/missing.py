@@ -65,10 +65,8 @@ def gaps(result: Trained, naming: Naming) -> Iterator[Block]:
         )
         title = f"The {whole} rows against the {other} ones"
         yield Table("incomplete_rows", title, table, caption, {"difference": "score"}, SHOWN_ROWS)
-        sizes, chance = (
-            table.difference.abs(),
-            np.sqrt(1 / table.n + 1 / (~missing.incomplete).sum()),
-        )
+        sizes = table.difference.abs()
+        chance = np.sqrt(1 / table.n + 1 / (~missing.incomplete).sum())
         if len(apart := table.variable[(sizes > NOTABLE) & (sizes > 2.5 * chance)]):
             yield (
                 f"The {other} rows differ from the rest in {listing(apart)}, so the {whole} rows "

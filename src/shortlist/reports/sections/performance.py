@@ -23,10 +23,8 @@ NO_HORIZON = "Calibration and net benefit are of the risk by a given time. Name 
 
 def performance(analysis: Analysis) -> Iterator[Block]:
     assert analysis.validation is not None
-    validated, search = (
-        analysis.validation.get(),
-        analysis if isinstance(analysis, Searched) else None,
-    )
+    validated = analysis.validation.get()
+    search = analysis if isinstance(analysis, Searched) else None
     rivals = len(validated.procedures) > 1
     text = validated.method.sentences + " Every procedure had the same held-out rows." * rivals
     if search and search.brief.folds is None and search.effort.fewer_folds:
@@ -68,10 +66,8 @@ def _on_test_table(analysis: Analysis) -> Iterator[Block]:
     elif described(design).relative:
         yield from [NO_HORIZON] * (design.formula.response.calls("Surv"))
     else:
-        caption, draw = (
-            "The dashed line is equality.",
-            partial(tested.plot, "observed", analysis.naming),
-        )
+        caption = "The dashed line is equality."
+        draw = partial(tested.plot, "observed", analysis.naming)
         yield Picture(
             "test_observed", "Observed against predicted in the test table", caption, draw
         )

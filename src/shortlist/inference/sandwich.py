@@ -127,7 +127,7 @@ class Sandwich:
             shared, cross = self._by_group(loads[s] * loads[t]), leaks[t].T @ leaks[s]
             pair = shared @ (shared - 2 * np.einsum("ij,ij->i", leaks[s], leaks[t]))
             total += (1 + (s != t)) * (pair + (cross * (cross + cross.T)).sum())
-        return total
+        return float(total)
 
     def _by_group(self, values: Floats) -> Floats:
         return values if self.groups is None else self.groups @ values

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-from shortlist.errors import ShortlistError, confidence_level
+from shortlist.errors import ShortlistError, confidence_level, whole_number
 
 
 @dataclass(frozen=True)
@@ -151,6 +151,25 @@ class ShrinkOptions(Options):
     relax: bool = False
     gamma: float | None = None
     n_penalties: int = 100
+
+
+@dataclass(frozen=True)
+class RunOptions(Options):
+    """How the work is run.
+
+    Args:
+        seed: The same seed repeats every random step (imputations, folds, draws and MCMC), for
+            any `jobs` or `executor`.
+        jobs: The number of threads; all cores by default.
+        executor: A concurrent.futures.Executor or a Dask Client, in place of threads.
+    """
+
+    seed: int = 0
+    jobs: int | None = None
+    executor: Any = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "seed", whole_number("seed", self.seed))
 
 
 @dataclass(frozen=True)

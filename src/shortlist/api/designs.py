@@ -3,10 +3,9 @@
 from shortlist.data.source import as_source
 from shortlist.design.building import Rows, bind
 from shortlist.design.design import Design
-from shortlist.errors import whole_number
 from shortlist.impute.rows import rows_for
 from shortlist.kinds.registry import choose_kind
-from shortlist.options import ModelOptions
+from shortlist.options import ModelOptions, RunOptions
 from shortlist.runtime.collector import collector_paused
 from shortlist.runtime.workers import Workers
 
@@ -15,12 +14,12 @@ def build_design(
     formula: object,
     data: object,
     options: ModelOptions | None = None,
-    seed: int = 0,
-    workers: Workers | None = None,
+    running: RunOptions | None = None,
 ) -> Design:
-    """The seed and the workers serve any imputation."""
+    """`running` serves any imputation."""
+    running = running or RunOptions(jobs=1)
     rows, plain = _read(formula, data, options or ModelOptions())
-    return rows.finished(plain, whole_number("seed", seed), workers or Workers())
+    return rows.finished(plain, running.seed, Workers.of(running.jobs, running.executor))
 
 
 @collector_paused()  # a wide formula has thousands of terms

@@ -13,10 +13,9 @@ from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
 from shortlist.impute.design import imputations_of
 from shortlist.inference import nested
-from shortlist.options import ErrorOptions, ModelOptions
+from shortlist.options import ErrorOptions, ModelOptions, RunOptions
 from shortlist.results.model import Model, require_models
 from shortlist.results.result import with_notes
-from shortlist.runtime.workers import Workers
 from shortlist.signatures import public
 
 
@@ -27,9 +26,7 @@ def fit(
     *,
     model: ModelOptions,
     errors: ErrorOptions,
-    seed: int = 0,
-    jobs: int | None = None,
-    executor: Any = None,
+    running: RunOptions,
 ) -> Model:
     """Fit one model.
 
@@ -37,12 +34,9 @@ def fit(
         formula: In R's dialect, such as "log(mass) ~ habitat * elevation".
         data: A pandas, polars or Arrow table, or the path of a file; or a list of such tables,
             imputed elsewhere.
-        seed: The same seed makes the same imputations.
-        jobs: The number of threads that impute; all cores by default.
-        executor: A concurrent.futures.Executor or a Dask Client, in place of threads.
     """
     source = as_training(data)
-    design = build_design(formula, source, model, seed, Workers.of(jobs, executor))
+    design = build_design(formula, source, model, running)
     fitted = fit_design(design, bool(errors.firth))
     require_spare_rows(fitted)
     return Model.of(fitted, source, errors)

@@ -23,6 +23,7 @@ from shortlist.options import (
     ModelOptions,
     PredictOptions,
     RankingOptions,
+    RunOptions,
     SearchOptions,
 )
 from shortlist.reports.analysis import Analysis, Brief, Planned, Shrunk
@@ -63,9 +64,7 @@ def report(
     top: int = USUAL_TOP,
     folds: Any = None,
     replicates: int | None = None,
-    seed: int = 0,
-    jobs: int | None = None,
-    executor: Any = None,
+    running: RunOptions,
 ) -> Report:
     """Fit, check, size and validate, and say what it all means. `.save()` writes the report.
 
@@ -88,14 +87,13 @@ def report(
         _spelled_out(terms) or None for terms in (searching.keep, searching.exclusive)
     )
     searching, choices = replace(searching, keep=keep, exclusive=exclusive), list[str]()
-    workers, seed = Workers.of(jobs, executor), whole_number("seed", seed)
+    workers, seed = Workers.of(running.jobs, running.executor), running.seed
     replicates = None if replicates is None else whole_number("replicates", replicates, 2)
     Naming().with_labels(labels)  # refuses bad ones before the long work
     outside = None if test is None else as_source(test)
     of_fit, of_search = model.given() | errors.given(), searching.given()
     of_search |= {"top": top} if top != USUAL_TOP else {}
     tuning = folds if _by_cv(ranking) else None
-    running = {"seed": seed, "jobs": jobs, "executor": executor}
 
     if isinstance(formula, Result):
         made = of_fit | ranking.given() | of_search | ({} if data is None else {"data": data})
@@ -105,19 +103,21 @@ def report(
         raise ShortlistError("report needs data to go with the formula: a table, or a file's path.")
     elif isinstance(formula, Mapping | list | tuple):
         _refuse(of_search, "named hypotheses are not searched")
-        result = compare(formula, data, **of_fit, **ranking.given(), folds=tuning, **running)
+        result = compare(
+            formula, data, **of_fit, **ranking.given(), folds=tuning, **running.given()
+        )
     elif planned:
         _refuse(ranking.given() | of_search, "a planned model is not searched")
-        result = fit(formula, data, **of_fit, **running)
+        result = fit(formula, data, **of_fit, **running.given())
     else:
         source = as_training(data)
-        design = build_design(formula, source, model, seed, workers)
+        design = build_design(formula, source, model, running)
         _ = folds is None or scheme_for(folds, design, source)  # refused before the search
         own, work_limit, choices = _feasible(design, _keeping(design, searching, exposure), ranking)
         plan = replace(
             search_plan(design, source, ranking, own, errors, tuning), work_limit=work_limit
         )
-        found = run(plan, design, whole_number("top", top, 1), seed, jobs, executor)
+        found = run(plan, design, whole_number("top", top, 1), running)
         result = ModelSet(found, source)
 
     result.predictor.with_options(predicting)  # refuses them, before the long work

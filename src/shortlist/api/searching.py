@@ -16,7 +16,7 @@ from shortlist.impute.rows import rows_for
 from shortlist.inference.nested import check_alike
 from shortlist.inference.retransforming import transform_of, untransformed
 from shortlist.kinds.registry import choose_kind
-from shortlist.options import ErrorOptions, ModelOptions, RankingOptions, SearchOptions
+from shortlist.options import ErrorOptions, ModelOptions, RankingOptions, RunOptions, SearchOptions
 from shortlist.resampling.folds import scheme_for
 from shortlist.resampling.tuning import RULES
 from shortlist.results.model_set import ModelSet
@@ -41,9 +41,7 @@ def search(
     errors: ErrorOptions,
     top: int = 1000,
     folds: Any = None,
-    seed: int = 0,
-    jobs: int | None = None,
-    executor: Any = None,
+    running: RunOptions,
 ) -> ModelSet:
     """Rank the submodels of a formula.
 
@@ -54,14 +52,11 @@ def search(
         data: A pandas, polars or Arrow table, or the path of a file.
         top: How many of the best models to list. With 1, the search waits until it is asked for.
         folds: For the criterion cv, as in `cross_validate`.
-        seed: For random folds, and for MCMC where the models are too many to enumerate.
-        jobs: The number of threads; all cores by default.
-        executor: A concurrent.futures.Executor or a Dask Client, in place of threads.
     """
     source = as_training(data)
-    design = build_design(formula, source, model, seed, Workers.of(jobs, executor))
+    design = build_design(formula, source, model, running)
     plan = search_plan(design, source, ranking, searching, errors, folds)
-    return ModelSet(run(plan, design, whole_number("top", top, 1), seed, jobs, executor), source)
+    return ModelSet(run(plan, design, whole_number("top", top, 1), running), source)
 
 
 def search_plan(
@@ -92,9 +87,7 @@ def compare(
     ranking: RankingOptions,
     errors: ErrorOptions,
     folds: Any = None,
-    seed: int = 0,
-    jobs: int | None = None,
-    executor: Any = None,
+    running: RunOptions,
 ) -> ModelSet:
     """Rank a few hypotheses, on the rows that all of them can use. See `search` for the options.
 
@@ -131,8 +124,8 @@ def compare(
     # Its kind must take every part, and have folds keep groups whole.
     fullest = max(designs, key=lambda own: (own.formula.two_part, bool(own.formula.structure)))
     design = design_of(whole, rows.shared, model, choose_kind, fullest.reader)
-    design = rows.finished(design, whole_number("seed", seed), Workers.of(jobs, executor))
-    comparison = cast(Comparison, run(plan, design, len(designs), seed, jobs, executor))
+    design = rows.finished(design, running.seed, Workers.of(running.jobs, running.executor))
+    comparison = cast(Comparison, run(plan, design, len(designs), running))
     return ModelSet(comparison.led_by_best(), source)
 
 
@@ -160,13 +153,12 @@ def _plan_options(
     return options
 
 
-def run(
-    plan: Plan, design: Design, top: int, seed: int, jobs: int | None, executor: Any
-) -> Candidates:
-    candidates = plan.apply(design, whole_number("seed", seed), Workers.of(jobs, executor), top)
+def run(plan: Plan, design: Design, top: int, running: RunOptions) -> Candidates:
+    candidates = plan.apply(design, running.seed, Workers.of(running.jobs, running.executor), top)
     _check_allows_for_imputing(candidates)
     candidates.start()
-    candidates.workers = Workers.of(jobs)  # the executor may be closed before the rest is asked for
+    # The executor may be closed before the rest is asked for.
+    candidates.workers = Workers.of(running.jobs)
     return candidates
 
 

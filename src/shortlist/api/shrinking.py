@@ -9,7 +9,7 @@ from shortlist.api.designs import build_design
 from shortlist.data.source import as_training
 from shortlist.errors import ShortlistError, choice, whole_number
 from shortlist.limits import PENALTIES
-from shortlist.options import ModelOptions, ShrinkOptions
+from shortlist.options import ModelOptions, RunOptions, ShrinkOptions
 from shortlist.resampling.folds import scheme_for
 from shortlist.resampling.tuning import RULES
 from shortlist.results.shrinkage import Shrinkage
@@ -28,9 +28,7 @@ def shrink(
     model: ModelOptions,
     shrinking: ShrinkOptions,
     folds: Any = None,
-    seed: int = 0,
-    jobs: int | None = None,
-    executor: Any = None,
+    running: RunOptions,
 ) -> Shrinkage:
     """Fit the lasso, ridge or the elastic net.
 
@@ -42,9 +40,6 @@ def shrink(
         data: A pandas, polars or Arrow table, or the path of a file.
         folds: A count, "loo", a column's name, a label for each row, or a scheme. The default is
             10, or fewer where there are fewer groups or events.
-        seed: The same seed draws the same folds.
-        jobs: The number of threads; all cores by default.
-        executor: A concurrent.futures.Executor or a Dask client, to run the folds on.
     """
     alpha = _share("alpha", shrinking.alpha, "0 is ridge, and 1 the lasso")
     penalty = None if shrinking.penalty is None else _penalty(shrinking.penalty)
@@ -61,10 +56,11 @@ def shrink(
         )
     if whole_number("n_penalties", n_penalties, 2) > PENALTIES:
         raise ShortlistError(f"n_penalties is {n_penalties:,}, and the limit is {PENALTIES:,}.")
-    rng, workers = np.random.default_rng(whole_number("seed", seed)), Workers.of(jobs, executor)
+    rng = np.random.default_rng(running.seed)
+    workers = Workers.of(running.jobs, running.executor)
 
     source = as_training(data)
-    design = build_design(formula, source, model, seed, workers)
+    design = build_design(formula, source, model, running)
     kept = tuple(design.formula.places(shrinking.keep, "keep"))
     needs_folds = folds is not None or (penalty is None and criterion == "cv")
     scheme = scheme_for(folds, design, source) if needs_folds else KFold()

@@ -15,7 +15,7 @@ from shortlist.families.family import fractional
 from shortlist.inference.nested import check_comparable
 from shortlist.inference.remarks import design_notes
 from shortlist.inference.roc import Scored
-from shortlist.options import ModelOptions, PredictOptions
+from shortlist.options import ModelOptions, PredictOptions, RunOptions
 from shortlist.resampling.contest import scorers_of
 from shortlist.resampling.folds import sample_of, scheme_for
 from shortlist.resampling.individuals import as_resampled
@@ -46,9 +46,7 @@ def cross_validate(
     threshold: float = USUAL_THRESHOLD,
     options: PredictOptions,
     level: float = 0.95,
-    seed: int = 0,
-    jobs: int | None = None,
-    executor: Any = None,
+    running: RunOptions,
 ) -> CrossValidation:
     """Measure prediction on unseen rows. Any selection or tuning is redone in every fold.
 
@@ -66,10 +64,9 @@ def cross_validate(
             out rows, to measure prediction within the groups at hand.
         by: A column of sites, or a label for each row, to measure performance within each.
         threshold: The chance from which a binary model predicts the event.
-        seed: The same seed gives the same result, for any `jobs` or `executor`.
     """
-    level, seed = confidence_level(level), whole_number("seed", seed)
-    workers = Workers.of(jobs, executor)
+    level, seed = confidence_level(level), running.seed
+    workers = Workers.of(running.jobs, running.executor)
     threshold = number("threshold", threshold, 0, 1)
     if isinstance(result, Saved):
         if test is None or folds is not None or against:
@@ -100,20 +97,19 @@ def cross_validate(
     return contest.on_folds(scheme, first.source, workers, whole_groups)
 
 
-@public()
+@public("seed", "jobs")
 def bootstrap(
     result: Trained,
     replicates: int = 2000,
-    seed: int = 0,
-    jobs: int | None = None,
     *,
     options: PredictOptions,
     level: float = 0.95,
-    executor: Any = None,
+    running: RunOptions,
 ) -> Bootstrap:
     """Redo a result on draws of its rows, or of its clusters, with any selection or tuning."""
-    result, level, seed = _checked(result), confidence_level(level), whole_number("seed", seed)
-    count, workers = whole_number("replicates", replicates, 2), Workers.of(jobs, executor)
+    result, level, seed = _checked(result), confidence_level(level), running.seed
+    count = whole_number("replicates", replicates, 2)
+    workers = Workers.of(running.jobs, running.executor)
     # A selection is slow enough that scoring each draw now beats redoing it later.
     return Bootstrap(result.entrant, count, seed, level, workers, options, result.procedure.selects)
 

@@ -9,7 +9,7 @@ import numpy as np
 from shortlist.arrays import Flags, Floats
 from shortlist.design.encoding import Encoding
 from shortlist.design.evaluation import Evaluator
-from shortlist.design.nodes import Node
+from shortlist.design.nodes import Node, columns_in
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError, listing
 from shortlist.options import PredictOptions
@@ -43,7 +43,7 @@ class ReadsRows(ABC):
     def columns(self) -> list[str]:
         """Those that a new table needs."""
         optional = self.optional_columns
-        names = dict.fromkeys(name for node in self.inputs for name in node.names())
+        names = columns_in(self.inputs)
         return [name for name in names if name not in optional]
 
     @property

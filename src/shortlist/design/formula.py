@@ -6,7 +6,7 @@ from itertools import compress
 
 from shortlist.arrays import Flags
 from shortlist.design.expansion import Expansion
-from shortlist.design.nodes import Coding, Node, quoted
+from shortlist.design.nodes import Coding, Node, columns_in, quoted
 from shortlist.design.structure import Block, Piece
 from shortlist.design.syntax import Misread, checked_text, parse
 from shortlist.design.terms import ZERO, Term, in_order, parents_within_parts
@@ -66,7 +66,7 @@ class Formula:
     @lazy
     def predictors(self) -> list[str]:
         """The columns that a prediction reads."""
-        return list(dict.fromkeys(name for node in self.inputs for name in node.names()))
+        return columns_in(self.inputs)
 
     @lazy
     def optional(self) -> list[str]:

@@ -11,7 +11,7 @@ from shortlist.design.binding import find_column
 from shortlist.design.evaluation import Evaluator, Transform
 from shortlist.design.formula import Formula
 from shortlist.design.functions import RESPONSES, arguments, function_of, operands
-from shortlist.design.nodes import Coding, Node
+from shortlist.design.nodes import Coding, Node, columns_in
 from shortlist.design.rows import Columns
 
 
@@ -59,10 +59,9 @@ def _measured(node: Node, columns: Mapping[str, Column]) -> list[str]:
 def typed_columns(nodes: Sequence[Node], source: Source) -> dict[str, Column]:
     """A column that only functions such as `factor` read may hold any mix of labels."""
     typed = {name for node in nodes for name in _typed_names(node)}
-    names = dict.fromkeys(name for node in nodes for name in node.names())
     return {
         name: (source.column if name in typed else source.labels)(find_column(source, name))
-        for name in names
+        for name in columns_in(nodes)
     }
 
 

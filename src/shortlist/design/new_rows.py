@@ -14,7 +14,7 @@ from shortlist.design.design import Design
 from shortlist.design.encoding import Encoding
 from shortlist.design.formula import Formula
 from shortlist.design.layout import Layout
-from shortlist.design.nodes import Node
+from shortlist.design.nodes import Node, columns_in
 from shortlist.design.ranges import Ranges
 from shortlist.design.response import ResponseReader
 from shortlist.design.weighting import AMOUNTS
@@ -45,13 +45,13 @@ def designs_for_testing(
     nodes = [*(model.formula.response for model in models), *first.formula.offsets, *inputs]
     nodes += (node for piece in first.formula.structure for node in piece.nodes)
     optional = {*optional, *first.formula.optional}
-    wanted = dict.fromkeys(name for node in nodes for name in node.names())
+    wanted = columns_in(nodes)
     ranges = Ranges(
         ChainMap(*(dict(model.ranges.ends) for model in models)),
         ChainMap(*(dict(model.ranges.codes) for model in models)),
     )
     needed = [name for name in wanted if name not in optional]
-    columns = new_columns(ranges, source, needed, wanted.keys() - set(needed))
+    columns = new_columns(ranges, source, needed, set(wanted) - set(needed))
     roles = {
         role: _found(source, name)
         for role, name in first.roles.items()

@@ -1,7 +1,7 @@
 """The tree that a formula parses to, and its spelling as R prints it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -93,6 +93,11 @@ class Node:
     def bare(self) -> "Node":
         """Without the parentheses around it."""
         return self.parts[0].bare() if self.kind == "group" else self
+
+
+def columns_in(nodes: Iterable[Node]) -> list[str]:
+    """Those that they read, each once and in order."""
+    return list(dict.fromkeys(name for node in nodes for name in node.names()))
 
 
 def quoted(name: str) -> str:

@@ -1,6 +1,6 @@
 """The raw columns behind a design, and the choice of its rows."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,9 +47,13 @@ class Columns:
         return f"row {self.rows[faulty.argmax()] + 1} of the data"
 
 
+def costliest(counts: Mapping[str, int], most: int = 5) -> str:
+    worst = sorted(counts, key=lambda name: -counts[name])
+    return listing((f"{name} ({counts[name]:,})" for name in worst), most=most)
+
+
 def describe_gaps(gaps: Mapping[str, int]) -> str:
-    worst: Iterable[str] = sorted(gaps, key=lambda name: -gaps[name])
-    return "missing values in " + listing((f"{name} ({gaps[name]:,})" for name in worst), most=30)
+    return f"missing values in {costliest(gaps, 30)}"
 
 
 def note_lost_rows(used: int, count: int, gaps: Mapping[str, int]) -> list[str]:

@@ -15,9 +15,9 @@ from scipy.special import ndtr, ndtri
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.data.columns import Column, Labels, is_missing
 from shortlist.design.levels import recoded
-from shortlist.design.nodes import Node
+from shortlist.design.nodes import Node, columns_in
 from shortlist.design.rows import Columns
-from shortlist.impute.gaps import blanked, columns_of, named, stacked, undefined, with_columns
+from shortlist.impute.gaps import blanked, named, stacked, undefined, with_columns
 
 DRAWS = 32  # completions of a row, whose predictions are averaged
 CHANCES = (np.arange(DRAWS) + 0.5) / DRAWS
@@ -151,13 +151,13 @@ class Completer:
         """What a reader of `nodes` reads, once it is served. A gap in `is.na(x)` costs no row."""
         own = set(self.names)
         fixed = [node for node in nodes if own.isdisjoint(node.names())]
-        others = set(columns_of(nodes)) - own - set(columns_of(fixed))
+        others = set(columns_in(nodes)) - own - set(columns_in(fixed))
         tolerant = (Node("call", "is.na", (named(name),)) for name in self.names)
         return (*fixed, *map(named, sorted(others)), *tolerant)
 
     def helpers(self, nodes: Sequence[Node]) -> list[str]:
         """The columns that only help to complete the others."""
-        needed = set(columns_of(nodes))
+        needed = set(columns_in(nodes))
         return [name for name in self.names if name not in needed]
 
     def complete(self, data: Columns, nodes: Sequence[Node]) -> Completed:
@@ -174,7 +174,7 @@ class Completer:
             lacking[owner], np.arange(len(owner)) - (copies.cumsum() - copies)[owner], -1
         )
         many, changed = data.take(owner), {}
-        drawn = self._drawn(data.take(np.flatnonzero(lacking)), set(columns_of(nodes)))
+        drawn = self._drawn(data.take(np.flatnonzero(lacking)), set(columns_in(nodes)))
         for place, margin in enumerate(self.margins):
             if margin.name in gaps:
                 rows = gaps[margin.name]

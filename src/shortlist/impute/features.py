@@ -11,10 +11,10 @@ from shortlist.data.columns import Column, Labels
 from shortlist.design.design import Design
 from shortlist.design.evaluation import Evaluator, Transform
 from shortlist.design.levels import recoded
-from shortlist.design.nodes import Node
+from shortlist.design.nodes import Node, columns_in
 from shortlist.design.rows import Columns
 from shortlist.design.terms import Term
-from shortlist.impute.gaps import columns_of, lone_column, named
+from shortlist.impute.gaps import lone_column, named
 from shortlist.impute.groups import Grouping
 
 
@@ -98,7 +98,7 @@ class Features:
         for term in terms:
             self._add_product(term)
         alone = set(map(lone_column, nodes))
-        for name in (*columns_of(nodes), *auxiliary):
+        for name in (*columns_in(nodes), *auxiliary):
             if name not in alone:
                 self._add_variable(named(name), in_model=name in auxiliary)
         if design.sampling.is_survey:
@@ -169,7 +169,7 @@ class Features:
             factors = tuple(self.blocks[frozenset([node.label])] for node in term.variables)
             parts = dict(zip(self.blocks.values(), self._parts[2:], strict=True))
             lines = reduce(_crossed, (parts[factor] for factor in factors))
-            reads = frozenset(columns_of(term.variables))
+            reads = frozenset(columns_in(term.variables))
             self._add(term.made_of, lines, Block(slice(0), reads, factors=factors))
 
     def _add(self, key: frozenset[str], lines: Floats, block: Block) -> None:

@@ -10,7 +10,7 @@ from shortlist.data.columns import MISSING, Column, Labels, is_missing
 from shortlist.design.evaluation import Evaluator
 from shortlist.design.functions import function_of, operands
 from shortlist.design.inputs import costly_gaps
-from shortlist.design.nodes import Node
+from shortlist.design.nodes import Node, columns_in
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 
@@ -24,10 +24,6 @@ def named(name: str) -> Node:
     return Node("name", name)
 
 
-def columns_of(nodes: Iterable[Node]) -> list[str]:
-    return list(dict.fromkeys(name for node in nodes for name in node.names()))
-
-
 def lone_column(node: Node) -> str | None:
     names = set(node.names())
     return names.pop() if len(names) == 1 else None
@@ -38,7 +34,7 @@ def blanked(data: Columns, nodes: Sequence[Node]) -> tuple[Columns, Gaps]:
 
     A gap that the formula deals with, as by `is.na`, is not one of them.
     """
-    names = columns_of(nodes)
+    names = columns_in(nodes)
     lacking = costly_gaps(Columns({name: data[name] for name in names}, data.rows), nodes)
     gaps = {name: lacking[name] for name in names if name in lacking and lacking[name].any()}
     changed = {}

@@ -11,13 +11,13 @@ from shortlist.arrays import Flags, Ints
 from shortlist.design.design import Design
 from shortlist.design.encoding import Encoding
 from shortlist.design.formula import Formula
-from shortlist.design.nodes import Node
+from shortlist.design.nodes import Node, columns_in
 from shortlist.design.response import Response
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 from shortlist.impute.completion import Completer
 from shortlist.impute.draws import ROUNDS, Draws
-from shortlist.impute.gaps import Gaps, columns_of, filled, incomplete_rows, named
+from shortlist.impute.gaps import Gaps, filled, incomplete_rows, named
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.workers import Workers
 
@@ -37,8 +37,8 @@ def fillable_nodes(formula: Formula, auxiliary: Sequence[str] = ()) -> list[Node
 
 def fillable_columns(formula: Formula, auxiliary: Sequence[str] = ()) -> list[str]:
     groups = (node for piece in formula.structure for node in piece.grouping)
-    fixed = set(columns_of([formula.response, *groups]))
-    return [name for name in columns_of(fillable_nodes(formula, auxiliary)) if name not in fixed]
+    fixed = set(columns_in([formula.response, *groups]))
+    return [name for name in columns_in(fillable_nodes(formula, auxiliary)) if name not in fixed]
 
 
 @dataclass(frozen=True, eq=False)

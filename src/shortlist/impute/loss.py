@@ -9,8 +9,8 @@ from shortlist.arrays import Flags, Floats
 from shortlist.core.diagnosis import ALARM
 from shortlist.core.kind import kind_of
 from shortlist.design.design import Design
+from shortlist.design.rows import costliest
 from shortlist.errors import ShortlistError
-from shortlist.impute.wording import costliest
 
 NOTABLE, HEAVY = 0.1, 0.5  # shares of the rows that have a response
 ROWS_PER_COLUMN = 4

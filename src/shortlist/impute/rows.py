@@ -15,6 +15,7 @@ from shortlist.design.design import Chooser, Design
 from shortlist.design.formula import Formula
 from shortlist.design.inputs import read_columns
 from shortlist.design.response import ResponseReader
+from shortlist.design.rows import costliest
 from shortlist.design.size import COPIES
 from shortlist.design.subset import chosen_rows
 from shortlist.errors import ShortlistError, choice, counted, listing, whole_number
@@ -102,7 +103,7 @@ class Complete(Rows):
             raise ShortlistError(
                 f"{error} The cause is that {origin.rows - len(self.shared.data):,} of "
                 f"{origin.rows:,} rows were left out, for missing values in "
-                f'{wording.costliest(origin.gaps)}. Use incomplete="impute", or take those '
+                f'{costliest(origin.gaps)}. Use incomplete="impute", or take those '
                 "columns out of the formula."
             ) from None
 

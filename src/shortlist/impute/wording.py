@@ -1,12 +1,11 @@
 """What summaries and notes say of rows that were dropped or imputed."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from shortlist.arrays import Floats
 from shortlist.core.fit import Fit
 from shortlist.data.columns import Labels
+from shortlist.design.rows import costliest
 from shortlist.errors import listing
 from shortlist.impute.draws import drifting
 from shortlist.impute.imputations import FEW, Imputations
@@ -19,11 +18,6 @@ CHANCE_ERROR = 0.2  # of a standard error: what another seed may move an estimat
 def gap_counts(imputations: Imputations) -> dict[str, int]:
     counts = {name: int(rows.sum()) for name, rows in imputations.gaps.items()}
     return dict(sorted(counts.items(), key=lambda pair: -pair[1]))
-
-
-def costliest(counts: Mapping[str, int], most: int = 5) -> str:
-    worst = sorted(counts, key=lambda name: -counts[name])
-    return listing((f"{name} ({counts[name]:,})" for name in worst), most=most)
 
 
 def opening(imputations: Imputations) -> str:

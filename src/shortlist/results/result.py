@@ -39,9 +39,9 @@ Plots = dict[str, Callable[[], "Figure"]]  # by kind, with the default first
 
 
 class Result(ABC):
-    level: float = 0.95
-
     """What every result can do. Printing it shows its summary."""
+
+    level: float = 0.95
 
     def __init_subclass__(cls) -> None:
         """Each public method refuses an option that it lacks, as the public functions do."""

@@ -6,10 +6,11 @@ import pandas as pd
 
 from shortlist.core.metrics import Metric
 from shortlist.design.design import Design
+from shortlist.design.rows import costliest
 from shortlist.errors import counted
 from shortlist.impute.design import imputations_of
 from shortlist.impute.loss import NOTABLE
-from shortlist.impute.wording import costliest, opening
+from shortlist.impute.wording import opening
 from shortlist.options import PredictOptions
 from shortlist.tables.cells import capitalised
 

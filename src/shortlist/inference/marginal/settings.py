@@ -13,6 +13,7 @@ from shortlist.data.columns import MISSING, Column, Labels, as_labels, is_missin
 from shortlist.design.design import Design
 from shortlist.design.evaluation import Evaluator
 from shortlist.design.levels import find_level
+from shortlist.design.nodes import columns_in
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError, suggestion
 
@@ -35,7 +36,7 @@ class Population(NamedTuple):
 def variables_of(design: Design) -> list[str]:
     """The columns that the terms read."""
     nodes = design.formula.variables.values()
-    return list(dict.fromkeys(name for node in nodes for name in node.names()))
+    return columns_in(nodes)
 
 
 def find_variable(design: Design, given: object) -> str:

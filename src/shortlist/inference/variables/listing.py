@@ -7,7 +7,7 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats
 from shortlist.design.formula import Formula
-from shortlist.design.nodes import Node
+from shortlist.design.nodes import Node, columns_in
 from shortlist.design.terms import Term
 from shortlist.inference.marginal.settings import FEW_VALUES
 
@@ -28,7 +28,7 @@ class Variable(NamedTuple):
 
 
 def columns_of(term: Term) -> list[str]:
-    return list(dict.fromkeys(name for node in term.variables for name in node.names()))
+    return columns_in(term.variables)
 
 
 def variables_in(formula: Formula) -> dict[str, Variable]:

@@ -29,13 +29,13 @@ from shortlist.inference.metrics import AMOUNTS
 from shortlist.kinds.glm.overdispersion import CLEAR_P
 from shortlist.kinds.glm.reading import checked_numbers
 from shortlist.kinds.responses.added import added_test, new_columns
-from shortlist.kinds.responses.beta_rows import (
-    LARGEST_LOG_PRECISION,
-    ROWS,
-)
 from shortlist.kinds.responses.fit import PartsFit
 from shortlist.kinds.responses.kind import PartsKind
 from shortlist.kinds.responses.law import Distribution, Linear, level_start
+from shortlist.kinds.responses.likelihoods.beta import (
+    LARGEST_LOG_PRECISION,
+    ROWS,
+)
 from shortlist.kinds.responses.numerics.model import Margin, Model, Part, Peaks
 from shortlist.kinds.responses.numerics.rows import SidedRows
 from shortlist.kinds.responses.thresholds import FAR, threshold_margins

@@ -23,58 +23,12 @@ from shortlist.errors import ShortlistError
 from shortlist.kinds.responses.fit import PartsFit
 from shortlist.kinds.responses.law import Linear, level_start
 from shortlist.kinds.responses.levels import LevelChances, LevelKind, levels_of
+from shortlist.kinds.responses.likelihoods.multinomial import multinomial
 from shortlist.kinds.responses.numerics.estimate import SATURATED
 from shortlist.kinds.responses.numerics.model import Margin, Model, Part
 from shortlist.kinds.responses.numerics.rows import (
-    LOSS,
-    PREDICTOR,
-    SPARE,
-    WEIGHT,
     JointRows,
-    Y,
-    curvature_line,
-    score_line,
 )
-from shortlist.rowwise import each, exp, log_near, rowwise, where
-
-
-@rowwise
-def multinomial(table: Floats, rows: int, width: int) -> None:
-    for i in each(rows):  # LOSS holds the largest predictor at first
-        table[LOSS, i] = 0.0
-    for k in range(width):
-        for i in each(rows):
-            eta = table[PREDICTOR + k, i]
-            table[LOSS, i] = where(eta > table[LOSS, i], eta, table[LOSS, i])
-    for i in each(rows):
-        table[SPARE, i] = exp(-table[LOSS, i])
-    for k in range(width):  # and the scores hold the chances
-        line = score_line(width, k)
-        for i in each(rows):
-            table[line, i] = exp(table[PREDICTOR + k, i] - table[LOSS, i])
-            table[SPARE, i] += table[line, i]
-    for i in each(rows):
-        table[LOSS, i] += log_near(table[SPARE, i], table[SPARE, i] - 1)
-        table[LOSS, i] *= table[WEIGHT, i]
-        table[SPARE, i] = 1 / table[SPARE, i]
-    for k in range(width):
-        line = score_line(width, k)
-        for i in each(rows):
-            table[line, i] *= table[SPARE, i]
-        for other in range(k + 1):
-            cell, theirs, same = (
-                curvature_line(width, k, other),
-                score_line(width, other),
-                k == other,
-            )
-            for i in each(rows):
-                table[cell, i] = table[WEIGHT, i] * table[line, i] * (same - table[theirs, i])
-    for k in range(width):
-        line = score_line(width, k)
-        for i in each(rows):
-            seen = where(table[Y, i] == k + 1, table[WEIGHT, i], 0.0)
-            table[LOSS, i] -= seen * table[PREDICTOR + k, i]
-            table[line, i] = seen - table[WEIGHT, i] * table[line, i]
 
 
 @dataclass(frozen=True)

@@ -30,52 +30,19 @@ from shortlist.kinds.responses import proportional
 from shortlist.kinds.responses.fit import PartsFit
 from shortlist.kinds.responses.law import Linear
 from shortlist.kinds.responses.levels import LevelChances, LevelKind, levels_of
+from shortlist.kinds.responses.likelihoods.ordinal import HIGHEST, LOWEST, ROWS, TAILS
 from shortlist.kinds.responses.numerics.model import Margin, Model, Part
-from shortlist.kinds.responses.numerics.rows import Sided, SidedRows, Sides
+from shortlist.kinds.responses.numerics.rows import SidedRows
 from shortlist.kinds.responses.thresholds import (
-    FAR,
-    between,
-    extreme_value,
-    logistic,
-    normal,
     threshold_margins,
 )
 from shortlist.options import PredictOptions
-from shortlist.rowwise import Values, rowwise, where
 from shortlist.tables.document import Table
 
-LOWEST, HIGHEST = -1.0, 1.0  # a row function's y; it is between them for any other level
 SOURCES = (
     "McCullagh P (1980). Regression models for ordinal data. Journal of the Royal Statistical "
     "Society B 42:109–142.",
 )
-
-
-@rowwise
-def _gaps(y: Values, eta: Values, sides: Sides) -> tuple[Values, Values]:
-    return where(y == HIGHEST, FAR, sides[0] - eta), where(y == LOWEST, -FAR, sides[1] - eta)
-
-
-@rowwise
-def ordinal_logit(y: Values, eta: Values, sides: Sides) -> Sided:
-    upper, lower = _gaps(y, eta, sides)
-    return between(logistic(upper), logistic(lower))
-
-
-@rowwise
-def ordinal_probit(y: Values, eta: Values, sides: Sides) -> Sided:
-    upper, lower = _gaps(y, eta, sides)
-    return between(normal(upper), normal(lower))
-
-
-@rowwise
-def ordinal_cloglog(y: Values, eta: Values, sides: Sides) -> Sided:
-    upper, lower = _gaps(y, eta, sides)
-    return between(extreme_value(upper), extreme_value(lower))
-
-
-ROWS = {"logit": ordinal_logit, "probit": ordinal_probit, "cloglog": ordinal_cloglog}
-TAILS = {"logit": logistic, "probit": normal, "cloglog": extreme_value}
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,12 @@ from shortlist.core.kind import described
 from shortlist.core.uncertainty import Uncertainty, critical_value
 from shortlist.design.design import Design
 from shortlist.design.naming import Naming
+from shortlist.design.rows import costliest
 from shortlist.errors import ShortlistError, counted, listing
 from shortlist.impute.design import imputations_of
 from shortlist.impute.draws import drifting
 from shortlist.impute.imputations import FEW
-from shortlist.impute.wording import costliest, gap_counts
+from shortlist.impute.wording import gap_counts
 from shortlist.inference.coefficients import as_ratios
 from shortlist.options import ErrorOptions
 from shortlist.reports.content import Block, Picture

@@ -12,7 +12,7 @@ from shortlist.data.columns import Column, Labels, as_labels, is_missing
 from shortlist.design.design import Design
 from shortlist.design.evaluation import Evaluator
 from shortlist.design.naming import Naming, underlying
-from shortlist.design.nodes import quoted
+from shortlist.design.nodes import columns_in, quoted
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 from shortlist.inference.retransforming import Transform, transform_of
@@ -29,8 +29,7 @@ MOST_CORRELATED = 16
 def predictors_of(design: Design) -> list[str]:
     """The columns that the terms read, which leaves out those of an offset."""
     nodes = design.formula.variables.values()
-    read = dict.fromkeys(name for node in nodes for name in node.names())
-    names = [name for name in read if not is_missing(design.data[name]).all()]
+    names = [name for name in columns_in(nodes) if not is_missing(design.data[name]).all()]
     if not names:
         raise ShortlistError("The model has no terms, so there is no predictor to plot.")
     return names

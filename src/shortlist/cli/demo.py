@@ -13,6 +13,12 @@ from shortlist.runtime.destination import REPORT_FORMATS, Destination
 FORMULA = (
     "body_mass_g ~ species * sex + flipper_length_mm + bill_length_mm + bill_depth_mm + island"
 )
+LABELS = {
+    "body_mass_g": "body mass (g)",
+    "flipper_length_mm": "flipper length (mm)",
+    "bill_length_mm": "bill length (mm)",
+    "bill_depth_mm": "bill depth (mm)",
+}
 USUAL_OUT = "shortlist-demo.html"
 
 
@@ -43,5 +49,5 @@ def demo(
     except ShortlistError as error:
         warn(f"No report was written. {error} Name one with --out.")
         return
-    sl.report(FORMULA, sl.penguins()).save(out or USUAL_OUT)
+    sl.report(FORMULA, sl.penguins(), labels=LABELS).save(out or USUAL_OUT)
     warn(f"Wrote the report to {path}")

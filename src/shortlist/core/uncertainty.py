@@ -1,6 +1,7 @@
 """How uncertain a fit's coefficients are: their covariance, intervals and joint tests."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +45,11 @@ class Test(NamedTuple):
     statistic: float
     p_value: float
     test: str
+    df_error: float = np.nan  # of an F
+
+    @classmethod
+    def f(cls, df: int, df_error: float, ratio: float, name: str = "F") -> "Test":
+        return cls(df, ratio, special.fdtrc(df, df_error, ratio), name, df_error)
 
     @classmethod
     def likelihood_ratio(cls, df: int, rise: float) -> "Test":
@@ -61,8 +67,13 @@ class Test(NamedTuple):
         spare, name = (df - count + 1, "robust F") if robust else (df, "F")
         if spare <= 0:
             return cls(count, np.nan, np.nan, "robust F: too few clusters")
-        ratio = wald / count * spare / df
-        return cls(count, ratio, special.fdtrc(count, spare, ratio), name)
+        return cls.f(count, spare, wald / count * spare / df, name)
+
+
+def tests_table(tests: Sequence[Test], with_df_error: bool = False) -> pd.DataFrame:
+    table = pd.DataFrame(tests, columns=list(Test._fields))
+    needed = with_df_error and table.df_error.notna().any()
+    return table if needed else table.drop(columns="df_error")
 
 
 class Uncertainty(ABC):

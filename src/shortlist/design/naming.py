@@ -100,7 +100,8 @@ class Naming:
         wording = {p.label: self.variable(p) for p in parts if p.kind not in ("number", "text")}
         spellings = "|".join(map(re.escape, sorted(wording, key=len, reverse=True)))
         # Only where a kind puts a name, since a column may be called "chance" or "share".
-        place = rf"(?:^|(?<=of )|(?<=in )|(?<=with ))({spellings})(?![\w.]| of | with )"
+        before = "|".join(f"(?<={word} )" for word in ("of", "in", "with", "mean", "higher"))
+        place = rf"(?:^(?!mean )|{before})({spellings})(?!\.?\w| of | with )"
         return re.sub(place, lambda found: wording[found[1]], text)
 
     def term(self, term: Term) -> str:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from shortlist.arrays import Floats
 from shortlist.core.fit import Fit
@@ -202,7 +201,7 @@ class PooledErrors(Uncertainty):
         if self.robust and np.isfinite(own := self.first.joint_df(gradients)):  # Hotelling's T²
             share = max(own - count + 1, 0) / own
             ratio, df = ratio * share, df * share
-        return Test(count, ratio, special.fdtrc(count, df, ratio), "pooled F")
+        return Test.f(count, df, ratio, "pooled F")
 
     def table(self, level: float) -> pd.DataFrame:
         finite = np.isfinite(self.fit.coefficients)

@@ -9,7 +9,7 @@ import pandas as pd
 from shortlist.arrays import Flags, Floats
 from shortlist.core.fit import Fit
 from shortlist.core.kind import fit_design, kind_of, loss_scale_of
-from shortlist.core.uncertainty import Test, Uncertainty
+from shortlist.core.uncertainty import Test, Uncertainty, tests_table
 from shortlist.errors import ShortlistError, listing
 from shortlist.inference.nested import nested_test
 from shortlist.inference.wald import given_others
@@ -32,7 +32,7 @@ def anova_table(uncertainty: Uncertainty, kind: object) -> pd.DataFrame:
         for term in range(len(terms)):
             tests.append((type_two if kind == 2 else type_three)(uncertainty, term))
             advance(1)
-    table = pd.DataFrame(tests, columns=list(Test._fields))
+    table = tests_table(tests, with_df_error=True)
     table.insert(0, "term", list(terms))
     table.attrs["notes"] = [MEANINGS[2 if kind == 2 else 3]]
     return table

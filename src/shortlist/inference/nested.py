@@ -9,7 +9,7 @@ import pandas as pd
 from shortlist.arrays import Flags, Floats
 from shortlist.core.fit import Fit
 from shortlist.core.kind import fit_design, kind_of
-from shortlist.core.uncertainty import Test, Uncertainty
+from shortlist.core.uncertainty import Test, Uncertainty, tests_table
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError
 from shortlist.inference.translation import fixed_offsets, parameter_mapping, recipes
@@ -29,7 +29,7 @@ def drop1(uncertainty: Uncertainty) -> pd.DataFrame:
         tests = [
             nested_test(fit_design(each, fit.firth), uncertainty, uncertainty) for each in smaller
         ]
-    table = pd.DataFrame(tests, columns=list(Test._fields))
+    table = tests_table(tests)
     table.insert(0, "term", [design.terms[place] for place in free])
     return table
 
@@ -37,7 +37,7 @@ def drop1(uncertainty: Uncertainty) -> pd.DataFrame:
 def anova(models: Sequence[Uncertainty]) -> pd.DataFrame:
     """Each model against the one before it, smallest first."""
     ordered = sorted(models, key=lambda model: model.fit.k)
-    tests: list[tuple[object, ...]] = [(np.nan, np.nan, np.nan, "")]
+    tests = []
     for small, large in pairwise(ordered):
         check_nested(small.fit, large.fit)
         if (small.fit.firth, small.fit.design.origin.roles) != (
@@ -55,7 +55,11 @@ def anova(models: Sequence[Uncertainty]) -> pd.DataFrame:
         "df_residual": [fit.df_residual for fit in fits],
         "deviance": [fit.deviance for fit in fits],
     }
-    return pd.DataFrame(sizes).join(pd.DataFrame(tests, columns=list(Test._fields)))
+    return (
+        pd.DataFrame(sizes)
+        .join(tests_table(tests).set_axis(range(1, len(fits))))
+        .fillna({"test": ""})
+    )
 
 
 def check_comparable(a: Design, b: Design) -> None:

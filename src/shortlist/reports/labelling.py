@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from shortlist.design.design import Design
 from shortlist.design.naming import Naming
-from shortlist.tables.document import Table
+from shortlist.tables.document import Kind, Table
 
 
 class Labeller:
@@ -23,7 +23,8 @@ class Labeller:
         ways = {"term": self._term, "terms": self._model, "variable": self._column}
         if self.terms:
             shown = shown.assign(**{n: shown[n].map(way) for n, way in ways.items() if n in shown})
-        return replace(table, shown_frame=shown, shown_columns=None, rounds=True)
+        kinds: dict[str, Kind] = {"statistic": "score", **table.kinds}
+        return replace(table, kinds=kinds, shown_frame=shown, shown_columns=None, rounds=True)
 
     def _term(self, name: str) -> str:
         return self.terms.get(name, name)

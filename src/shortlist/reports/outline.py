@@ -32,7 +32,9 @@ class Part(NamedTuple):
 
 def title_of(analysis: Analysis) -> str:
     response, naming = untransformed(analysis.design.formula.response), analysis.naming
-    outcome = naming.variable(response)
+    outcome, event = naming.variable(response), analysis.design.response.event or ""
+    if len(names := response.names()) > 1:  # as in Surv(time, dead) and cbind(dead, alive)
+        outcome = next((naming.name(name) for name in names if name in event.split()), outcome)
     if analysis.brief.exposure:
         return f"How is {naming.name(analysis.brief.exposure)} related to {outcome}?"
     if analysis.brief.test or not (analysis.whole or isinstance(analysis, Searched | Compared)):

@@ -32,6 +32,7 @@ SITE_METRICS = ("calibration_slope", "observed_expected")  # after the leading o
 class Method(NamedTuple):
     scheme: str  # as in "10-fold cross-validation"
     sentences: str
+    where: str  # to open a sentence: "On unseen rows"
 
 
 class CrossValidation(Result):
@@ -186,7 +187,8 @@ class CrossValidation(Result):
 
     @lazy
     def _verdict(self) -> str:
-        parts = (verdicts.skill, verdicts.calibration_caution, verdicts.contest)
+        skill = partial(verdicts.skill, where=self.method.where)
+        parts = (skill, verdicts.calibration_caution, verdicts.contest)
         return " ".join(filter(None, (part(self.validation, self.level) for part in parts)))
 
     def metrics_table(self, name: str = "metrics") -> Table:

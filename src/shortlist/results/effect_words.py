@@ -1,6 +1,5 @@
 """A variable's effect as a sentence, and as rows of a table."""
 
-import re
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -8,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from shortlist.core.kind import described
-from shortlist.design.design import Design
 from shortlist.design.naming import Naming
 from shortlist.errors import listing
 from shortlist.inference.retransforming import untransformed
@@ -31,15 +29,6 @@ def spelled(value: Value) -> str:
     return f"{value:,.10g}" if abs(value) >= 1e4 else f"{value:.10g}"  # a year has no comma
 
 
-def with_response_named(text: str, design: Design, naming: Naming) -> str:
-    """A phrase of the kind's, such as "mean bwt", with the response's label."""
-    response = design.formula.response
-    words = naming.variable(response)
-    return re.sub(
-        rf"(?<= ){re.escape(response.label)}(?=[,.]?( |$))", lambda _: words, text, count=1
-    )
-
-
 def measure_name(estimates: Estimates, naming: Naming) -> str:
     """What the sizes are, as in "odds ratio"."""
     about, design = described(estimates.design), estimates.design
@@ -47,7 +36,7 @@ def measure_name(estimates: Estimates, naming: Naming) -> str:
         return about.ratio or ""
     if estimates.measure == "percent":
         return f"percentage change in {naming.variable(untransformed(design.formula.response))}"
-    mean = with_response_named(about.mean, design, naming)
+    mean = naming.phrase(about.mean, design.formula)
     return f"{'ratio of' if estimates.measure == 'times' else 'difference in'} {mean}"
 
 
@@ -114,7 +103,7 @@ class EffectWords:
             return f"for {end} against {start}"
         if change.step is None:
             return f"from {start} to {end}{unit}"
-        step = spelled(change.step) + unit if unit or change.step != 1 else "unit"
+        step = spelled(change.step) + (unit or " units") if unit or change.step != 1 else "unit"
         return f"for each {step} more" + f", on average from {start} to {end}" * bool(change.ends)
 
     def _comparison(self, size: Size) -> str:
@@ -131,12 +120,12 @@ class EffectWords:
         design, about = self.estimates.design, described(self.estimates.design)
         response = design.formula.response
         if self.estimates.measure == "ratio":
-            return with_response_named(f"the {about.ratio}{about.ratio_of}", design, self.naming)
+            return self.naming.phrase(f"the {about.ratio}{about.ratio_of}", design.formula)
         if self.estimates.measure == "percent":
             return self.naming.variable(untransformed(response))
         if size.outcome:
             return f"the chance of {self.naming.variable(response)} = {size.outcome}"
-        return with_response_named(about.mean, design, self.naming)
+        return self.naming.phrase(about.mean, design.formula)
 
     def _one(self, size: Size) -> str:
         measure = self.estimates.measure
@@ -147,9 +136,8 @@ class EffectWords:
         if measure in ("ratio", "times") or not (low > 0 or high < 0):
             return f"{subject} {self._verb} {self._number(estimate, low, high, self.interval)}"
         values = (estimate, low, high) if low > 0 else (-estimate, -high, -low)
-        amount, _, bounds = self._number(*values, self.interval).partition(" (")
-        unit = f" {self._unit(size)}".rstrip()
-        return f"{subject} is {amount}{unit} {'higher' if low > 0 else 'lower'} ({bounds}"
+        amount, way = self._number(*values, self.interval), "higher" if low > 0 else "lower"
+        return f"{subject} is {amount.replace(f' ({self.interval}', f' {way} ({self.interval}', 1)}"
 
     def _several(self, sizes: Sequence[Size]) -> str:
         parts = (
@@ -157,7 +145,7 @@ class EffectWords:
             f"{'it' if place else self._partner} is {spelled(size.where or 0.0)}"
             for place, size in enumerate(sizes)
         )
-        return f"{self._subject(sizes[0])} {self._verb} {listing(parts)}"
+        return f"{self._subject(sizes[0])} {self._verb} {'; '.join(parts)}"
 
     @property
     def _verb(self) -> str:
@@ -165,10 +153,12 @@ class EffectWords:
             self.estimates.measure, "differs by"
         )
 
-    def _unit(self, size: Size) -> str:
-        response = self.estimates.design.formula.response
-        plain = self.estimates.measure == "difference" and response.kind == "name"
-        return self.naming.unit(response.value) if plain and not size.outcome else ""
-
     def _number(self, estimate: float, low: float, high: float, name: str) -> str:
-        return with_interval(estimate, low, high, name, "%" * (self.estimates.measure == "percent"))
+        """The first in a sentence has the interval's `name`, and the response's unit."""
+        estimates, response = self.estimates, self.estimates.design.formula.response
+        text = with_interval(estimate, low, high, name, "%" * (estimates.measure == "percent"))
+        plain = estimates.measure == "difference" and not described(estimates.design).scale
+        unit = (
+            self.naming.unit(response.value) if name and plain and response.kind == "name" else ""
+        )
+        return text.replace(" (", f" {unit} (", 1) if unit else text

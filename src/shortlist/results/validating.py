@@ -41,7 +41,9 @@ class Contest:
         redone = "the whole selection was redone" if selects else "the model was refitted"
         method = f"Validated by {scheme_name} on {rows_used(design)}; {redone} each time."
         method += _what_is_predicted(design, validation.scorer.new_groups)
-        return self._result(validation, scheme_name, method, sites, ())
+        held_out = groups_of(design) is not None and validation.scorer.new_groups
+        where = f"For new {grouping_of(design)}" if held_out else "On unseen rows"
+        return self._result(validation, Method(scheme_name, method, where), sites, ())
 
     def on_table(self, table: Source) -> CrossValidation:
         entrants, sites = self.entrants, self._sites(table)
@@ -62,7 +64,9 @@ class Contest:
         method = f"Trained on {rows_used(entrants[0].design)}, and validated on {scheme_name}."
         if entrants[0].stored:
             method = f"Validated as it was saved, on {scheme_name}."
-        return self._result(validation, scheme_name, method, sites, notes)
+        return self._result(
+            validation, Method(scheme_name, method, "In the test table"), sites, notes
+        )
 
     def _sites(self, source: Source) -> Labels | None:
         return None if self.by is None else labels_by_row(source, self.by, "site")
@@ -70,17 +74,16 @@ class Contest:
     def _result(
         self,
         validation: Validation,
-        scheme_name: str,
-        method: str,
+        method: Method,
         sites: Labels | None,
         notes: Sequence[str],
     ) -> CrossValidation:
         target = validation.target
-        method += f" {by_horizon(self.options)}".rstrip()
+        sentences = f"{method.sentences} {by_horizon(self.options)}".rstrip()
         return CrossValidation(
             validation,
             self.entrants,
-            Method(scheme_name, method),
+            method._replace(sentences=sentences),
             groups_of(target) if sites is None else sites[target.rows].without_unused(),
             self.seed,
             self.level,

@@ -37,7 +37,7 @@ def leading_metric(validation: Validation) -> Metric:
     return next((each for each in shown if each.chance is not None), [*shown, validation.main][0])
 
 
-def skill(validation: Validation, level: float) -> str:
+def skill(validation: Validation, level: float, where: str) -> str:
     """What the first procedure achieves, and whether that beats having no terms."""
     name, metric, main = validation.first, leading_metric(validation), validation.main
     own, null = validation.estimates[name][metric.name], validation.null_estimates[metric.name]
@@ -46,7 +46,7 @@ def skill(validation: Validation, level: float) -> str:
     least, most = gain.interval(level)
     how = "clearly better" if least > 0 else "not clearly better" if gain.value > 0 else "no better"
     return (
-        f"On unseen rows, the {metric.title} of {spoken(name)} is "
+        f"{where}, the {metric.title} of {spoken(name)} is "
         f"{with_interval(*values, f'{percent(level)} interval')}, against "
         f"{with_decimals(null.value, decimals_for(*values))} for a "
         f"model with no terms. It is {'clearly worse' if most < 0 else how} than that model: its "

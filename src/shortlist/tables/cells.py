@@ -43,6 +43,7 @@ _HEADINGS = {
     "conf_low": "Lower",
     "conf_high": "Upper",
     "std_error": "SE",
+    "df_error": "Error df",
     "mc_error": "MC error",
     "p_value": "p",
     "nonlinear_p_value": "Nonlinear p",

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import special
 
 from shortlist.arrays import Floats
 from shortlist.core.uncertainty import Test
@@ -34,7 +33,7 @@ def test_within(small: GlmFit, errors: GlmErrors, dispersion: float, df_residual
     elif large.family.estimates_dispersion or errors.c_hat > 1:
         with np.errstate(divide="ignore", invalid="ignore"):
             ratio = np.float64(max(small.deviance - large.deviance, 0)) / df / dispersion
-        return Test(df, ratio, special.fdtrc(df, df_residual, ratio), "F")
+        return Test.f(df, df_residual, ratio)
     else:
         rise = max(2 * (large.loglik - small.loglik), 0.0)
     return Test.likelihood_ratio(df, rise)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.special import fdtrc
 
 from shortlist.arrays import Floats
 from shortlist.core.uncertainty import Test
@@ -42,7 +41,7 @@ def added_test(fit: PartsFit, added: Mapping[int, Part], robust: bool = False) -
     # Centred, since a real departure would otherwise count as noise.
     effect = max(float(scores.var(axis=0).mean() * len(scores) * units / (units - 1)), 1.0)
     ratio = rise / effect / df
-    return Test(df, ratio, fdtrc(df, units - 1, ratio), "adjusted F")
+    return Test.f(df, units - 1, ratio, "adjusted F")
 
 
 def _standard_scores(model: Model, point: Floats, added: int) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from shortlist.core.diagnosis import ALARM, MOST_FINDINGS, Check, Finding
-from shortlist.core.uncertainty import Test
+from shortlist.core.uncertainty import Test, tests_table
 from shortlist.errors import listing
 from shortlist.kinds.responses.added import added_test, new_columns
 from shortlist.kinds.responses.fit import PartsFit
@@ -34,7 +34,7 @@ def tests_by_term(fit: PartsFit) -> pd.DataFrame:
         lines = {k: parts[k].x[:, 1:, None] * own[:, None] for k in (UPPER, LOWER)}
         added = {k: Part(np.arange(x[0].size), x.reshape(design.n, -1)) for k, x in lines.items()}
         tests.append(added_test(fit, added) if lines[UPPER].size else Test(0, np.nan, np.nan, ""))
-    table = pd.DataFrame(tests, columns=list(Test._fields))
+    table = tests_table(tests)
     table.insert(0, "term", list(design.terms))
     return table
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from shortlist.core.kind import kind_of, parameters_of
 from shortlist.errors import counted
 from shortlist.reports.analysis import Analysis
@@ -10,6 +12,7 @@ from shortlist.reports.content import Block, Items
 from shortlist.reports.selections import Compared, Searched
 from shortlist.results.model_summary import fit_sentence
 from shortlist.tables.document import Table
+from shortlist.tables.rounding import MISSING
 
 
 def checks(analysis: Analysis) -> Iterator[Block]:
@@ -32,7 +35,8 @@ def checks(analysis: Analysis) -> Iterator[Block]:
         opening = "Every candidate is part of the global model, so a fault here affects them all. "
     elif isinstance(analysis, Compared):
         name = "the best model"
-    yield f"{opening}{fit_sentence(model.fit)} {lead}"
+    fitted = analysis.naming.phrase(fit_sentence(model.fit), model.design.formula)
+    yield f"{opening}{fitted} {lead}"
     if advice := [block.partition(" ")[2] for block in rest if isinstance(block, str)]:
         yield Items(advice)
         yield from filter(None, [model.uncertainty.lead])
@@ -43,6 +47,10 @@ def checks(analysis: Analysis) -> Iterator[Block]:
 
 def _readable(table: Table) -> Table:
     if "statistic" not in table.frame:
-        return table
-    rounded = table.frame.round({"statistic": 3})
-    return replace(table, shown_frame=rounded, kinds={"statistic": "count"})
+        return replace(table, kinds=dict.fromkeys(("gvif", "vif", "se_factor"), "score"))
+    values = table.frame.statistic
+    digits = [
+        f"{value:,.0f}" if abs(value) >= 1000 else f"{round(value, 3):z.3g}" for value in values
+    ]
+    shown = table.frame.assign(statistic=np.where(values.isna(), MISSING, digits))
+    return replace(table, shown_frame=shown, kinds={"statistic": "number"})

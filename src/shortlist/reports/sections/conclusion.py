@@ -8,7 +8,6 @@ from shortlist.reports.content import Block, Items, or_gap
 from shortlist.reports.sections import exposure
 from shortlist.reports.sections.stability import MOSTLY
 from shortlist.reports.selections import Compared, Searched, Selection
-from shortlist.results.effect_words import with_response_named
 from shortlist.results.findings import Findings
 from shortlist.results.model_summary import fit_sentence
 from shortlist.results.set_summary import verdict, what_was_tried
@@ -25,11 +24,9 @@ def conclusion(analysis: Analysis) -> Iterator[Block]:
     if analysis.brief.exposure:
         yield from or_gap("The exposure's effect", exposure.in_words(analysis))
     if tested := analysis.tested:
-        yield f"{tested.verdict()} {tested.method.sentences}".replace(
-            "On unseen rows", "In the test table", 1
-        )
-        if analysis.gives_chances:
-            yield usefulness(tested.validation, analysis.level)
+        yield tested.verdict()
+        useful = [usefulness(tested.validation, analysis.level)] if analysis.gives_chances else []
+        yield " ".join([*useful, tested.method.sentences])
     if isinstance(analysis, Searched):
         yield from _of_search(analysis)
     elif isinstance(analysis, Compared):
@@ -37,7 +34,7 @@ def conclusion(analysis: Analysis) -> Iterator[Block]:
     elif isinstance(analysis, Planned):
         yield from or_gap("The effects", _of_one(analysis, analysis.findings))
         fitted = with_gaps(fit_sentence(analysis.result.fit), analysis.design)
-        fitted = with_response_named(fitted, analysis.design, analysis.naming)
+        fitted = analysis.naming.phrase(fitted, analysis.design.formula)
         yield f"{fitted} {analysis.result.uncertainty.lead}".strip()
     else:
         yield str(analysis.result.summary().blocks[0])

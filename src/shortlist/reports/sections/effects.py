@@ -130,6 +130,8 @@ def _readings(design: Design) -> Iterator[str]:
 def _sizes(analysis: Analysis, table: pd.DataFrame, own: Uncertainty | None) -> Iterator[Block]:
     if len(analysis.findings.effects) > 2 and has_effects(analysis.design):
         yield analysis.picture("effects", "Effects", effects_caption(analysis.design))
+    if analysis.brief.exposure:
+        return
     shown = [
         name for name in ("part", "term", "estimate", "conf_low", "conf_high") if name in table
     ]

@@ -11,7 +11,7 @@ from shortlist.inference.marginal.tables import Marginals
 from shortlist.inference.variables.effect import MOST_PARTNER_LEVELS, Effect
 from shortlist.reports.analysis import Analysis, Planned
 from shortlist.reports.content import Block, or_gap
-from shortlist.results.effect_words import spelled, with_response_named
+from shortlist.results.effect_words import spelled
 from shortlist.tables.cells import percent
 from shortlist.tables.document import Table
 
@@ -46,11 +46,14 @@ def factors_shown(analysis: Analysis) -> list[Effect]:
 
 def _anova(analysis: Planned) -> Iterator[Block]:
     table = analysis.anova
-    caption, shown = " ".join(table.attrs["notes"]), list(table)
+    caption, names = (
+        " ".join(table.attrs["notes"]),
+        ["term", "df", "df_error", "statistic", "p_value"],
+    )
     if len(tests := set(table.test) - {""}) == 1:
-        caption += f" The test is {'the ' * ('Wald' not in tests)}{tests.pop()}."
-        shown.remove("test")
-    yield Table("anova", "ANOVA table", table, caption, {"statistic": "score"}, SHOWN_ROWS, shown)
+        caption += f" Each is by the {tests.pop()} test."
+    shown = [name for name in (*names, *["test"] * bool(tests)) if name in table]
+    yield Table("anova", "ANOVA table", table, caption, shown_rows=SHOWN_ROWS, shown_columns=shown)
 
 
 def _partner(analysis: Planned, effect: Effect) -> list[str]:
@@ -82,6 +85,6 @@ def marginal_table(analysis: Analysis, name: str, title: str, frame: pd.DataFram
     own = list(frame.columns[: frame.columns.get_loc("estimate")])
     shown = frame.assign(**{column: frame[column].map(spelled) for column in own})
     shown = shown.rename(columns={column: analysis.naming.column(column) for column in own})
-    notes = with_response_named(" ".join(frame.attrs["notes"]), analysis.design, analysis.naming)
+    notes = analysis.naming.phrase(" ".join(frame.attrs["notes"]), analysis.design.formula)
     caption = f"{notes} Intervals are {percent(analysis.level)}."
     return Table(name, title, frame, caption, shown_rows=SHOWN_ROWS, shown_frame=shown)

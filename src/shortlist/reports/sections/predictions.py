@@ -7,7 +7,6 @@ from shortlist.core.kind import described, kind_of
 from shortlist.reports.analysis import Analysis
 from shortlist.reports.content import Block, Code, Picture
 from shortlist.reports.selections import Selection
-from shortlist.results.effect_words import with_response_named
 from shortlist.results.figures.predictions import predictions_caption
 from shortlist.tables.cells import percent
 
@@ -24,7 +23,7 @@ def predictions(analysis: Analysis) -> Iterator[Block]:
         caption = "Each row is predicted by a fit that never saw it. The dashed line is equality."
         draw = partial(validated.plot, "observed", analysis.naming)
         yield Picture("observed", "Observed against predicted", caption, draw)
-    mean = with_response_named(described(design).mean, design, analysis.naming)
+    mean = analysis.naming.phrase(described(design).mean, design.formula)
     text = f"This equation gives {model}'s prediction of {mean}."
     if design.encoding.layout.levels.keys() & design.formula.variables.keys():
         text += " A name with a level in square brackets is 1 at that level, and otherwise 0."

@@ -45,7 +45,7 @@ def _ranked(analysis: Selection) -> Table:
     shown.insert(shown.index("weight") + 1, "evidence_ratio")
     caption = f"{table.caption} The evidence ratio is the first model's weight over this one's."
     rows, in_set = table.shown_rows, int(np.searchsorted(ranked.cumulative, 0.95)) + 1
-    whole = models.exact and models.candidates.best_score() is not None
+    whole = models.candidates.found.proven and models.candidates.best_score() is not None
     if rows and whole and in_set <= min(LARGEST_SET, len(ranked)):
         rows = max(in_set, SHOWN_MODELS)
         first = "first model makes" if in_set == 1 else f"first {in_set} models make"

@@ -1,11 +1,18 @@
-"""Bootstrap intervals for one coefficient, from its finite draws."""
+"""Bootstrap intervals for one coefficient, from the draws that can estimate it."""
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr, ndtri, stdtrit
 
 from shortlist.arrays import Floats
 
 INTERVALS = ("percentile", "bca")
+HUGE = 1e300  # stands in for a separated draw, since ∞ − ∞ has no value
+
+
+def expanded(level: float, clusters: int) -> float:
+    """The level at which percentiles reach as far as a t interval on so few clusters."""
+    reach = stdtrit(clusters - 1, (1 + level) / 2) * np.sqrt(clusters / (clusters - 1))
+    return min(float(2 * ndtr(reach) - 1), 1 - 1e-12)
 
 
 def percentile_interval(draws: Floats, level: float) -> Floats:
@@ -27,4 +34,7 @@ def bca_interval(draws: Floats, estimate: float, jackknifed: Floats, level: floa
 
 def _quantiles(draws: Floats, chances: Floats) -> Floats:
     """At the (draws + 1) × chance order statistic, as boot.ci takes them."""
-    return np.quantile(draws, chances, method="weibull") if len(draws) > 1 else np.full(2, np.nan)
+    if len(draws) < 2:
+        return np.full(2, np.nan)
+    ends = np.quantile(draws.clip(-HUGE, HUGE), chances, method="weibull")
+    return np.where(np.abs(ends) > HUGE**0.5, np.copysign(np.inf, ends), ends)

@@ -17,7 +17,7 @@ from shortlist.resampling.bootstrap import draw_and_redo, jackknife
 from shortlist.resampling.contest import scorers_of
 from shortlist.resampling.folds import grouping_of, groups_of
 from shortlist.resampling.individuals import as_resampled
-from shortlist.resampling.intervals import INTERVALS, bca_interval, percentile_interval
+from shortlist.resampling.intervals import INTERVALS, bca_interval, expanded, percentile_interval
 from shortlist.resampling.procedure import Entrant
 from shortlist.results.result import Plots, Result
 from shortlist.results.wording import rows_used, with_metric_titles
@@ -62,42 +62,53 @@ class Bootstrap(Result):
         notes, names = design_notes(self.design), self._names
         for cause, count in self._draws.failures.most_common(3):
             notes.append(f"{count:,} of {self.replicates:,} draws failed and are left out. {cause}")
-        for faulty, why in (
+        for faulty, what in (
             (
                 np.isnan(self._estimates),
-                "cannot estimate the coefficient, as when a level is not drawn",
+                "Left out for one coefficient are draws that cannot estimate it, as when a level "
+                "is not drawn",
             ),
-            (np.isinf(self._estimates), "separate, so the interval is too narrow on that side"),
+            (
+                np.isinf(self._estimates),
+                "Draws that separate count as infinite in an interval, and not at all in the error",
+            ),
         ):
             counts = faulty.sum(axis=0) * ~np.isnan(self.original.estimates)
             if counts.any():
                 parts = (f"{n} ({c:,})" for n, c in zip(names, counts, strict=True) if c)
-                notes.append(
-                    f"Left out for one coefficient are draws that {why}: {listing(parts)}."
-                )
-        clusters = groups_of(self.design)
-        if clusters is not None and len(clusters.levels) < FEW_CLUSTERS:
+                notes.append(f"{what}: {listing(parts)}.")
+        if self._few_clusters:
             notes.append(
-                f"With only {len(clusters.levels)} clusters, bootstrap intervals are somewhat too "
-                "narrow. The intervals of the fit or the model set allow for that."
+                f"With only {self._few_clusters} clusters, the intervals take further percentiles, "
+                "to reach as far as Student's t."
             )
         return notes + self.procedure.caveats(self.design)
+
+    @property
+    def _few_clusters(self) -> int:
+        """Their number, or 0 if they are many or there are none."""
+        clusters = groups_of(self.design)
+        count = 0 if clusters is None else len(clusters.levels)
+        return count if 1 < count < FEW_CLUSTERS else 0
 
     def tidy(self, level: float | None = None, interval: str = "percentile") -> pd.DataFrame:
         """The original estimates, with the draws' spread and a "percentile" or "bca" interval.
 
-        A draw that cannot estimate a coefficient, as where a level is absent or the fit separates,
-        is counted in its `left_out`. A term that a search leaves out counts as zero.
+        A draw that cannot estimate a coefficient, as where a level is absent, is counted in its
+        `left_out`. One that separates counts as infinite, and a term that a search omits as zero.
         """
         level = self._level(level)
+        if self._few_clusters:
+            level = expanded(level, self._few_clusters)
         bca, rows = choice("interval", interval, INTERVALS) == "bca", []
         for column, estimate in enumerate(self.original.estimates):
-            draws = _finite(self._estimates[:, column])
+            draws = self._estimates[:, column]
+            draws, finite = draws[~np.isnan(draws)], _finite(draws)
             if bca:
                 bounds = bca_interval(draws, estimate, _finite(self._jackknifed[:, column]), level)
             else:
                 bounds = percentile_interval(draws, level)
-            spread = draws.std(ddof=1) if len(draws) > 1 else np.nan
+            spread = finite.std(ddof=1) if len(finite) > 1 else np.nan
             rows.append((estimate, spread, *bounds, self.replicates - len(draws)))
         table = pd.DataFrame(
             rows, columns=["estimate", "std_error", "conf_low", "conf_high", "left_out"]

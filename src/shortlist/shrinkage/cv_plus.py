@@ -3,12 +3,14 @@
 Each held-out row proposes an interval for a new one: its own fold's prediction, give or take its
 own error. A bound is where all but a few of the proposals have ended. Errors are measured by
 deviance, so that the interval of a count or a positive amount follows its mean, and stays possible.
+Where they still clearly change with the prediction, they are measured against that trend.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,6 +36,40 @@ MOST_FAILURES = 0.3  # of the folds
 QUANTILES = 50  # of a fold's errors
 HALVINGS = 44
 MOST_DOUBLINGS = 200
+CLEAR_P = 0.02  # of a trend in the errors
+
+
+class Missed(NamedTuple):
+    """The predictions for one fold's held-out rows, and their deviances."""
+
+    predictor: Predictor
+    means: Floats
+    errors: Floats
+
+
+class Trend(NamedTuple):
+    """The log of a typical error is linear in the linear predictor, within the range seen."""
+
+    slope: float = 0.0
+    low: float = 0.0
+    high: float = 0.0
+
+    @classmethod
+    def of(cls, eta: Floats, errors: Floats) -> "Trend":
+        from scipy.stats import spearmanr
+
+        known = np.isfinite(eta + errors)
+        eta, errors = eta[known], errors[known]
+        if len(eta) < 3 or not (np.ptp(eta) and np.ptp(errors)):
+            return cls()
+        if not spearmanr(eta, errors).pvalue < CLEAR_P:
+            return cls()
+        logs = np.log(errors + 0.01 * (np.median(errors) or errors.mean()))
+        slope = np.cov(eta, logs)[0, 1] / eta.var(ddof=1)
+        return cls(float(slope), float(eta.min()), float(eta.max()))
+
+    def at(self, eta: Floats) -> Floats:
+        return np.exp(self.slope * (np.nan_to_num(eta).clip(self.low, self.high) - self.low))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +95,7 @@ class CvPlus(Bands):
     family: Family
     whole_numbers: bool
     remarks: tuple[str, ...]
+    trend: Trend
 
     @property
     def inputs(self) -> tuple[Node, ...]:
@@ -86,21 +123,26 @@ class CvPlus(Bands):
         means = np.array([fold.predictor.predict(data) for fold in self.folds])
         known = (np.isfinite(means) & ~self.family.is_impossible(means)).all(axis=0)
         bounds, means = np.full((2, len(data)), np.nan), means[:, known]
+        scales = self.trend.at(self.family.link.of_mean(means))
         for bound, side in zip(bounds, (-1, 1), strict=True):
             start = side * (side * means).min(axis=0)
-            bound[known] = _last_inside(partial(self._is_beyond, means, side, needed), start, side)
+            is_beyond = partial(self._is_beyond, means, scales, side, needed)
+            bound[known] = _last_inside(is_beyond, start, side)
         if self.whole_numbers:
             bounds = np.array([np.ceil(bounds[0] - 1e-6), np.floor(bounds[1] + 1e-6)]) + 0.0
         low, high = np.sort(bounds, axis=0)
         return low, high
 
-    def _is_beyond(self, means: Floats, side: int, needed: int, values: Floats) -> Flags:
+    def _is_beyond(
+        self, means: Floats, scales: Floats, side: int, needed: int, values: Floats
+    ) -> Flags:
         """Whether so many proposals have ended before these values."""
         checkpoint()
         ended = np.zeros(len(values), np.int64)
-        for fold, mean in zip(self.folds, means, strict=True):
+        for fold, mean, scale in zip(self.folds, means, scales, strict=True):
             with np.errstate(all="ignore"):  # NaN, for an impossible value, sorts past any error
-                places = np.searchsorted(fold.errors, self.family.unit_deviance(values, mean))
+                errors = self.family.unit_deviance(values, mean) / scale
+            places = np.searchsorted(fold.errors, errors)
             ended += fold.rows_below[places] * (side * values > side * mean)
         return ended >= needed
 
@@ -131,23 +173,32 @@ def cv_plus(
     splits = _few(scheme.splits(sample_of(design), generator(seed, SPLITTING)))
     work = partial(_folds, procedure, design, family, seed)
     found = over_resamples("Cross-validating the intervals", work, [*enumerate(splits)], workers)
-    folds = tuple(fold for fold in found if isinstance(fold, Fold))
+    missed = [fold for fold in found if isinstance(fold, Missed)]
     failures = [fold for fold in found if isinstance(fold, str)]
     if len(failures) > MOST_FAILURES * len(found):
         raise ShortlistError(
             f"No prediction interval can be made, since {len(failures)} of the "
             f"{counted(len(found), 'fold')} could not be fitted. {failures[0]}"
         )
+    with np.errstate(all="ignore"):
+        etas = [family.link.of_mean(each.means) for each in missed]
+    trend = Trend.of(np.concatenate(etas), np.concatenate([each.errors for each in missed]))
+    folds = tuple(
+        Fold.of(each.predictor, each.errors / trend.at(eta))
+        for each, eta in zip(missed, etas, strict=True)
+    )
     remarks = [
         f"The interval is from {counted(len(folds), 'fold')} of cross-validation (CV+), in which "
         f"{redone}. It holds on average over rows like those used, and not for each kind of row."
     ]
+    if trend.slope:
+        remarks.append("The errors clearly change with the prediction, and the intervals follow.")
     if failures:
         remarks.append(f"{counted(len(failures), 'fold')} could not be fitted. {failures[0]}")
     if "weights" in design.origin.roles and (design.sampling.prior != 1).any():
         remarks.append("The interval is for a new observation of weight 1.")
     whole_numbers = family.discrete and not fractional(design.y).any()
-    return CvPlus(folds, family, whole_numbers, tuple(remarks))
+    return CvPlus(folds, family, whole_numbers, tuple(remarks), trend)
 
 
 def _few(splits: Sequence[Split]) -> list[Split]:
@@ -165,9 +216,9 @@ def _folds(
     family: Family,
     seed: int,
     splits: Sequence[tuple[int, Split]],
-) -> list[Fold | str]:
+) -> list[Missed | str]:
     """Or for each that fails, why."""
-    folds: list[Fold | str] = []
+    folds: list[Missed | str] = []
     for place, split in splits:
         try:
             train = design.take(split.train(design.n))
@@ -179,5 +230,5 @@ def _folds(
         with np.errstate(all="ignore"):
             errors = family.unit_deviance(design.y[split.test], means)
         errors = np.where(np.isnan(errors), np.inf, errors * design.sampling.prior[split.test])
-        folds.append(Fold.of(predictor, errors))
+        folds.append(Missed(predictor, means, errors))
     return folds

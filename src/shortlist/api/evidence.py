@@ -9,7 +9,8 @@ from scipy.special import expit
 
 from shortlist.api.designs import build_design
 from shortlist.api.numbers import numbers, one_given
-from shortlist.errors import ShortlistError, number
+from shortlist.core.kind import kind_of
+from shortlist.errors import ShortlistError, listing, number
 from shortlist.impute.design import imputations_of
 from shortlist.inference.effects.groups import groups_of
 from shortlist.inference.effects.means import pair_with_reference
@@ -22,6 +23,7 @@ from shortlist.signatures import public
 
 SCALES = (1e-6, 1e6)
 LARGEST_Z = 1e150  # its square is finite
+UNDERSTATED = 2.0  # the true variance of the added effects, over the likelihood's
 
 
 @public()
@@ -41,9 +43,25 @@ def bayes_factor(
             "A Bayes factor would take imputed values as observed. Use anova, or compare."
         )
     table, notes = bayes_factors(small.fit, large.fit, number("scale", scale, *SCALES))
+    _check_variance(small, large)
     if small.uncertainty.robust or large.uncertainty.robust:
         notes.append("Bayes factors assume the family's own variance, whatever robust says.")
     return with_notes(table, [*notes, *large.notes])
+
+
+def _check_variance(small: Model, large: Model) -> None:
+    """The likelihood may be wrong about the rows' variance, so long as it matters little here."""
+    parameters, errors = large.fit.parameters, large.uncertainty
+    added = ~parameters.of_terms(np.isin(large.design.terms, small.design.terms))
+    if not (errors.departs and added.any()):
+        return
+    classical = kind_of(large.design).uncertainty(large.fit, False, searched=False)
+    ratios = (errors.std_errors / classical.std_errors)[added]
+    if np.mean(np.nan_to_num(ratios, nan=1.0) ** 2) > UNDERSTATED:
+        raise ShortlistError(
+            f"{errors.lead} A Bayes factor cannot allow for that, and would overstate the evidence "
+            f"for {listing(parameters.named(added))}. Use anova, which does."
+        )
 
 
 @public()

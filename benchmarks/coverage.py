@@ -37,9 +37,23 @@ def binary(rng):
     return x, 1 * (rng.logistic(size=200) < x @ EFFECTS), {}
 
 
-def clumped_counts(rng):
-    x = predictors(rng, 100)
-    return x, rng.poisson(np.exp(1.5 + x @ EFFECTS) * rng.gamma(2, 0.5, 100)), {"family": "poisson"}
+def stratified_survey(rng):
+    """Counts in 8 strata, each with 4 units of 10 rows."""
+    x, site = predictors(rng, 320), np.arange(320) // 10
+    y = rng.poisson(np.exp(x @ EFFECTS + 0.4 * rng.standard_normal(32)[site]))
+    columns = {"w": rng.lognormal(5, 0.5, 32)[site], "stratum": site // 4}
+    design = {"sampling_weights": "w", "sampling_strata": "stratum", "cluster": "site"}
+    return x, y, design | {"family": "poisson", "columns": columns}
+
+
+def clumped_counts(rng, rows=100, family="poisson"):
+    x = predictors(rng, rows)
+    return x, rng.poisson(np.exp(1.5 + x @ EFFECTS) * rng.gamma(2, 0.5, rows)), {"family": family}
+
+
+def amounts(rng):
+    x = predictors(rng, 30)
+    return x, rng.gamma(1.5, np.exp(x @ EFFECTS)), {"family": "gamma", "link": "log"}
 
 
 def clumped_counts_of_all_sizes(rng):
@@ -71,15 +85,15 @@ def survey(rng):
     return x[drawn], y[drawn], {"sampling_weights": "w", "columns": {"w": 1 / chance[drawn]}}
 
 
-def ratings(rng):
-    x = predictors(rng, 150)
-    return x, np.digitize(x @ EFFECTS + rng.logistic(size=150), [-1, 0, 1]), {"family": "ordinal"}
+def ratings(rng, rows=150):
+    x = predictors(rng, rows)
+    return x, np.digitize(x @ EFFECTS + rng.logistic(size=rows), [-1, 0, 1]), {"family": "ordinal"}
 
 
-def categories(rng):
+def categories(rng, rows=250):
     """The effects are those of the last level against the first."""
-    x = predictors(rng, 250)
-    utilities = np.outer(x @ EFFECTS, [0, -1, 1]) + rng.gumbel(size=(250, 3))
+    x = predictors(rng, rows)
+    utilities = np.outer(x @ EFFECTS, [0, -1, 1]) + rng.gumbel(size=(rows, 3))
     return x, utilities.argmax(axis=1), {"family": "multinomial"}
 
 
@@ -143,6 +157,12 @@ CASES = {
     "a site-level predictor, 12 sites of 10 rows": (sites, ["x0"]),
     "binomial, about 15 events in 80 rows": (few_events, NAMES),
     "a survey that favours events, about 300 rows": (survey, NAMES),
+    "a stratified survey of counts, 32 units": (stratified_survey, NAMES),
+    "few rows: 30 overdispersed counts": (partial(clumped_counts, rows=30), NAMES),
+    "few rows: 30, negative binomial": (partial(clumped_counts, rows=30, family="negbin"), NAMES),
+    "few rows: 30, gamma": (amounts, NAMES),
+    "few rows: 30, ordinal": (partial(ratings, rows=30), NAMES),
+    "few rows: 60, multinomial": (partial(categories, rows=60), NAMES),
     "ordinal, 150 rows": (ratings, NAMES),
     "multinomial, 250 rows": (categories, NAMES),
     "beta, 50 rows": (shares, NAMES),
@@ -191,17 +211,17 @@ def one_simulation(case, rng):
     return covers(models.tidy()), covers(refitted.tidy())
 
 
-def main(word=""):
-    """Only the cases whose name holds this word."""
+def main(word="", runs=0):
+    """Only the cases whose name holds this word, and perhaps with another number of runs."""
     heading("data", "shortlist", "worst term", "refitting the chosen model")
     missed = False
     for name, (case, terms) in CASES.items():
         if word not in name:
             continue
         rng = np.random.default_rng(0)
-        count = IMPUTED_SIMULATIONS if "imputed" in name else SIMULATIONS
-        runs = [one_simulation(case, rng) for _ in range(count)]
-        ours, refitted = (pd.DataFrame(part).mean()[terms] for part in zip(*runs, strict=True))
+        count = int(runs) or (IMPUTED_SIMULATIONS if "imputed" in name else SIMULATIONS)
+        found = [one_simulation(case, rng) for _ in range(count)]
+        ours, refitted = (pd.DataFrame(part).mean()[terms] for part in zip(*found, strict=True))
         real = refitted[[term for term in terms if EFFECTS[NAMES.index(term)]]]
         row(name, f"{ours.mean():.1%}", f"{ours.min():.1%}", f"{real.mean():.1%}")
         missed |= not TARGET[0] <= ours.mean() <= TARGET[1]

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from shortlist.api.designs import build_design
-from shortlist.core.kind import fit_design, require_spare_rows
+from shortlist.core.kind import fit_design, require_few_levels, require_spare_rows
 from shortlist.core.uncertainty import Uncertainty
 from shortlist.data.source import as_training
 from shortlist.design.design import Design
@@ -37,6 +37,7 @@ def fit(
     """
     source = as_training(data)
     design = build_design(formula, source, model, running)
+    require_few_levels(design)
     fitted = fit_design(design, bool(errors.firth))
     require_spare_rows(fitted)
     return Model.of(fitted, source, errors)

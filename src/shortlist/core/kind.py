@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 FEW_EVENTS = 5  # for each coefficient
 MOST_ENUMERATED = 2**16
+MANY_LEVELS, CROWDED_SHARE = 100, 2 / 3  # past both, half of the levels have only one row
 
 OwnFit = TypeVar("OwnFit", bound=Fit)
 
@@ -302,6 +303,19 @@ def loss_scale_of(design: Design) -> LossScale:
 
 def described(design: Design) -> Description:
     return kind_of(design).describe(design)
+
+
+def require_few_levels(design: Design) -> None:
+    """Only least squares can afford a factor that all but names the rows."""
+    rows = design.observations
+    for label, levels in design.encoding.layout.levels.items():
+        crowded = len(levels) > max(MANY_LEVELS, CROWDED_SHARE * rows)
+        if crowded and not loss_scale_of(design).squares:
+            raise ShortlistError(
+                f"{label} has {len(levels):,} levels in {rows:,} rows. A model with it fits most "
+                "rows exactly, and so tells nothing about the other terms. Leave it out, as in "
+                f'"y ~ . - {label}"; or if it names sites or subjects, give it as cluster.'
+            )
 
 
 def require_spare_rows(fit: Fit) -> None:

@@ -81,6 +81,7 @@ class Uncertainty(ABC):
 
     fit: Fit  # whose estimates are reported
     robust: bool = False  # whether the errors rest on the data's own variation, not the model's
+    crowding: float = 1.0  # the factor on variances where the data are few for the coefficients
 
     @property
     @abstractmethod

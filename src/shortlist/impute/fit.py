@@ -137,7 +137,7 @@ class PooledErrors(Uncertainty):
         self.fit, self.parts, self.count = fit, parts, len(parts)
         manners = [(part.robust, part.departs) for part in parts]
         self.first = parts[manners.index(max(manners, key=manners.count))]
-        self.robust = self.first.robust
+        self.robust, self.crowding = self.first.robust, self.first.crowding
 
     @lazy
     def within(self) -> Floats:

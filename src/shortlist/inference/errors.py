@@ -1,39 +1,45 @@
 """The errors of any fit by likelihood: from the model, or from how the rows themselves vary."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Generic
 
 import numpy as np
 
 from shortlist.arrays import Flags, Floats
-from shortlist.core.kind import OwnFit
+from shortlist.core.fit import Fit
+from shortlist.core.kind import OwnFit, kind_of
 from shortlist.core.uncertainty import Uncertainty
 from shortlist.errors import counted, listing
 from shortlist.inference.sandwich import Influence, Sandwich, StratifiedSandwich, sandwich_of
 from shortlist.runtime.lazy import lazy
 
+CROWDED = 10  # rows or events for each coefficient, under which a search's errors need more care
+
+
+def is_crowded(fit: Fit) -> bool:
+    effects = (fit.parameters.effects & ~fit.redundant).sum()
+    return bool(kind_of(fit.design).information(fit.design)[0] < CROWDED * effects)
+
 
 @dataclass(eq=False)
 class LikelihoodErrors(Uncertainty, Generic[OwnFit]):
-    """A kind adds `bands`, and `scores` or `influence`. Clusters and surveys are always robust."""
+    """A kind adds `bands` and `influence`. Clusters and surveys are always robust."""
 
     fit: OwnFit
     robust: bool = False
     c_hat: float = 1.0  # the overdispersion to allow for, where the model has none of its own
+    crowding: float = 1.0
 
     def __post_init__(self) -> None:
         self.robust = bool(self.robust) or self.fit.design.sampling.is_complex
 
-    def scores(self) -> Floats:
-        """Rows by parameters: each row's slopes of the log-likelihood, times its weight."""
-        raise NotImplementedError
-
-    def influence(self) -> Influence:
-        return Influence.of_scores(self.scores(), self.fit.root, self.fit.design)
+    @abstractmethod
+    def influence(self) -> Influence: ...
 
     @property
     def dispersion(self) -> float:
-        return self.fit.dispersion * self.c_hat
+        return self.fit.dispersion * self.c_hat * self.crowding
 
     @property
     def model_df(self) -> float:
@@ -49,7 +55,13 @@ class LikelihoodErrors(Uncertainty, Generic[OwnFit]):
 
     @property
     def _widened(self) -> str:
+        if self.crowding > 1:
+            return f", widened for few {self._scarce}"
         return f", widened by √ĉ = {self.c_hat**0.5:.2f}" * (self.c_hat > 1)
+
+    @property
+    def _scarce(self) -> str:
+        return kind_of(self.fit.design).information(self.fit.design)[1]
 
     @lazy
     def _robust_parts(self) -> tuple[Floats, Sandwich]:
@@ -115,7 +127,7 @@ class LikelihoodErrors(Uncertainty, Generic[OwnFit]):
 
     @property
     def departs(self) -> bool:
-        return self.c_hat > 1 or super().departs
+        return self.c_hat > 1 or self.crowding > 1 or super().departs
 
     @property
     def lead(self) -> str:
@@ -133,6 +145,12 @@ class LikelihoodErrors(Uncertainty, Generic[OwnFit]):
 
     @property
     def notes(self) -> list[str]:
+        if self.crowding > 1:
+            return [
+                f"With fewer than {CROWDED} {self._scarce} for each coefficient, estimates vary "
+                f"more than the likelihood says. The errors are {self.crowding**0.5:.2f} times the "
+                "usual ones, to allow for that."
+            ]
         if not self.robust:
             return []
         fit, sandwich, notes = self.fit, self.sandwich, []

@@ -132,7 +132,8 @@ def nested_test(small: Fit, errors: Uncertainty, largest: Uncertainty) -> Test:
         return Test(0, np.nan, np.nan, "")
     wald = errors.robust or errors.departs or large.firth
     if not wald or large.separation or large.rank == small.rank:
-        return Test.likelihood_ratio(df, max(2 * (large.loglik - small.loglik), 0.0))
+        rise = max(2 * (large.loglik - small.loglik), 0.0)
+        return Test.likelihood_ratio(df, rise / errors.crowding)
     within = recipes(large) @ parameter_mapping(small.design, large.design)[:, ~small.redundant]
     across = np.linalg.qr(within[~large.redundant], mode="complete")[0][:, small.rank :]
     gradients = across.T @ np.eye(len(large.solution))[~large.redundant]

@@ -34,13 +34,12 @@ class Influence(NamedTuple):
         return self.basis * self.residuals[:, None] if self.scores is None else self.scores
 
     @classmethod
-    def of_scores(cls, scores: Floats, root: Floats, design: Design) -> "Influence":
-        """From each row's weighted slopes of the log-likelihood. Their spread gives leverages."""
-        counts = design.sampling.counts
-        sizes = np.ones(len(scores)) if counts is None else np.sqrt(counts)
-        basis, values, turn = np.linalg.svd(scores @ root / sizes[:, None], full_matrices=False)
-        used = values > 1e-8 * values.max(initial=0)
-        return cls(root @ turn[used].T * values[used], basis[:, used], sizes)
+    def of_information(
+        cls, loads: Floats, rows: Floats, scores: Floats, groups: Ints | None = None
+    ) -> "Influence":
+        """`rows` give the leverages: their cross-products are about the information."""
+        left, _, right = np.linalg.svd(rows, full_matrices=False)
+        return cls(loads, left @ right, np.ones(len(rows)), scores, groups)
 
 
 class Sandwich:

@@ -32,8 +32,8 @@ NO_INTERVALS = (
 )
 APPROXIMATE = "With so few rows for each coefficient, the intervals and tests are approximate."
 UNRELIABLE = (
-    "With so little data for each coefficient, the global model overstates effects, and noise may "
-    "pass as clear. Start from fewer terms."
+    "With so little data for each coefficient, the global model overstates the size of effects, "
+    "and its intervals are approximate. Start from fewer terms."
 )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from shortlist.arrays import Floats, Ints
 from shortlist.core.fit import Fit
-from shortlist.core.kind import described, fit_design, loss_scale_of
+from shortlist.core.kind import described, fit_design, loss_scale_of, require_few_levels
 from shortlist.core.predictor import Mixture, Predictor
 from shortlist.criteria import AICC, CV, Criterion, akaike_weights
 from shortlist.design.design import Design
@@ -55,7 +55,10 @@ class Comparison(Candidates):
 
     @lazy
     def _fits(self) -> list[Fit]:
-        return [fit_design(hypothesis.on(self.design)) for hypothesis in self.plan.hypotheses]
+        designs = [hypothesis.on(self.design) for hypothesis in self.plan.hypotheses]
+        for design in designs:
+            require_few_levels(design)
+        return list(map(fit_design, designs))
 
     @lazy
     def _models(self) -> Models:

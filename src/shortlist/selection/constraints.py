@@ -5,15 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from shortlist.arrays import Flags
-from shortlist.core.kind import kind_of, parameters_of
+from shortlist.core.kind import parameters_of, require_few_levels
 from shortlist.design.design import Design
 from shortlist.design.formula import Formula
 from shortlist.errors import ShortlistError, listing, several, whole_number
 from shortlist.kernels.subsets import Space
 from shortlist.runtime.lazy import lazy
 from shortlist.selection.counting import Count, count_models
-
-MANY_LEVELS, CROWDED_SHARE = 100, 2 / 3  # past both, half of the levels have only one row
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +32,7 @@ class Constraints:
 def constraints_of(
     design: Design, keep: object = (), max_terms: object = None, exclusive: object = ()
 ) -> Constraints:
-    _check_levels(design)
+    require_few_levels(design)
     formula, count = design.formula, len(design.terms)
     needs = np.eye(count, dtype=bool)
     for term, parents in enumerate(formula.parents):
@@ -53,19 +51,6 @@ def constraints_of(
             f"need: {listing(np.array(design.terms)[kept])}. Raise max_terms."
         )
     return Constraints(Space(parameters_of(design).owner, needs, clashes, kept, min(most, count)))
-
-
-def _check_levels(design: Design) -> None:
-    """Only least squares can afford a factor that all but names the rows."""
-    rows = design.observations
-    for label, levels in design.encoding.layout.levels.items():
-        crowded = len(levels) > max(MANY_LEVELS, CROWDED_SHARE * rows)
-        if crowded and not kind_of(design).loss_scale(design).squares:
-            raise ShortlistError(
-                f"{label} has {len(levels):,} levels in {rows:,} rows. A model with it fits most "
-                "rows exactly, and so tells nothing about the other terms. Leave it out, as in "
-                f'"y ~ . - {label}"; or if it names sites or subjects, give it as cluster.'
-            )
 
 
 def _clashes(formula: Formula, exclusive: object) -> Flags:

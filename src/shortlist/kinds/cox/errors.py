@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Floats, Ints
-from shortlist.core.kind import kind_of
 from shortlist.core.uncertainty import critical_value, two_sided_p
-from shortlist.inference.errors import LikelihoodErrors
+from shortlist.inference.errors import LikelihoodErrors, is_crowded
 from shortlist.inference.sandwich import Influence
 from shortlist.kinds.cox.bands import RatioBands, RiskBands
 from shortlist.kinds.cox.baseline import SMOOTH_KNOTS, Cumulative, Knots, Steps
@@ -20,7 +19,6 @@ from shortlist.runtime.lazy import lazy
 from shortlist.runtime.progress import checkpoint, progress
 
 ROBUST_KNOTS = 100  # each costs a pass over the rows
-CROWDED = 10  # events for each coefficient
 CROWDING_POWER = 1.3  # fitted to simulations of the likelihood-ratio test; 1 suits Wald's
 MOST_LEVERAGE = 0.95
 
@@ -53,31 +51,12 @@ def totals_by(groups: Ints, values: Floats, count: int = 0) -> Floats:
 
 @dataclass(eq=False)
 class PartialErrors(LikelihoodErrors[PartialFit]):
-    crowding: float = 1.0  # the factor on variances where the events are few for the coefficients
-
     @classmethod
     def of(cls, fit: PartialFit, robust: bool | None, searched: bool) -> Self:
-        errors, events = cls(fit, bool(robust)), kind_of(fit.design).information(fit.design)[0]
-        if searched and robust is None and not errors.robust and events < CROWDED * fit.rank:
+        errors = cls(fit, bool(robust))
+        if searched and robust is None and not errors.robust and is_crowded(fit):
             errors.crowding = crowding(fit)
         return errors
-
-    @property
-    def dispersion(self) -> float:
-        return self.crowding
-
-    @property
-    def departs(self) -> bool:
-        return self.crowding > 1 or super().departs
-
-    @property
-    def notes(self) -> list[str]:
-        crowded = (
-            f"With fewer than {CROWDED} events for each coefficient, estimates vary more than the "
-            f"likelihood says, and lie too far from 0. The errors are {self.crowding**0.5:.2f} "
-            "times the usual ones, to allow for that."
-        )
-        return super().notes + [crowded] * (self.crowding > 1)
 
     def scores(self) -> Floats:
         """The rows of a matched set are not independent, so its first row speaks for it."""
@@ -102,14 +81,14 @@ class PartialErrors(LikelihoodErrors[PartialFit]):
                 np.c_[scores, point.residuals / np.sqrt(total)],
                 np.pad(loads, ((0, 0), (0, 1))),
             )
-        left, _, right = np.linalg.svd(rows, full_matrices=False)
         groups = units_of(fit) if matched else None
-        return Influence(loads, left @ right, point.residuals, scores, groups)
+        return Influence.of_information(loads, rows, scores, groups)
 
     @property
     def model_method(self) -> str:
-        method = "penalised profile likelihood" if self.fit.firth else super().model_method
-        return method + ", widened for few events" * (self.crowding > 1)
+        if self.fit.firth:
+            return "penalised profile likelihood" + self._widened
+        return super().model_method
 
     def table(self, level: float) -> pd.DataFrame:
         """Wald's, as in R, but for infinite and penalised coefficients, which are profiled."""

@@ -7,11 +7,11 @@ import pandas as pd
 
 from shortlist.arrays import Floats
 from shortlist.core.uncertainty import critical_value, two_sided_p
-from shortlist.inference.errors import LikelihoodErrors
+from shortlist.inference.errors import LikelihoodErrors, is_crowded
 from shortlist.inference.sandwich import Influence
 from shortlist.kinds.glm.bands import GlmBands
 from shortlist.kinds.glm.fit import GlmFit
-from shortlist.kinds.glm.overdispersion import clear_overdispersion, growing_dispersion
+from shortlist.kinds.glm.overdispersion import CLEAR_RATIO, clear_overdispersion, growing_dispersion
 from shortlist.kinds.glm.profile import Profile
 from shortlist.kinds.glm.spread import Spread, changing_spread
 from shortlist.runtime.lazy import lazy
@@ -32,6 +32,12 @@ class GlmErrors(LikelihoodErrors[GlmFit]):
         small = family.discrete and family.extra_parameters > 0
         small &= fit.design.observations < SMALL_SAMPLE * fit.rank
         errors.robust = (searched and (family.least_squares or small)) or errors.spread is not None
+        if searched and not errors.robust and is_crowded(fit) and not family.proportions:
+            # A crowded fit bends to the largest values, and so hides them from Pearson's χ².
+            if family.discrete:
+                errors.robust = errors.dispersion > CLEAR_RATIO
+            elif not fit.is_perfect:
+                errors.crowding = max(fit.deviance / fit.df_residual / fit.dispersion, 1.0)
         return errors
 
     def influence(self) -> Influence:

@@ -43,6 +43,7 @@ class MixedErrors(Uncertainty):
     make_bands: Callable[["MixedErrors"], Bands]
     robust: bool = False
     adapts: bool = True  # otherwise all is as in R
+    crowding: float = 1.0
 
     @lazy
     def unequal(self) -> Unequal | None:
@@ -120,7 +121,8 @@ class MixedErrors(Uncertainty):
             extra = np.where(
                 spare > 1e-7 * working.weights, working.scores**2 / (spare + 1e-300) - 1, 0
             )
-        return sum((slope.excess for slope in self._allowed_slopes), self._of_rows(extra))
+        added = sum((slope.excess for slope in self._allowed_slopes), self._of_rows(extra))
+        return self.crowding * added + (self.crowding - 1) * identity
 
     @lazy
     def covariance(self) -> Floats:
@@ -204,7 +206,7 @@ class MixedErrors(Uncertainty):
 
     @property
     def departs(self) -> bool:
-        return bool(self.unequal or self._clear_slopes or super().departs)
+        return bool(self.unequal or self._clear_slopes or self.crowding > 1 or super().departs)
 
     @property
     def method(self) -> str:
@@ -223,6 +225,7 @@ class MixedErrors(Uncertainty):
             return f"The errors allow for the clusters of {self.fit.design.origin.cluster}."
         reasons = [self.unequal.reason] if self.unequal else []
         reasons += [self.about(slopes) for slopes in self._by_grouping()]
+        reasons += ["the rows are few for so many coefficients"] * (self.crowding > 1)
         if not reasons:
             return ""
         return capitalised(", and ".join(reasons)) + ", so the errors are widened to match."

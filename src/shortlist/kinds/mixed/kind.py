@@ -25,6 +25,7 @@ from shortlist.design.naming import Naming
 from shortlist.design.response import Response
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError, confidence_level, whole_number
+from shortlist.inference.errors import is_crowded
 from shortlist.kernels.subsets import Space
 from shortlist.kinds.mixed import diagnosis, nesting, variances, wording
 from shortlist.kinds.mixed.bands import GroupErrors, MixedBands
@@ -195,7 +196,15 @@ class Mixed(Kind[MixedFit]):
     def uncertainty(self, fit: MixedFit, robust: bool | None, searched: bool) -> MixedErrors:
         clustered = fit.design.clusters is not None
         adapts = robust is not False
-        return MixedErrors(fit, self.unequal_rows, self.bands, bool(robust) or clustered, adapts)
+        errors = MixedErrors(fit, self.unequal_rows, self.bands, bool(robust) or clustered, adapts)
+        if searched and adapts and not errors.robust and is_crowded(fit):
+            errors.crowding = self.crowding(fit)
+        return errors
+
+    def crowding(self, fit: MixedFit) -> float:
+        """The factor on variances where rows are few. A crowded fit hides some overdispersion."""
+        rows = fit.design.observations
+        return (rows / max(rows - fit.rank, 1)) ** 0.5 if self.overdispersion(fit) > 1 else 1.0
 
     def contains(self, large: Design, small: Design) -> bool:
         inner = small.reader.base if isinstance(small.reader, Mixed) else small.reader

@@ -62,6 +62,9 @@ class MixedParts(Mixed):
     def own_measures(self, fit: MixedFit) -> dict[str, float]:
         return self.base.shape_values(cast(PartsFit, fit.given).shapes)
 
+    def crowding(self, fit: MixedFit) -> float:
+        return max(self.base.crowding(fit.design, fit.rank), super().crowding(fit))
+
     def latent_variance(self, fit: MixedFit) -> float:
         return self.base.latent_variance
 

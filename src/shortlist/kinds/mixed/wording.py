@@ -35,8 +35,11 @@ def shares(fit: MixedFit, residual: float) -> dict[str, float]:
     working = fit.working
     coefficients = np.linalg.lstsq(working.lift, fit.solution, rcond=None)[0]
     line = working.x @ coefficients
-    fixed = np.nan if fit.separation else float(np.var(line - line[0], ddof=1))
-    groups = float(((fit.triangle.T @ fit.structure.z) ** 2).sum(axis=0).mean())
+    given = fit.design.sampling.counts
+    counts = None if given is None else given.astype(np.int64)
+    fixed = np.nan if fit.separation else float(np.cov(line - line[0], fweights=counts))
+    by_row = ((fit.triangle.T @ fit.structure.z) ** 2).sum(axis=0)
+    groups = float(np.average(by_row, weights=counts))
     total = fixed + groups + residual
     return {
         "icc": groups / (groups + residual),

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from shortlist.arrays import Floats
 from shortlist.core.uncertainty import Uncertainty, two_sided_p
 from shortlist.inference.errors import LikelihoodErrors
 from shortlist.inference.profiling import one_sided_interval
+from shortlist.inference.sandwich import Influence
 from shortlist.kinds.responses.bands import PartsBands
 from shortlist.kinds.responses.fit import PartsFit
 from shortlist.kinds.responses.numerics.descent import descend
@@ -18,6 +18,7 @@ from shortlist.runtime.lazy import lazy
 from shortlist.runtime.progress import progress
 
 ROUGHLY = 1e-7  # the gain at which a profile's refit stops
+SCORES_SHARE = 0.5  # in a row's leverage, against its curvature; set by simulation
 
 
 @dataclass(eq=False)
@@ -25,8 +26,18 @@ class PartsErrors(LikelihoodErrors[PartsFit]):
     contradiction: str = ""  # how the rows clearly depart from the model's variance
     informing: float = np.inf  # the rows from which a shape was estimated
 
-    def scores(self) -> Floats:
-        return self.fit.scores()
+    def influence(self) -> Influence:
+        """A row's information is taken to lie along its score."""
+        fit, found = self.fit, self.fit.estimate
+        scores = fit.scores() @ fit.root
+        sizes = fit.model.information_sizes(fit.point, found.root[:, : found.rank])
+        lengths = np.maximum(np.linalg.norm(scores, axis=1), np.finfo(float).tiny)
+        # Curvature alone overlooks the long tails of counts, and scores alone overstate them.
+        counts = fit.design.sampling.counts
+        squares = lengths**2 / (1 if counts is None else counts)
+        sizes = sizes / sizes.sum() + SCORES_SHARE * squares / max(squares.sum(), 1e-300)
+        rows = scores / lengths[:, None] * np.sqrt(sizes)[:, None]
+        return Influence.of_information(fit.root, rows, scores)
 
     @property
     def model_df(self) -> float:
@@ -35,7 +46,7 @@ class PartsErrors(LikelihoodErrors[PartsFit]):
     @property
     def dispersion(self) -> float:
         """Like a variance, a shape found by maximum likelihood understates the rows' noise."""
-        return 1 + self.fit.rank / (self.model_df + 1)
+        return self.crowding * (1 + self.fit.rank / (self.model_df + 1))
 
     @property
     def model_method(self) -> str:
@@ -72,10 +83,11 @@ class PartsErrors(LikelihoodErrors[PartsFit]):
         if np.isnan(sign := np.sign(self.fit.coefficients[place])):
             return 0.0, 1.0, -np.inf, np.inf
         profile = Profile(self.fit.estimate, len(self.fit.shapes) + place)
-        root, rise = sign * np.sqrt(profile.rise(0.0)), float(chdtri(1, (1 - level) / tries))
+        root = sign * np.sqrt(profile.rise(0.0) / self.crowding)
+        rise = float(chdtri(1, (1 - level) / tries))
         bounds = -np.inf, np.inf
         if tries == 1 or root**2 > rise:
-            bounds = one_sided_interval(profile.rise, rise, sign * profile.unit)
+            bounds = one_sided_interval(profile.rise, rise * self.crowding, sign * profile.unit)
         return root, min(tries * float(two_sided_p(root, np.inf)), 1.0), *bounds
 
 

@@ -19,6 +19,7 @@ from shortlist.design.formula import Formula
 from shortlist.design.naming import Naming
 from shortlist.design.response import Response
 from shortlist.errors import ShortlistError, choice
+from shortlist.inference.errors import is_crowded
 from shortlist.kernels.subsets import Moments, Space
 from shortlist.kinds.glm.reading import refuse_structure
 from shortlist.kinds.responses import diagnosis, residuals
@@ -84,6 +85,10 @@ class PartsKind(Law, Kind[PartsFit]):
         """The rows from which a shape is estimated."""
         return np.inf
 
+    def crowding(self, design: Design, rank: int) -> float:
+        """The factor on variances where rows are few, if no estimated shape allows for that."""
+        return 1.0
+
     def contradiction(self, fit: PartsFit) -> str:
         """How the rows clearly depart from the model's variance, to begin a sentence."""
         return ""
@@ -148,7 +153,8 @@ class PartsKind(Law, Kind[PartsFit]):
         if robust is not None or fit.design.sampling.is_complex:
             return PartsErrors(fit, bool(robust))
         reason = self.contradiction(fit)
-        return PartsErrors(fit, bool(reason), 1.0, reason, self.informing(fit.design))
+        crowding = self.crowding(fit.design, fit.rank) if searched and is_crowded(fit) else 1.0
+        return PartsErrors(fit, bool(reason), 1.0, crowding, reason, self.informing(fit.design))
 
     # What one fit has to say
 

@@ -98,6 +98,10 @@ class LevelKind(PartsKind):
             1 - totals.max() / totals.sum()
         ), "rows outside the commonest level"
 
+    def crowding(self, design: Design, rank: int) -> float:
+        """As a variance by maximum likelihood is too small, so is the latent noise."""
+        return design.observations / max(design.observations - rank, 1)
+
     def glance(self, fit: PartsFit) -> dict[str, float]:
         null, count = self.null_deviance(fit.design), fit.design.observations
         gain = np.float64(null - fit.deviance)

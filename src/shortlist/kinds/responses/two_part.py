@@ -26,6 +26,7 @@ from shortlist.errors import ShortlistError
 from shortlist.families.family import Fault, fractional
 from shortlist.families.negbin import THETA_RANGE
 from shortlist.families.registry import family_named
+from shortlist.inference.errors import is_crowded
 from shortlist.kinds.glm.kind import Glm
 from shortlist.kinds.glm.overdispersion import CLEAR_RATIO, Overdispersion
 from shortlist.kinds.glm.reading import checked_numbers
@@ -211,12 +212,16 @@ class TwoPart(PartsKind):
 
     # Whether the positive counts vary more than Poisson's
 
+    def _spare_positives(self, design: Design, rank: int) -> float:
+        counting = (self.parameters(design).parts or ()).count(COUNT)
+        return self._positives(design) - min(rank, counting)
+
     def pearson_dispersion(self, fitted: Distribution, design: Design, rank: int) -> float:
         assert isinstance(fitted, Counts)
         rate, used = fitted.rate[0], design.y > 0
         mean = rate / -np.expm1(-rate)
         squares = (design.y - mean) ** 2 / np.maximum(mean * (1 + rate - mean), 1e-9)
-        df = self._positives(design) - min(rank, (self.parameters(design).parts or ()).count(COUNT))
+        df = self._spare_positives(design, rank)
         return (
             float(design.weights[used] @ squares[used] / df)
             if df >= 1 and not self.clumped
@@ -228,7 +233,11 @@ class TwoPart(PartsKind):
         if not (c_hat := fit.pearson_dispersion) > CLEAR_RATIO:
             return Overdispersion(c_hat, np.nan)
         clumped = PartsFit.of(replace(fit.design, reader=replace(self, clumped=True)))
-        return Overdispersion(c_hat, float(chdtrc(1, max(fit.deviance - clumped.deviance, 0)) / 2))
+        p_value = chdtrc(1, max(fit.deviance - clumped.deviance, 0)) / 2
+        if is_crowded(fit):  # θ is then much too large, and that test has no power
+            df = self._spare_positives(fit.design, fit.rank)
+            p_value = min(p_value, chdtrc(df, c_hat * df))
+        return Overdispersion(c_hat, float(p_value))
 
     def overdispersion(self, fit: PartsFit) -> float:
         return fit.pearson_dispersion if self._excess(fit).is_clear else 1.0

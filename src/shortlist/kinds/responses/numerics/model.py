@@ -108,6 +108,17 @@ class Model:
             scores[:, part.places] += part.x * (own * self.weights)[:, None]
         return scores
 
+    def information_sizes(self, point: Floats, root: Floats) -> Floats:
+        """The trace of each row's weighted curvature, along the columns of `root`."""
+        sizes, width = np.zeros(len(self.y)), self.rows.width
+        for block, table in self._tables(self.predictors(point)):
+            moves = [part.x[block] @ root[part.places] for part in self.parts]
+            for a, one in enumerate(moves):
+                for b, other in enumerate(moves[: a + 1]):
+                    products = np.einsum("ij,ij->i", one, other) * (1 + (a != b))
+                    sizes[block] += products * table[curvature_line(width, a, b)]
+        return np.abs(sizes)
+
     def extended(self, added: Mapping[int, Part]) -> "Model":
         """With more columns in some parts. Their places count from the last parameter on."""
         parts = list(self.parts)

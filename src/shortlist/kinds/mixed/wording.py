@@ -35,8 +35,7 @@ def shares(fit: MixedFit, residual: float) -> dict[str, float]:
     working = fit.working
     coefficients = np.linalg.lstsq(working.lift, fit.solution, rcond=None)[0]
     line = working.x @ coefficients
-    given = fit.design.sampling.counts
-    counts = None if given is None else given.astype(np.int64)
+    counts = fit.design.counts.astype(np.int64)
     fixed = np.nan if fit.separation else float(np.cov(line - line[0], fweights=counts))
     by_row = ((fit.triangle.T @ fit.structure.z) ** 2).sum(axis=0)
     groups = float(np.average(by_row, weights=counts))

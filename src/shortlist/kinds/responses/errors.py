@@ -33,8 +33,7 @@ class PartsErrors(LikelihoodErrors[PartsFit]):
         sizes = fit.model.information_sizes(fit.point, found.root[:, : found.rank])
         lengths = np.maximum(np.linalg.norm(scores, axis=1), np.finfo(float).tiny)
         # Curvature alone overlooks the long tails of counts, and scores alone overstate them.
-        counts = fit.design.sampling.counts
-        squares = lengths**2 / (1 if counts is None else counts)
+        squares = lengths**2 / fit.design.counts
         sizes = sizes / sizes.sum() + SCORES_SHARE * squares / max(squares.sum(), 1e-300)
         rows = scores / lengths[:, None] * np.sqrt(sizes)[:, None]
         return Influence.of_information(fit.root, rows, scores)

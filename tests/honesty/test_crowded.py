@@ -110,3 +110,14 @@ def test_a_shrunken_fits_prediction_intervals_follow_a_spread_that_grows_with_th
     assert inside[new.x0 > 1.28].mean() > 0.88
     model.save(tmp_path / "model.json")
     assert_allclose(sl.load(tmp_path / "model.json").predict(new, "prediction"), band)
+
+
+def test_ratings_that_terms_and_groups_predict_perfectly_are_refused_with_that_cause():
+    rng, group = np.random.default_rng(0), np.arange(60) % 10
+    for _ in range(5):  # the fifth table is such a one
+        x = 0.3**0.5 * rng.normal(size=(60, 1)) + 0.7**0.5 * rng.normal(size=(60, 20))
+        eta = x[:, :3] @ [0.8, -0.5, 0.5] + 0.7 * rng.normal(size=10)[group]
+        y = np.digitize(eta + rng.logistic(size=60), [-1, 0, 1])
+    data = pd.DataFrame(x).add_prefix("x").assign(y=y, g=group)
+    with pytest.raises(sl.ShortlistError, match="terms and its groups together predict"):
+        sl.fit("y ~ . + (1 | g)", data, "ordinal")

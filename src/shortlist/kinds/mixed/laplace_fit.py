@@ -20,6 +20,7 @@ from shortlist.kinds.mixed.predictor import Curve
 from shortlist.kinds.mixed.working import Working
 from shortlist.runtime.lazy import lazy
 
+RUN_OFF = 100  # a standard deviation of groups, in units of the rows' own
 FLAT = 1e-9  # the least curvature that is believed
 RUNAWAY = 1e3  # of θ
 
@@ -54,6 +55,11 @@ class LaplaceFit(MixedFit):
             )
         model = Integrated(structure, rows, plain.solution, basis, nodes)
         found = model.best()
+        if not found.value < np.inf and np.abs(found.point[: model.variances]).max() > RUN_OFF:
+            raise ShortlistError(
+                f'"{design.formula.brief}" has no finite fit: its terms and its groups together '
+                "predict the response perfectly. Use fewer terms."
+            )
         if not found.value < np.inf:
             raise ShortlistError(
                 f'"{design.formula.brief}" has no valid fit: some groups\' means leave the range '

@@ -9,6 +9,7 @@ from typing import Any
 from shortlist.errors import ShortlistError
 from shortlist.runtime.destination import MODEL_FORMATS, Destination, PathLike
 from shortlist.storage.records import as_plain, from_plain
+from shortlist.storage.sharing import folded, unfolded
 from shortlist.version import __version__
 
 FORMAT, VERSION = "shortlist model", 1
@@ -16,7 +17,7 @@ FORMAT, VERSION = "shortlist model", 1
 
 def write_record(record: object, path: PathLike, data: PathLike | None) -> None:
     """`data` is the file that the model was fitted to, which must not be overwritten."""
-    destination, plain = Destination(path, MODEL_FORMATS, [data]), as_plain(record)
+    destination, plain = Destination(path, MODEL_FORMATS, [data]), folded(as_plain(record))
     head = {"format": FORMAT, "version": VERSION, "written_by": f"shortlist {__version__}"}
     content = head | {"sha256": _checksum(plain), "model": plain}
     destination.write(json.dumps(content, separators=(",", ":")).encode() + b"\n")
@@ -47,7 +48,7 @@ def read_record(path: PathLike, kind: type) -> Any:
     try:
         if content.get("sha256") != _checksum(content.get("model")):
             raise ValueError("it was changed after it was saved, as its checksum shows")
-        if not isinstance(record := from_plain(content["model"]), kind):
+        if not isinstance(record := from_plain(unfolded(content["model"])), kind):
             raise ValueError("it holds no model")
     except (ValueError, TypeError, LookupError, RecursionError) as error:
         raise refusal(f"It is damaged: {error}. Save the model again.") from None

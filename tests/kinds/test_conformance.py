@@ -123,15 +123,18 @@ def test_means_are_those_of_the_predictions_and_every_term_is_tested(name):
 
 
 @pytest.mark.parametrize("name", FIRSTS)
-def test_every_plot_is_drawn_or_refused_with_a_reason(name):
-    drawn = []
-    for kind in searched(name).plot_kinds:
-        try:
-            assert exported(searched(name).plot(kind), "svg")
-            drawn.append(kind)
-        except sl.ShortlistError as error:
-            assert kind in ("roc", "calibration", "decision", "observed", "data"), error
-    assert {"models", "importance", "effects", "predictions", "residuals"} <= set(drawn)
+def test_every_plot_that_is_listed_is_drawn(name):
+    kinds = searched(name).plot_kinds
+    assert {"models", "importance", "effects", "predictions", "residuals"} <= set(kinds)
+    for kind in kinds:
+        assert exported(searched(name).plot(kind), "svg")
+
+
+def test_only_chances_have_their_plots_listed():
+    risks = sl.cross_validate(fitted("cox"), 2, horizon=0.5)
+    for result in (fitted("binomial"), risks):
+        assert {"roc", "observed"} & set(result.plot_kinds) == {"roc"}
+    assert {"roc", "observed"} & set(fitted("poisson").plot_kinds) == {"observed"}
 
 
 @pytest.mark.parametrize("name", FIRSTS)

@@ -39,7 +39,7 @@ def test_the_commands_offer_the_results_own_kinds(models, data):
         (plotting.OF_SET, models),
         (plotting.OF_SHRINKAGE, sl.shrink(FORMULA, data, penalty=0.1)),
     ):
-        assert set(offered) - set(plotting.OF_GAPS) == set(result.plot_kinds)
+        assert set(offered) - {*plotting.OF_GAPS, *plotting.OF_CHANCES} == set(result.plot_kinds)
         assert offered[0] == result.plot_kinds[0]
 
 

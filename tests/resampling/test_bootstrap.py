@@ -16,6 +16,7 @@ from shortlist.resampling.procedure import Procedure
 from shortlist.resampling.refit import Refit
 from shortlist.selection.procedures import BestSubset
 from tests.conftest import R
+from tests.kinds import cases
 from tests.simulate import least_squares, mixed_table, noise_table
 
 
@@ -129,6 +130,19 @@ class DiesOnce(BestSubset):
         return super().run(design, rng)
 
 
+def one_of_each_kind():
+    data = cases.table()
+    for name in ("binomial", "cox", "mixed", "ordinal", "hurdle_poisson"):
+        case = cases.CASES[name]
+        yield sl.fit(case.written(["a", "f"]), data, case.family)
+    yield sl.fit("size ~ a + b", data.assign(a=data.a.mask(data.b > 1)), imputations=2)
+
+
+def few(result, **workers):
+    drawn, folded = sl.bootstrap(result, 2, **workers), sl.cross_validate(result, 2, **workers)
+    return pd.concat([drawn.draws(), folded.tidy()], axis=1)
+
+
 def test_a_dask_cluster_gives_the_same_results_after_losing_a_worker(tmp_path, capsys):
     from distributed import Client, LocalCluster
 
@@ -139,6 +153,7 @@ def test_a_dask_cluster_gives_the_same_results_after_losing_a_worker(tmp_path, c
     command = ["validate", str(file), "y ~ a + b", "--format", "json"]
     assert main(command) == 0
     local = capsys.readouterr().out
+    kinds = [(result, few(result, jobs=1)) for result in one_of_each_kind()]
     models.procedure = DiesOnce(models.procedure.plan, tmp_path / "tally")
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with (
@@ -146,6 +161,8 @@ def test_a_dask_cluster_gives_the_same_results_after_losing_a_worker(tmp_path, c
         Client(cluster) as client,
     ):
         assert serial.equals(answers(models, executor=client))
+        for result, own in kinds:
+            pd.testing.assert_frame_equal(few(result, executor=client), own, check_exact=True)
         assert main([*command, "--scheduler", cluster.scheduler_address]) == 0
     assert (tmp_path / "tally.dead").exists()
     assert capsys.readouterr().out == local

@@ -78,6 +78,32 @@ def test_a_file_can_name_nothing_but_the_librarys_records(path, name):
         sl.load(path)
 
 
+def test_records_that_repeat_each_other_without_end_are_refused(path):
+    content = json.loads(path.read_text())
+    content["model"]["shared"] = [[]] + [[{"$": "shared", "place": k}] * 2 for k in range(60)]
+    path.write_text(json.dumps(content | {"sha256": files._checksum(content["model"])}))
+    with pytest.raises(sl.ShortlistError, match="without end"):
+        sl.load(path)
+
+
+def test_a_saved_set_is_named_for_the_model_that_predicts(path):
+    sl.search("size ~ a + b", table(), criterion="bic").save(path)
+    saved, new = sl.load(path), table(3)[["a"]]
+    assert saved.summary().title == "Best of the set. Linear model: size ~ a"
+    assert saved.predict(new).estimate.notna().all()
+    with pytest.raises(sl.ShortlistError, match="do not need b, but their interval does"):
+        saved.predict(new, "confidence")
+
+
+def test_predictions_say_which_gaps_were_filled(path, tmp_path, capsys):
+    sl.fit("size ~ a + f", table(), incomplete="impute").save(path)
+    (new := tmp_path / "new.csv").write_text("a,b,f\n1,,p\n,1,q\n,1,\n")
+    assert "2 new rows: 2 (a) and 3 (a, f)." in sl.load(path).predict(new).attrs["notes"][0]
+    assert main(["predict", str(path), str(new), "--format", "json"]) == 0
+    rows = json.loads(capsys.readouterr().out)["predictions"]
+    assert [row["filled"] for row in rows] == ["", "a", "a, f"]
+
+
 def test_a_failed_save_leaves_the_old_file_whole(path, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")

@@ -53,10 +53,15 @@ class Scoring:
         self, result: "Predicts", table: object, interval: str | None, level: float | None = None
     ) -> "pd.DataFrame":
         """`interval` serves unless the flag names one."""
-        interval, level = self.interval or interval, level or result.level
+        from shortlist.data.source import as_source
+        from shortlist.results.predicting import filled_columns
+
+        interval, level, table = self.interval or interval, level or result.level, as_source(table)
         found = result.predict(table, interval, level, scale=self.scale, **self.options.given())
         limits = f", with {100 * level:g}% {interval} intervals" * bool(interval)
         found.attrs["caption"] = f"Predictions of {found.attrs['predicted']}{limits}."
+        if any(filled := filled_columns(table, result.ranges, result.predictor)):
+            found.insert(found.shape[1], "filled", filled, allow_duplicates=True)
         return found
 
     def added_to(

@@ -1,6 +1,7 @@
 """What predicts new rows, and what puts intervals around that. Neither holds any rows."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -55,6 +56,10 @@ class ReadsRows(ABC):
         """The same, but ignoring what it has learned of any particular group."""
         return self
 
+    def beside(self, other: "Predictor") -> Self:
+        """Nearly the same, for a file that also holds another fit of this model to these rows."""
+        return self
+
     def with_options(self, options: PredictOptions) -> Self:
         """The same, predicting what the options ask for."""
         if given := options.given():
@@ -70,6 +75,10 @@ class Predictor(ReadsRows):
     @property
     def outcomes(self) -> tuple[str, ...] | None:
         return None
+
+    def fills(self, data: Columns) -> Mapping[str, Flags]:
+        """By column, the rows whose gaps it fills in order to predict them."""
+        return {}
 
     def from_ratio(self) -> list[str]:
         """Where predictions are relative: an equation's further lines, which make them absolute."""
@@ -130,6 +139,9 @@ class Mixture(Predictor):
     def predict(self, data: Columns) -> Floats:
         return np.tensordot(self.weights, np.array([part.predict(data) for part in self.parts]), 1)
 
+    def fills(self, data: Columns) -> Mapping[str, Flags]:
+        return {name: rows for part in self.parts for name, rows in part.fills(data).items()}
+
     def impossible(self, predictions: Floats) -> tuple[Flags, str]:
         return self.parts[0].impossible(predictions)
 
@@ -187,6 +199,9 @@ class PredictorBands(Bands):
 
     def for_new_groups(self) -> Self:
         return replace(self, predictor=self.predictor.for_new_groups())
+
+    def beside(self, other: Predictor) -> Self:
+        return replace(self, predictor=self.predictor.beside(other))
 
     def with_options(self, options: PredictOptions) -> Self:
         return replace(self, predictor=self.predictor.with_options(options))

@@ -15,6 +15,10 @@ from shortlist.design.nodes import Node, quoted
 from shortlist.design.syntax import Misread
 from shortlist.errors import listing
 
+OTHERWISE = {
+    "cluster": 'Leave it out of the formula, and give the option cluster="{}".',
+    "frailty": 'There are no frailties. The option cluster="{}" allows for groups.',
+}
 OTHER_DIALECTS = {
     "C": "factor",
     "as.character": "factor",
@@ -113,6 +117,8 @@ def _way_out(call: Node, columns: Sequence[str]) -> str:
     for column in columns:
         if squeezed(column) == squeezed(call.label):
             return f"For the column of that name, write {quoted(column)}."
+    if call.value in OTHERWISE and call.names():
+        return OTHERWISE[call.value].format(call.names()[0])
     plain = call.value.removeprefix("np.")
     if (meant := OTHER_DIALECTS.get(plain, plain.lower())) in FUNCTIONS:
         return f'Did you mean "{meant}"?'

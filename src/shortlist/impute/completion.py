@@ -17,7 +17,7 @@ from shortlist.data.columns import Column, Labels, is_missing
 from shortlist.design.levels import recoded
 from shortlist.design.nodes import Node, columns_in
 from shortlist.design.rows import Columns
-from shortlist.impute.gaps import blanked, named, stacked, undefined, with_columns
+from shortlist.impute.gaps import Gaps, blanked, named, stacked, undefined, with_columns
 
 DRAWS = 32  # completions of a row, whose predictions are averaged
 CHANCES = (np.arange(DRAWS) + 0.5) / DRAWS
@@ -160,11 +160,17 @@ class Completer:
         needed = set(columns_in(nodes))
         return [name for name in self.names if name not in needed]
 
-    def complete(self, data: Columns, nodes: Sequence[Node]) -> Completed:
+    def _served(self, nodes: Sequence[Node]) -> list[Node]:
         own = set(self.names)
-        nodes = [node for node in nodes if not own.isdisjoint(node.names())]
-        data, gaps = blanked(data, nodes)
-        gaps = {name: rows for name, rows in gaps.items() if name in own}
+        return [node for node in nodes if not own.isdisjoint(node.names())]
+
+    def blanked(self, data: Columns, nodes: Sequence[Node]) -> tuple[Columns, Gaps]:
+        """With the gaps that it fills."""
+        (data, gaps), own = blanked(data, self._served(nodes)), set(self.names)
+        return data, {name: rows for name, rows in gaps.items() if name in own}
+
+    def complete(self, data: Columns, nodes: Sequence[Node]) -> Completed:
+        (data, gaps), nodes = self.blanked(data, nodes), self._served(nodes)
         if not gaps:
             return Completed(data, np.arange(len(data)), np.full(len(data), -1))
         lacking = np.logical_or.reduce(list(gaps.values()))

@@ -243,6 +243,8 @@ class PooledErrors(Uncertainty):
 
     @property
     def bands(self) -> Bands:
-        parts = self.parts[:BANDED]
-        predictors = tuple(part.fit.predictor for part in parts)
-        return PooledBands(self.fit.predictor, predictors, tuple(part.bands for part in parts))
+        parts, pooled = self.parts[:BANDED], self.fit.predictor
+        predictors = tuple(part.fit.predictor.beside(pooled.parts[0]) for part in parts)
+        return PooledBands(
+            pooled, predictors, tuple(p.bands.beside(pooled.parts[0]) for p in parts)
+        )

@@ -154,6 +154,8 @@ class Pooling(Forwarding, Wrapping):
 
         def pooled(table: Table) -> Table:
             frames = [other.frame for own in each for other in own if other.name == table.name]
+            if all(frame.equals(table.frame) for frame in frames):  # no imputed value enters it
+                return table
             caption = (table.caption + more).strip()
             return replace(table, frame=pooled_frame(frames, level), caption=caption)
 

@@ -12,6 +12,7 @@ from shortlist.core.uncertainty import critical_value
 from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
 from shortlist.impute.completion import DRAWS, Completed, Completer
+from shortlist.impute.gaps import Gaps
 from shortlist.options import PredictOptions
 from shortlist.runtime.progress import checkpoint
 
@@ -60,6 +61,9 @@ class CompletingPredictor(LinearPredictor):
             means = np.mean([part.means(rows.data, solutions) for part in self.parts], axis=0)
             blocks.append(rows.mean(means, axis=1))
         return np.concatenate(blocks, axis=1)
+
+    def fills(self, data: Columns) -> Gaps:
+        return self.completer.blanked(data, self.parts[0].inputs)[1]
 
     def from_ratio(self) -> list[str]:
         return self.parts[0].from_ratio()

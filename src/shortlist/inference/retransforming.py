@@ -1,12 +1,13 @@
 """From a logged or square-rooted response back to its own units, by Duan's smearing."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import logsumexp
 
-from shortlist.arrays import Floats
+from shortlist.arrays import Flags, Floats
 from shortlist.core.kind import kind_of
 from shortlist.core.predictor import Bands, Predictor
 from shortlist.core.uncertainty import critical_value
@@ -119,6 +120,9 @@ class Retransformed(Predictor):
 
     def for_new_groups(self) -> Self:
         return replace(self, inner=self.inner.for_new_groups())
+
+    def fills(self, data: Columns) -> Mapping[str, Flags]:
+        return self.inner.fills(data)
 
     def predict(self, data: Columns) -> Floats:
         return self.back.mean(self.inner.predict(data))

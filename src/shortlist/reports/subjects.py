@@ -9,6 +9,7 @@ import pandas as pd
 from shortlist.arrays import Flags, Floats
 from shortlist.data.columns import Labels, as_labels, is_missing
 from shortlist.design.design import Design
+from shortlist.design.functions import survival_arguments
 from shortlist.design.naming import Naming
 from shortlist.inference.marginal.settings import FEW_VALUES, levels_of
 from shortlist.tables.cells import format_value
@@ -116,6 +117,11 @@ def _levels(design: Design, name: str) -> tuple[str, ...] | None:
     if not isinstance(column, Labels):
         grouping = name in formula.optional or any(name in node.names() for node in formula.strata)
         few = levels_of(design, name) is not None and len(np.unique(column)) <= FEW_VALUES + 1
+        if (
+            formula.response.calls("Surv")
+            and name in survival_arguments(formula.response)[2].names()
+        ):
+            few = len(np.unique(column)) <= MOST_LEVELS
         if not (grouping or few or f"factor({name})" in formula.variables):
             return None
     return as_labels(column).without_unused().levels

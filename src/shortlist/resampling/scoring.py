@@ -20,6 +20,10 @@ from shortlist.resampling.procedure import Outcome
 Readings = dict[str, Floats]  # by row: the predictions, and what any metric reads for itself
 PREDICTED = ""
 USUAL_THRESHOLD = 0.5
+NO_CHANCES = (
+    "ROC curves, calibration and net benefit need a binary response, or a time to event with a "
+    "horizon given to cross_validate or roc, and this is a {} model."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,10 +80,7 @@ class Scorer:
     def tally(self, response: Response) -> Tally:
         tally = self.kind.tally(response, self.options)
         if tally is None:
-            raise ShortlistError(
-                "ROC curves, calibration and net benefit need a binary response, or a time to "
-                f"event with a horizon, and this is a {self.kind.name} model."
-            )
+            raise ShortlistError(NO_CHANCES.format(self.kind.name))
         return tally
 
     def scored(self, response: Response, chances: Floats, units: Ints | None = None) -> Scored:

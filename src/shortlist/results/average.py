@@ -48,6 +48,10 @@ class Average(Trained):
             "tidy() has intervals that hold.",
         ]
 
+    @property
+    def _title(self) -> str:
+        return f"Average of the set. {super()._title}"
+
     def tidy(self, exponentiate: bool = False) -> pd.DataFrame:
         """The averaged estimates, with unconditional errors."""
         table = average_table(self.candidates, self.kind)

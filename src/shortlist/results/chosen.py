@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from shortlist.core.kind import described, fit_design
+from shortlist.core.kind import fit_design
 from shortlist.core.predictor import Bands
 from shortlist.design.naming import Labelling
 from shortlist.inference.coefficients import as_ratios
@@ -10,7 +10,7 @@ from shortlist.inference.remarks import design_notes, fit_notes
 from shortlist.resampling.procedure import Outcome
 from shortlist.results.model import Fitted
 from shortlist.results.model_summary import fit_sentence, glance_table
-from shortlist.results.result import Plots, Trained
+from shortlist.results.result import Plots, Trained, title_of
 from shortlist.results.wording import with_gaps
 from shortlist.selection.candidates import Candidates
 from shortlist.tables.document import Document, Table
@@ -59,10 +59,11 @@ class ChosenModel(Fitted):
             Table("coefficients", "Estimates", self.tidy()),
             glance_table(glance),
         ]
-        title = (
-            f"Best of the set. {described(self.fit.design).title}: {self.fit.design.formula.brief}"
-        )
-        return Document(title, blocks, self.notes)
+        return Document(self._title, blocks, self.notes)
+
+    @property
+    def _title(self) -> str:
+        return f"Best of the set. {title_of(self.fit.design)}"
 
     def _plots(self, labels: Labelling) -> Plots:
         from shortlist.results.figures import catalogue, effects, predictions

@@ -270,6 +270,7 @@ class CrossValidation(Result):
 
     def _plots(self, labels: Labelling) -> Plots:
         from shortlist.results.figures import validation as figures
+        from shortlist.results.figures.catalogue import suited
 
         validation, level = self.validation, self.level
         naming = validation.target.naming.with_labels(labels)
@@ -283,4 +284,4 @@ class CrossValidation(Result):
         if self.sites is not None:
             metric = verdicts.leading_metric(validation)
             plots["sites"] = lambda: figures.sites_figure(self.by_site(), validation, metric, level)
-        return plots
+        return suited(plots, validation.target, validation.scorer.options, self._outcomes)

@@ -229,6 +229,10 @@ class ModelSet(Explains):
     def equation(self) -> str:
         return self.best.equation()
 
+    @property
+    def _title(self) -> str:
+        return self.best._title
+
     def summary(self, shown: int | None = None, by_size: bool = False) -> Document:
         """With `shown` models in place of ten, and perhaps the best model of each size."""
         candidates, design, table = self.candidates, self.design, self.table()

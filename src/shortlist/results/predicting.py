@@ -10,7 +10,7 @@ from shortlist.design.inputs import complete_rows
 from shortlist.design.new_rows import new_columns
 from shortlist.design.ranges import Ranges
 from shortlist.design.rows import Columns
-from shortlist.errors import counted
+from shortlist.errors import ShortlistError, counted, listing
 from shortlist.results.wording import impossible_means
 
 
@@ -39,7 +39,15 @@ def new_predictions(
     data = rows_to_predict(source, ranges, predictor)
     estimates, bounds = spread(data, predictor.predict(data)), None
     notes = ranges.notes(data, predictor.columns)
+    if filled := _filled(predictor, data):
+        notes.append(_filled_note(filled))
     if bands:
+        if absent := [name for name in bands.columns if not source.find(name)]:
+            raise ShortlistError(
+                f"The predictions do not need {listing(absent)}, but their interval does, since it "
+                "allows for the terms that were left out. Add that to the new table, or ask for no "
+                "interval."
+            )
         data = rows_to_predict(source, ranges, bands)
         low, high = bands.bounds(data, interval, level)
         bounds = spread(data, low), spread(data, high)
@@ -50,6 +58,27 @@ def new_predictions(
     table = prediction_table(predictor, estimates, bounds).set_axis(source.index)
     table.attrs["notes"] = [*notes, *table.attrs["notes"]]
     return table
+
+
+def _filled(predictor: Predictor, data: Columns) -> dict[int, list[str]]:
+    """By place in the new table, the columns whose gaps are filled."""
+    filled: dict[int, list[str]] = {}
+    for name, gaps in predictor.fills(data).items():
+        for place in data.rows[gaps].tolist():
+            filled.setdefault(place, []).append(name)
+    return dict(sorted(filled.items()))
+
+
+def _filled_note(filled: dict[int, list[str]]) -> str:
+    rows = listing((f"{place + 1} ({', '.join(names)})" for place, names in filled.items()), most=6)
+    count = counted(len(filled), "new row")
+    return f"Gaps were filled from the row's other values in {count}: {rows}."
+
+
+def filled_columns(source: Source, ranges: Ranges, predictor: Predictor) -> list[str]:
+    """For each row of a new table, those whose gaps are filled."""
+    filled = _filled(predictor, rows_to_predict(source, ranges, predictor))
+    return [", ".join(filled.get(place, ())) for place in range(source.rows)]
 
 
 def prediction_table(

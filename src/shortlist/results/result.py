@@ -3,6 +3,7 @@
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,6 +37,16 @@ if TYPE_CHECKING:
 SCALES = ("response", "original")
 
 Plots = dict[str, Callable[[], "Figure"]]  # by kind, with the default first
+
+
+@dataclass(frozen=True)
+class Undrawable:
+    """Stands for a plot that does not suit this result, so that asking for it tells why."""
+
+    reason: str
+
+    def __call__(self) -> "Figure":
+        raise ShortlistError(self.reason)
 
 
 class Result(ABC):
@@ -72,12 +83,17 @@ class Result(ABC):
                 those of an SPSS or Stata file.
         """
         plots = self._plots(labels)
-        return plots[next(iter(plots)) if kind is None else choice("kind of plot", kind, plots)]()
+        if not (isinstance(kind, str) and kind in plots):
+            kinds = self.plot_kinds
+            kind = kinds[0] if kind is None else choice("kind of plot", kind, kinds)
+        return plots[kind]()
 
     @property
     def plot_kinds(self) -> list[str]:
         """The plots that it has, with the default first."""
-        return list(self._plots(None))
+        return [
+            kind for kind, plot in self._plots(None).items() if not isinstance(plot, Undrawable)
+        ]
 
     @abstractmethod
     def _plots(self, labels: Labelling) -> Plots:
@@ -235,14 +251,19 @@ class Trained(Predicts):
         table = prediction_table(predictor, predictor.predict(data), bounds)
         return by_row(table, self.design, self.source)
 
+    @property
+    def _title(self) -> str:
+        """Of the model that predicts."""
+        return title_of(self.design)
+
     def _portable(self) -> tuple[Portable, PathLike | None]:
-        design, description, label = self.design, described(self.design), self.procedure.label
+        design, label = self.design, self.procedure.label
         try:
             bands: Bands | str = self.bands
         except ShortlistError as error:
             bands = str(error)
         portable = Portable(
-            title=f"{description.title}: {design.formula.brief}",
+            title=self._title,
             origin=f"This is the {label}, from {rows_used(design)}.",
             predicted=self._predicted(PredictOptions()),
             back=self._back,
@@ -256,6 +277,10 @@ class Trained(Predicts):
             null=fit_design(design.null()).predictor,
         )
         return portable, self.source.path
+
+
+def title_of(design: Design) -> str:
+    return f"{described(design).title}: {design.formula.brief}"
 
 
 def by_row(table: pd.DataFrame, design: Design, source: Source) -> pd.DataFrame:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import shortlist as sl
+from shortlist.kinds.cox import pooling
 from tests.kinds.cox.definitions import R
 
 HORIZON = R["horizon"]
@@ -36,10 +37,16 @@ def test_a_fit_is_coxphs(patients, case):
 
 
 @EACH_MODEL
-def test_risks_are_survfits(patients, case):
-    model = sl.fit(case["formula"], patients, **case["options"] or {})
-    risks = model.predict(patients.head(5), "confidence", horizon=HORIZON)
-    assert close([case["risk"], case["risk_low"], case["risk_high"]]) == risks.to_numpy().T
+def test_risks_are_survfits(patients, case, monkeypatch):
+    def risks():
+        model = sl.fit(case["formula"], patients, **case["options"] or {})
+        return model.predict(patients.head(5), "confidence", horizon=HORIZON).to_numpy().T
+
+    right, pooled = [case["risk"], case["risk_low"], case["risk_high"]], risks()
+    assert close(case["risk"]) == pooled[0]
+    assert close(right, 5e-3) == pooled
+    monkeypatch.setattr(pooling, "LEAST_POOL", 1)  # which is all that sets the intervals apart
+    assert close(right) == risks()
 
 
 def test_counts_are_repeated_rows(patients):

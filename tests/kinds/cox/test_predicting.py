@@ -4,7 +4,7 @@ import pytest
 
 import shortlist as sl
 from shortlist.core.kind import kind_of
-from shortlist.kinds.cox import baseline, predicting
+from shortlist.kinds.cox import baseline, pooling, predicting
 from shortlist.options import PredictOptions
 
 FORMULA = "Surv(time, dead) ~ x + f + strata(ward)"
@@ -59,7 +59,8 @@ def test_a_large_baseline_is_thinned_with_next_to_no_error(monkeypatch):
     ).all()
 
 
-def test_other_coefficients_move_the_baseline_too(patients):
+def test_other_coefficients_move_the_baseline_too(patients, monkeypatch):
+    monkeypatch.setattr(pooling, "LEAST_POOL", 1)
     fit, options = sl.fit(FORMULA, patients).fit, PredictOptions(12)
     moved, data = fit.solution + 0.001, fit.design.data
     refitted = kind_of(fit.design).predictor(fit.design, moved).with_options(options).predict(data)
@@ -101,3 +102,20 @@ def test_imputation_is_offered_the_event_and_the_cumulative_hazard():
     design = sl.fit("Surv(time, dead) ~ 1", table).design
     hazards = [1 / 4, 7 / 12, 7 / 12, 19 / 12]
     assert kind_of(design).stand_ins(design.response) == pytest.approx(np.c_[table.dead, hazards])
+
+
+def test_recurring_events_are_counted_and_not_called_survival():
+    spells = {"start": [0, 2, 4, 0, 3, 0], "stop": [2, 4, 6, 3, 6, 6], "ill": [1, 1, 0, 1, 0, 0]}
+    table = pd.DataFrame(spells).assign(subject=[1, 1, 1, 2, 2, 3], site=[1, 2, 3, 1, 2, 3])
+
+    def shown(cluster):
+        blocks = sl.fit("Surv(start, stop, ill) ~ 1", table, cluster=cluster).summary().blocks
+        return next(block for block in blocks if getattr(block, "name", "") == "survival").frame
+
+    assert shown("subject")["mean"].to_numpy() == pytest.approx(np.array([0, 1, 2, 3, 3, 3]) / 3)
+    assert "survival" in shown("site")
+
+
+def test_a_cluster_in_the_formula_points_to_the_option(patients):
+    with pytest.raises(sl.ShortlistError, match='option cluster="site"'):
+        sl.fit("Surv(time, dead) ~ x + cluster(site)", patients)

@@ -1,16 +1,19 @@
 """Intervals for relative hazards and for risks, on the scale of the log hazard."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Self
 
 import numpy as np
 from scipy.special import xlogy
 
 from shortlist.arrays import Flags, Floats
-from shortlist.core.predictor import PredictorBands
+from shortlist.core.predictor import Predictor, PredictorBands
 from shortlist.core.uncertainty import critical_value
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError
 from shortlist.kinds.cox.baseline import Steps
+from shortlist.kinds.cox.pooling import pooled
 from shortlist.kinds.cox.predictor import CoxPredictor, RatioPredictor, ratio, risk
 
 NEGLIGIBLE = 1e-7  # of a column's range
@@ -50,6 +53,19 @@ class RiskBands(RatioBands):
     # The log baseline's variance, were the coefficients known; then any covariances with them.
     spread: Steps
 
+    def beside(self, other: Predictor) -> Self:
+        """A baseline can be worked out from its variance, so that follows the other's too."""
+        assert isinstance(other, CoxPredictor)
+        own, lent = self.spread, other.log_hazard
+        if not own.fits_knots_of(lent):
+            return self
+        logs, values = lent.at_knots_of(own)[:, 0], own.values.copy()
+        rough = np.concatenate([_untied_variance(logs[a:b]) for a, b in pairwise(own.edges)])[
+            :, None
+        ]
+        values[:, :1] = rough * pooled(values[:, :1] / rough, logs, own.edges)
+        return replace(super().beside(other), spread=replace(own, values=values))
+
     def loads(self, data: Columns) -> Floats:
         """Of each stratum's baseline."""
         predictor = self.predictor
@@ -73,3 +89,10 @@ class RiskBands(RatioBands):
         margins = self._margins(gradients, spread[:, 0] + 2 * crossed, level)
         logs = eta + predictor.log_hazard.at(strata, horizon, -np.inf)[:, 0]
         return risk(logs - margins), risk(logs + margins)
+
+
+def _untied_variance(logs: Floats) -> Floats:
+    """Of a log cumulative hazard, were each of its rises one event."""
+    with np.errstate(divide="ignore"):
+        rises = logs + np.log(np.abs(np.expm1(-np.diff(logs, prepend=-np.inf))))
+    return np.exp(np.logaddexp.accumulate(2 * rises) - 2 * logs)

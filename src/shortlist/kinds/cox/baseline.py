@@ -1,11 +1,13 @@
 """The baseline hazard, in tables whose size does not grow with the rows."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from shortlist.arrays import Floats, Ints
+from shortlist.arrays import Flags, Floats, Ints
+from shortlist.kinds.cox import pooling
 from shortlist.kinds.cox.risk_sets import Hazards
 from shortlist.kinds.cox.sweeps import accumulate
 from shortlist.rowwise import LARGEST_EXPONENT
@@ -32,6 +34,20 @@ class Steps:
         values[passed > 0] = self.values[(self.edges[strata] + passed - 1)[passed > 0]]
         return values
 
+    def at_knots_of(self, other: "Steps") -> Floats:
+        """Before a stratum's first knot, that one serves."""
+        places = [
+            start + (np.searchsorted(self.times[start:end], other.times[a:b], "right") - 1).clip(0)
+            for (start, end), (a, b) in zip(
+                pairwise(self.edges), pairwise(other.edges), strict=True
+            )
+        ]
+        return self.values[np.concatenate(places)]
+
+    def fits_knots_of(self, other: "Steps") -> bool:
+        """Whether the same strata have events."""
+        return np.array_equal(np.diff(self.edges) > 0, np.diff(other.edges) > 0)
+
 
 class Knots(NamedTuple):
     """Each stands for some neighbouring event times of a stratum, given as steps."""
@@ -40,9 +56,17 @@ class Knots(NamedTuple):
     times: Floats
     earliest: Ints
     latest: Ints
+    log_hazard: Floats
+    events: Ints  # of its stratum, so far
+    few: Flags  # whether its whole stratum is too small for a pool
 
     def of(self, by_step: Floats) -> Steps:
         return Steps(self.edges, self.times, (by_step[self.earliest] + by_step[self.latest]) / 2)
+
+    def pooled(self, values: Floats) -> Steps:
+        """Of values that tell of the predictors. A stratum of few rows passes for average, at 0."""
+        values = pooling.pooled(values, self.log_hazard, self.edges, self.events)
+        return Steps(self.edges, self.times, np.where(self.few[:, None], 0, values))
 
 
 class Cumulative:
@@ -82,8 +106,17 @@ class Cumulative:
         firsts = np.flatnonzero((np.diff(cells, prepend=-1) != 0) | (np.diff(own, prepend=-1) != 0))
         lasts = np.r_[firsts, len(steps)][1:] - 1
         edges = np.searchsorted(own[firsts], np.arange(strata + 1))
-        times = self.sets.stop[self.sets.step_rows[steps[firsts]]]
-        return Knots(edges, times, steps[firsts], steps[lasts])
+        sets, earliest, latest = self.sets, steps[firsts], steps[lasts]
+        of_steps = sets.strata[sets.step_rows]
+        starts = np.flatnonzero(np.diff(of_steps, append=-1))  # steps run backwards in time
+        events = starts[np.searchsorted(starts, latest)] - latest + 1
+        sizes = np.maximum(*(np.bincount(s, minlength=strata) for s in (sets.strata, of_steps)))
+        times, logs = (
+            sets.stop[sets.step_rows[earliest]],
+            self.log_hazard[[earliest, latest]].mean(axis=0),
+        )
+        few = sizes[own[firsts]] < pooling.LEAST_POOL
+        return Knots(edges, times, earliest, latest, logs, events, few)
 
     @lazy
     def _steps(self) -> Ints:

@@ -128,7 +128,7 @@ class CoxErrors(PartialErrors):
         cumulative = baselines.at(self.fit.solution, with_slopes=True)
         knots = baselines.knots(cumulative, SMOOTH_KNOTS)
         predictor = replace(
-            baselines.predictor(self.fit.solution), drift=knots.of(cumulative.centres)
+            baselines.predictor(self.fit.solution), drift=baselines.drift(cumulative)
         )
         spread, df = knots.of(self.crowding * cumulative.variance[:, None]), plain.df
         if self.robust:
@@ -154,4 +154,5 @@ class CoxErrors(PartialErrors):
             values[reached[own > place]] = totals_by(stratum, products, strata)[own > place]
         # With few clusters in a stratum, their influences nearly cancel.
         values[:, 0] = np.maximum(values[:, 0], cumulative.variance[knots.earliest])
+        values[:, 1:] = knots.pooled(values[:, 1:]).values
         return Steps(knots.edges, knots.times, values)

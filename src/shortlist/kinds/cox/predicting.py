@@ -39,6 +39,10 @@ class Baselines:
     def knots(self, cumulative: Cumulative, most: int) -> Knots:
         return cumulative.knots(len(self.names) or 1, most)
 
+    def drift(self, cumulative: Cumulative) -> Steps:
+        knots = self.knots(cumulative, SMOOTH_KNOTS)
+        return knots.pooled(knots.of(cumulative.centres).values)
+
     def predictor(self, solution: Floats) -> CoxPredictor:
         drifts = len(solution) <= MOST_DRIFTING
         cumulative = self.at(solution, drifts)
@@ -51,7 +55,7 @@ class Baselines:
             float(self.times.stop.max()),
             self.knots(cumulative, HAZARD_KNOTS).of(cumulative.log_hazard[:, None]),
             solution,
-            self.knots(cumulative, SMOOTH_KNOTS).of(cumulative.centres) if drifts else None,
+            self.drift(cumulative) if drifts else None,
         )
 
     def averaged(self, mean: Floats, weights: Floats, solutions: Floats) -> AveragedCox:
@@ -62,5 +66,5 @@ class Baselines:
             for solution in solutions
         ]
         predictor = replace(self.predictor(mean), drift=None)
-        steps = Steps(knots.edges, knots.times, np.hstack(shifts))
+        steps = knots.pooled(np.hstack(shifts))
         return AveragedCox(predictor, weights / weights.sum(), solutions, steps)

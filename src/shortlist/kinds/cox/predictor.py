@@ -15,6 +15,7 @@ from shortlist.design.structure import groups_of
 from shortlist.errors import ShortlistError, number, suggestion
 from shortlist.kinds.cox.baseline import Steps
 from shortlist.kinds.cox.life_table import round_times
+from shortlist.kinds.cox.pooling import pooled
 from shortlist.options import PredictOptions
 
 LARGEST_LOG = 700.0  # under separation, a ratio stays finite
@@ -78,6 +79,15 @@ class CoxPredictor(RatioPredictor):
     def with_options(self, options: PredictOptions) -> Self:
         super().with_options(replace(options, horizon=None))
         return replace(self, horizon=checked_horizon(options.horizon, self.end))
+
+    def beside(self, other: Predictor) -> Self:
+        """Two exact baselines would tell more of each row than one, so it follows the other's."""
+        assert isinstance(other, CoxPredictor)
+        own, lent = self.log_hazard, other.log_hazard
+        if not own.fits_knots_of(lent):  # as where the events themselves were imputed
+            return self
+        shifts = pooled(own.at_knots_of(lent) - lent.values, lent.values[:, 0], lent.edges)
+        return replace(self, log_hazard=replace(lent, values=lent.values + shifts))
 
     def strata_of(self, data: Columns) -> Ints:
         formula = self.encoding.layout.formula

@@ -85,9 +85,9 @@ def status_classes(formula: Formula, data: Columns, event: object) -> Classes:
     if len(levels) > 2:
         example = levels[-1] if levels[-1].isdigit() else f'"{levels[-1]}"'
         raise ShortlistError(
-            f"The status {node.label} has {len(levels)} values ({listing(levels)}), and needs two: "
-            f"censored, and the event. Say which is the event, as in {node.label} == {example}; "
-            "all other rows then count as censored."
+            f"As a status, {node.label} has {len(levels)} values ({listing(levels)}), and needs "
+            f"two: censored, and the event. Say which is the event, as in {node.label} == "
+            f"{example}; all other rows then count as censored."
         )
     if event is not None:
         return _named_classes(node, levels, event)
@@ -105,7 +105,7 @@ def status_classes(formula: Formula, data: Columns, event: object) -> Classes:
     if len(set(signs)) == 2:
         return (levels[0], levels[1]) if signs[1] > signs[0] else (levels[1], levels[0])
     raise ShortlistError(
-        f"The status {node.label} is {listing(levels, 'or')}, which does not say what the event "
+        f"As a status, {node.label} is {listing(levels, 'or')}, which does not say what the event "
         f'is. Name it with event="{levels[-1]}", or code it as 1 and a censored row as 0.'
     )
 

@@ -171,16 +171,16 @@ class Cox(PartialKind):
         )
 
     def data_pictures(self, design: Design, first: Sequence[str], naming: Naming) -> list[Picture]:
-        return [
-            picture(
-                "kaplan_meier", "Kaplan–Meier curves", wording.KAPLAN_MEIER, design, first, naming
-            )
-        ]
+        caption = wording.caption(wording.KAPLAN_MEIER, design)
+        return [picture("kaplan_meier", "Kaplan–Meier curves", caption, design, first, naming)]
 
     def prediction_pictures(
         self, design: Design, predictor: Predictor, model: str, naming: Naming
     ) -> list[Picture]:
-        title = "Observed and predicted survival"
-        groups = picture("survival", title, wording.SURVIVAL, design, predictor, model, naming)
+        title, caption = (
+            "Observed and predicted survival",
+            wording.caption(wording.SURVIVAL, design),
+        )
+        groups = picture("survival", title, caption, design, predictor, model, naming)
         curves = picture("curves", "Predicted survival", wording.CURVES, design, predictor, naming)
         return [groups, curves] if design.terms else [groups]

@@ -37,6 +37,10 @@ CURVES = (
     "The mean predicted curve, with every row set to each value in turn and its other predictors "
     "left as they are. A measurement is shown at its 10th, 50th and 90th percentile."
 )
+RECURRING = (
+    "Events recur here, and every one counts, so survival is not the share of subjects who never "
+    "had one. For that, keep each subject's rows up to the first event."
+)
 OVER_TIME = (
     "Each point is one event's scaled Schoenfeld residual. Where hazards are proportional, the "
     "solid trend follows the dashed estimate."
@@ -67,6 +71,22 @@ def changing_ratios(fit: PartialFit, model: str) -> list[str]:
     ]
 
 
+def recurs(design: Design) -> bool:
+    """Whether clusters are subjects, followed from one row to the next, and events come again."""
+    times = times_of(design)
+    if design.clusters is None or times.start is None:
+        return False
+    order = np.lexsort((times.stop, design.clusters.codes))
+    same = np.diff(design.clusters.codes[order]) == 0
+    overlap = same & (times.start[order][1:] < times.stop[order][:-1])
+    return not overlap.any() and bool((same & times.events[order][:-1]).any())
+
+
+def caption(plain: str, design: Design) -> str:
+    """Of curves of survival."""
+    return plain + f" {RECURRING}" * recurs(design)
+
+
 def life_table(design: Design, level: float) -> pd.DataFrame:
     """Greenwood's interval holds only for independent rows, so others get none."""
     table = times_of(design).life_table()
@@ -80,15 +100,17 @@ def life_table(design: Design, level: float) -> pd.DataFrame:
         "conf_low": bounds[0],
         "conf_high": bounds[1],
     }
-    return pd.DataFrame(columns)[table.events > 0].reset_index(drop=True)
+    frame = pd.DataFrame(columns)[table.events > 0].reset_index(drop=True)
+    frame.attrs["notes"] = [RECURRING] * recurs(design)
+    return frame
 
 
 def tables(fit: PartialFit, level: float) -> list[Table]:
     found = [_survival_table(fit.design, level)]
     if fit.rank:
-        caption = "A small p says that the term's hazard ratio changes over time."
+        words = "A small p says that the term's hazard ratio changes over time."
         found.insert(
-            0, Table("proportional", "Proportional hazards", proportional_hazards(fit), caption)
+            0, Table("proportional", "Proportional hazards", proportional_hazards(fit), words)
         )
     return found
 
@@ -101,11 +123,17 @@ def _survival_table(design: Design, level: float) -> Table:
     table = table.assign(time=when, at_risk=at_risk(times, when)).fillna(
         {"events": 0, "survival": 1}
     )
+    kinds: dict[str, Kind] = dict.fromkeys(("time", "at_risk", "events"), "count")
+    if recurs(design):
+        table = table[list(kinds)].assign(mean=times.life_table().cumulative_hazard(when))
+        words = "Events recur. Mean is their number for each subject, by Nelson and Aalen's method."
+        return Table("survival", "Events over time", table, words, kinds)
     half = whole.time[whole.survival <= 0.5 + 1e-12]
     median = (
-        f"Half have had it by {half.iloc[0]:g}." if len(half) else "Fewer than half ever have it."
+        f"Half have had it by {half.iloc[0]:g}."
+        if len(half)
+        else "Fewer than half have it by the end."
     )
-    caption = f"The share of all rows without the event, by Kaplan and Meier's method. {median}"
-    kinds: dict[str, Kind] = dict.fromkeys(("time", "at_risk", "events"), "count")
+    words = f"The share of all rows without the event, by Kaplan and Meier's method. {median}"
     kinds |= dict.fromkeys(("survival", "conf_low", "conf_high"), "share")
-    return Table("survival", "Survival", table.dropna(axis=1, how="all"), caption, kinds)
+    return Table("survival", "Survival", table.dropna(axis=1, how="all"), words, kinds)

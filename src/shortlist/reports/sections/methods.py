@@ -156,7 +156,9 @@ def _inference(analysis: Analysis) -> Iterator[str]:
             f"passed {RATE}{alone}."
         )
     means = isinstance(analysis, Planned) and bool(factors_shown(analysis))
-    if means or analysis.brief.exposure:
+    if means or (
+        analysis.brief.exposure and (analysis.gives_chances or not described(design).relative)
+    ):
         what = "Risks" if analysis.gives_chances else "Means"
         yield f"{what} were standardised to the rows used, with errors by the delta method."
         if transform_of(design.formula.response) and effects and effects[0].estimates.log_base:

@@ -24,6 +24,10 @@ from shortlist.tables.cells import capitalised, format_value
 MOST_PANELS = 12
 MOST_LEVELS = 12
 MOST_CORRELATED = 16
+NO_CORRELATIONS = (
+    'A plot of correlations needs two or more numeric predictors. Try the kind "data".'
+)
+NO_OBSERVED = 'A binary outcome is only ever 0 or 1. Use the kind "calibration" in its place.'
 
 
 def predictors_of(design: Design) -> list[str]:
@@ -149,9 +153,7 @@ def numeric_predictors(design: Design) -> list[str]:
 def correlations_figure(design: Design, naming: Naming, first: Sequence[str] = ()) -> Figure:
     names = numeric_predictors(design)
     if len(names) < 2:
-        raise ShortlistError(
-            'A plot of correlations needs two or more numeric predictors. Try the kind "data".'
-        )
+        raise ShortlistError(NO_CORRELATIONS)
     shown = _choose(names, first, MOST_CORRELATED)
     matrix = pd.DataFrame({name: design.data[name] for name in shown}).corr().to_numpy(copy=True)
     title = part_shown(len(shown), len(names), "predictors")
@@ -175,8 +177,6 @@ def observed_figure(
         }
         return clouds.shares_plot(trends, axis, naming.variable(design.formula.response))
     if design.response.classes:
-        raise ShortlistError(
-            'A binary outcome is only ever 0 or 1. Use the kind "calibration" in its place.'
-        )
+        raise ShortlistError(NO_OBSERVED)
     response = naming.phrase(described(design).predicted, design.formula)
     return clouds.observed_plot(predicted, observed, axis, response)

@@ -20,6 +20,7 @@ from shortlist.results.figures.data import observed_figure, part_shown, term_nam
 from shortlist.results.figures.effects import MOST_ROWS
 from shortlist.tables.cells import capitalised, format_value, percent
 
+OF_CHANCES = ("roc", "calibration", "decision")
 UNSEEN = "On unseen rows"
 
 Scores = Mapping[str, Scored]  # by procedure

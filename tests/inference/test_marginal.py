@@ -193,3 +193,26 @@ def test_the_command_has_flags_for_them(tmp_path, capsys):
         pd.DataFrame(found["contrasts"]).conf_low, model.contrasts("f", at={"a": 1}).conf_low
     )
     assert_allclose(pd.DataFrame(found["anova"]).p_value, model.anova().p_value)
+
+
+def test_an_offset_can_be_set_to_give_rates(table):
+    model = sl.fit("count ~ f + offset(log(z))", table, "poisson")
+    totals = table.groupby("f", observed=True)[["count", "z"]].sum()
+    found = model.means("f", at={"z": 1}).set_index("f").estimate
+    assert_allclose(found[totals.index], totals["count"] / totals.z)
+
+
+def test_the_chance_of_a_zero_has_its_interval_on_the_logit_scale():
+    counts = pd.DataFrame({"y": [0, 0, 0, 0, 3, 4, 0, 0, 2, 5, 3, 1], "g": list("aaaaaabbbbbb")})
+    model = sl.fit("y ~ g", counts, "hurdle_poisson", robust=False)
+    found = model.means("g", part="zero").iloc[0]
+    ends = stats.norm.interval(0.95, np.log(4 / 2), np.sqrt(1 / 4 + 1 / 2))
+    assert_allclose([found.conf_low, found.conf_high], stats.logistic.cdf(ends), rtol=1e-3)
+
+
+def test_a_mean_that_rests_on_saturated_guesses_has_no_interval():
+    rng = np.random.default_rng(0)
+    x = np.linspace(0, 1, 200)
+    rows = pd.DataFrame({"x": x, "g": np.where(x > 0.8, "b", "a"), "y": rng.integers(0, 2, 200)})
+    assert sl.fit("y ~ poly(x, 2) * g", rows).means("g").std_error.isna().tolist() == [False, True]
+    assert sl.fit("y ~ poly(x, 2) + g", rows).means("g").std_error.notna().all()

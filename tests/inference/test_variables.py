@@ -126,3 +126,48 @@ def test_noise_is_seldom_clear_and_the_clearest_pair_is_covered():
             not found.effects[0].overall[0].conf_low < 0 < found.effects[0].overall[0].conf_high
         )
     assert np.mean(named) < 0.09 and np.mean(missed) < 0.09
+
+
+@pytest.mark.parametrize(
+    ("written", "usual"), [("0 + g + x", "g + x"), ("g / x", "g * x"), ("g:factor(t)", "g * t")]
+)
+def test_a_column_for_every_level_is_tested_as_the_usual_coding_is(data, written, usual):
+    found, expected = (effect(f"line ~ {terms}", data, "g") for terms in (written, usual))
+    assert found.test.df == expected.test.df
+    assert found.test.statistic == pytest.approx(expected.test.statistic)
+    assert found.partner is None and expected.partner is None
+    assert_allclose(found.sizes[0][3:], expected.sizes[0][3:])
+
+
+def test_a_curve_for_each_level_is_sized_within_that_levels_own_range(data):
+    table = data.assign(band=np.digitize(data.x, [33, 47]))
+    formula = "line ~ poly(x, 2) * factor(band) + g"
+    (size,) = effect(formula, table, "x").sizes
+    slope = sl.fit(formula, table, robust=False).slopes("x")[["estimate", "conf_low", "conf_high"]]
+    assert_allclose(size[3:], size.change.step * slope.iloc[0], rtol=1e-4)
+
+
+@pytest.mark.parametrize(("response", "family"), [("count", "poisson"), ("log(z)", "gaussian")])
+def test_a_ratio_over_an_interaction_is_that_of_the_contrasts(data, response, family):
+    formula = f"{response} ~ t * g + t * x"
+    found = effect(formula, data, "t", family=family).overall[0][3:]
+    ratio = sl.fit(formula, data, family, robust=False).contrasts("t", scale="ratio")
+    ratio = ratio[["estimate", "conf_low", "conf_high"]].iloc[0]
+    assert_allclose(found, ratio if family == "poisson" else 100 * (ratio - 1), rtol=1e-4)
+
+
+def test_blocks_that_confound_an_interaction_leave_the_main_effects():
+    a, b = np.tile([0, 1], 8), np.tile([0, 0, 1, 1], 4)
+    table = pd.DataFrame({"a": a, "b": b, "block": (a ^ b) + 2 * (np.arange(16) // 8)})
+    table["y"] = a + np.random.default_rng(0).normal(size=16)
+    means, formula = table.groupby("a").y.mean(), "y ~ factor(block) + a * b"
+    assert effect(formula, table, "a").sizes[0].estimate == pytest.approx(means[1] - means[0])
+    assert_allclose(sl.fit(formula, table).means("a").estimate, means)
+
+
+def test_an_empty_cell_is_named_as_the_reason_for_a_missing_size(data):
+    table = data[(data.g != "c") | (data.t == 0)]
+    found = findings("cross ~ t * g", table)
+    assert "cannot be told where g is c, as the data lack" in found.verdict(found.effects[0])
+    huge = sl.fit("I(1e12 * line) ~ t * g", table).means("t")
+    assert huge.estimate.isna().tolist() == [False, True]

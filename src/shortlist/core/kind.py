@@ -86,6 +86,10 @@ class Kind(ResponseReader, Generic[OwnFit]):
         description = self.describe(design)
         return description.mean or description.predicted
 
+    def scale(self, design: Design, options: PredictOptions) -> str | None:
+        """That of the coefficients behind the predictions under these options."""
+        return self.describe(design).scale
+
     def parameters(self, design: Design) -> Parameters:
         return Parameters.of_columns(design)
 

@@ -122,6 +122,8 @@ def _levels(design: Design, name: str) -> tuple[str, ...] | None:
             and name in survival_arguments(formula.response)[2].names()
         ):
             few = len(np.unique(column)) <= MOST_LEVELS
+        classes = design.response.events if formula.response.names() == [name] else None
+        few = few or (classes is not None and classes.dtype != bool)  # such as ratings
         if not (grouping or few or f"factor({name})" in formula.variables):
             return None
     return as_labels(column).without_unused().levels

@@ -63,7 +63,7 @@ class EffectWords:
 
     def sentences(self, sizes: Sequence[Size] | None = None) -> list[str]:
         """How it varies, and then how large it is; or else these sizes alone."""
-        effect, sentences = self.effect, []
+        effect, sentences, last = self.effect, [], []
         if sizes is None:
             sizes, ways = effect.sizes, []
             if effect.bends and effect.shape.bending:
@@ -72,15 +72,28 @@ class EffectWords:
                 partner = self.naming.name(effect.partner.name)
                 ways.append(f"depends on {partner} ({p_words(effect.partner.p_value)})")
             sentences += [f"It {listing(ways)}."] * bool(ways)
-        for _, alike in groupby(sizes, lambda size: (size.change, size.outcome)):
-            first, *others = alike
-            result = (
-                self._several([first, *others]) if first.where is not None else self._one(first)
+            last = self._untold()
+        for _, alike in groupby(sizes, lambda size: size.change):
+            by_outcome = [list(own) for _, own in groupby(alike, lambda size: size.outcome)]
+            first = by_outcome[0][0]
+            result = "; ".join(
+                self._one(own[0]) if first.where is None else self._several(own)
+                for own in by_outcome
             )
             among = f", the clearest contrast among its {first.change.among:,} levels"
             change = capitalised(self.change(first)) + among * (first.change.among > 2)
             sentences.append(f"{change}, {result}.")
-        return sentences
+        return [*sentences, *last]
+
+    def _untold(self) -> list[str]:
+        effect, uncertainty = self.effect, self.estimates.uncertainty
+        if uncertainty is None or (effect.sizes and not effect.untold):
+            return []
+        where = listing(map(spelled, effect.untold), "or")
+        opening = "Its size cannot be told" + f" where {self._partner} is {where}" * bool(where)
+        if uncertainty.fit.separation:
+            return [f"{opening}, as the outcomes are separated."]
+        return [f"{opening}, as the data lack some combination of values."]
 
     def rows(self, sizes: Sequence[Size] | None = None) -> pd.DataFrame:
         """With at least one row, so that its test can be shown."""
@@ -104,7 +117,8 @@ class EffectWords:
         if change.step is None:
             return f"from {start} to {end}{unit}"
         step = spelled(change.step) + (unit or " units") if unit or change.step != 1 else "unit"
-        return f"for each {step} more" + f", on average from {start} to {end}" * bool(change.ends)
+        over = f", on average from {start} to {end}" if change.ends else ", on average"
+        return f"for each {step} more" + over * bool(change.ends or change.by_row)
 
     def _comparison(self, size: Size) -> str:
         parts = [self.change(size).removeprefix("for ")]

@@ -69,7 +69,18 @@ class Findings:
         if np.isnan(effect.test.p_value):
             return f"{self.words(effect).name} {first}has an effect that these data cannot tell."
         verdict = "has a clear effect" if self.clear[effect] else "shows no clear effect"
-        return self.words(effect).opening(first + verdict)
+        opening = self.words(effect).opening(first + verdict)
+        return opening if self.clear[effect] else " ".join([opening, *self._stricter(effect)])
+
+    def _stricter(self, effect: Effect) -> list[str]:
+        """Why an effect is not clear, though an interval of it leaves out "none"."""
+        none = float(effect.estimates.measure in ("ratio", "times"))
+        if not any(size.conf_low > none or size.conf_high < none for size in effect.sizes):
+            return []
+        if effect.test.p_value < FALSE_DISCOVERY_RATE:
+            return ["The verdict allows for testing several variables, and the interval does not."]
+        joint = "The test covers all of its coefficients, and an interval only one comparison."
+        return [joint] * (effect.test.df > 1)
 
     def kept(self, but: str | None = None) -> list[str]:
         kept = (effect for effect in self.effects if effect.planned and effect.name != but)
@@ -91,10 +102,11 @@ class Findings:
         else:
             names = listing(self.words(each).name for each in clear)
             have = "has" if len(clear) == 1 else "have"
-            sentences = [
-                f"At {RATE}, {len(clear):,} of the {total:,} {other}variables {have} a clear "
-                f"effect: {names}."
-            ] * (total > 1)
+            some = f"{len(clear):,} of the {total:,}"
+            some = some if len(clear) < total else "both" if total == 2 else f"all {total:,}"
+            sentences = [f"At {RATE}, {some} {other}variables {have} a clear effect: {names}."] * (
+                total > 1
+            )
             if len(self.effects) > 1:
                 sentences.append("An effect is an association with the other variables held fixed.")
         if self._best_holds_unclear():

@@ -12,7 +12,7 @@ from shortlist.inference.variables.curves import readable_parameters
 from shortlist.results.findings import RATE
 from shortlist.results.model import Model
 from shortlist.selection.candidates import Candidates
-from shortlist.tables.cells import capitalised, percent
+from shortlist.tables.cells import capitalised, format_value, percent
 from shortlist.tables.document import Table
 from shortlist.tables.rounding import with_interval
 
@@ -46,7 +46,9 @@ def effects_table(candidates: Candidates, table: pd.DataFrame) -> Table:
         sentences.append(about.reading or f"Effects are on the {about.scale} scale.")
     shown = [name for name in table.dropna(axis=1, how="all") if whole.intervals or name != "clear"]
     table, rows = _shortened(candidates, table)
-    return Table("effects", "Effects", table, " ".join(sentences), {}, rows, shown)
+    judged = whole.parameters.effects[table.index]  # an intercept or a threshold is no effect
+    marked = table.assign(clear=table.clear.map(format_value).where(judged, ""))
+    return Table("effects", "Effects", table, " ".join(sentences), {}, rows, shown, marked)
 
 
 def _shortened(candidates: Candidates, table: pd.DataFrame) -> tuple[pd.DataFrame, int | None]:

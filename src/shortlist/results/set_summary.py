@@ -27,7 +27,7 @@ DECISIVE = 0.9  # the weight at which one model stands alone
 SHARES: dict[str, Kind] = dict.fromkeys(("noise", "noise_95", "mc_error"), "share")
 
 
-def what_was_tried(candidates: Candidates) -> str:
+def what_was_tried(candidates: Candidates, briefly: bool = False) -> str:
     total = candidates.count.models
     count = "about " * (not candidates.count.exact) + format_value(total, "count")
     by = f"by {candidates.criterion.title} on {rows_used(candidates.design)}"
@@ -43,10 +43,8 @@ def what_was_tried(candidates: Candidates) -> str:
         way = {"both": "two-way"}.get(candidates.plan.method, candidates.plan.method)
         return f"Made a {way} stepwise search among {count} models {by}; this is not proven exact."
     if candidates.found.local:
-        return (
-            f"Fitted all {count} models {by}. Such a likelihood can have several peaks, so the "
-            "ranking is not proven exact."
-        )
+        doubt = " Such a likelihood can have several peaks, so the ranking is not proven exact."
+        return f"Fitted all {count} models, and ranked them {by}." + doubt * (not briefly)
     if not candidates.found.proven:
         return f"Searched among {count} models {by}; this is not proven exact."
     if candidates.criterion is CV:

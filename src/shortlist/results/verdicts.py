@@ -14,6 +14,7 @@ from shortlist.tables.cells import percent
 from shortlist.tables.rounding import decimals_for, rounded, with_decimals, with_interval
 
 SLIGHT = 0.01  # a share of the error too small to prefer one procedure to another
+NEGLIGIBLE = 1e-4  # likewise, too small to quote
 POOR_SLOPE, POOR_RATIO = 1.25, 1.1  # as factors either way from 1, if also clearly not 1
 POOR_GAP = 0.05  # between a predicted chance and the observed share
 WITH_ARTICLE = ("best ", "global model", "fixed model", "lasso", "elastic net", "relaxed ")
@@ -57,15 +58,19 @@ def skill(validation: Validation, level: float, where: str) -> str:
 def contest(validation: Validation, level: float) -> str:
     """Against the first procedure, which was named beforehand. The winner would be a choice."""
     (first, *rivals), main = validation.ran, validation.main
-    slight = SLIGHT * abs(validation.estimates[first][main.name].value)
+    error = abs(validation.estimates[first][main.name].value)
     gains = {rival: validation.difference(rival, first, main.name) for rival in rivals}
     verdicts: dict[str, list[str]] = {}
+    same = []
     for rival, gain in gains.items():
         low, high = gain.interval(level)
+        if max(-low, high) < NEGLIGIBLE * error:
+            same.append(spoken(rival))
+            continue
         verdict = "is clearly worse than" if high < 0 else "is clearly better than"
         if not (high < 0 or low > 0):
             verdict = "does not clearly differ from"
-        elif abs(gain.value) <= slight:
+        elif abs(gain.value) <= SLIGHT * error:
             verdict = "differs only slightly from"
         verdicts.setdefault(verdict, []).append(rival)
     sentences = [
@@ -77,6 +82,7 @@ def contest(validation: Validation, level: float) -> str:
         + "."
         for verdict, names in sorted(verdicts.items(), reverse=True)
     ]
+    sentences += [f"It scores the same as {listing(same)}."] * bool(same)
     if better := verdicts.get("is clearly worse than"):
         best, metric = min(better, key=lambda name: gains[name].value), leading_metric(validation)
         own = validation.estimates[best][metric.name]

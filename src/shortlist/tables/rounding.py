@@ -8,11 +8,13 @@ SMALLEST_PLAIN, LARGEST_PLAIN = 1e-4, 1e12  # beyond these, scientific notation 
 LOPSIDED = 5  # times the shorter arm, past which an end is rounded by its own
 MOST_DIGITS = 7  # significant ones
 MOST_TIMES = 1e6
+NOISE = 1e-13  # of a number: what arithmetic may leave of a zero
 
 
 def decimals_for(estimate: float, low: float, high: float) -> int:
     """Those that give the interval's width two digits. They are negative for tens, and so on."""
-    arms = [arm for arm in (estimate - low, high - estimate) if 0 < arm < math.inf]
+    noise = NOISE * abs(estimate)
+    arms = [arm for arm in (estimate - low, high - estimate) if noise < arm < math.inf]
     if not arms:
         sizes = [abs(value) for value in (estimate, low, high) if 0 < abs(value) < math.inf]
         return _decimals(sizes[0], 3) if sizes else 0
@@ -31,6 +33,8 @@ def rounded(estimate: float, low: float, high: float) -> tuple[str, str, str]:
         for _ in range(3):
             if math.isfinite(value) and value != round(value, own) in (0, 1):
                 own += 1
+        if value > 0 == round(value, own) and high > LOPSIDED * estimate > 0:  # a ratio's low end
+            own = _decimals(value, 1)
         return with_decimals(value, own)
 
     return with_decimals(estimate, decimals), end(low), end(high)

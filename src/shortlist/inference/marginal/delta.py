@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from shortlist.arrays import Floats
+from shortlist.core.kind import kind_of
 from shortlist.core.predictor import BLOCK_CELLS, Bands, LinearPredictor
 from shortlist.core.uncertainty import Uncertainty
+from shortlist.inference.marginal.estimable import ROUNDING, free_moves
 from shortlist.inference.marginal.settings import Population
 from shortlist.inference.retransforming import Retransformation
 from shortlist.options import PredictOptions
@@ -16,6 +18,9 @@ from shortlist.runtime.progress import checkpoint
 
 STEP = 1e-3  # of a coefficient's standard error
 GRADIENT_ROWS = 20_000  # of more, a sample gives the errors to about 1%
+CHANCE_SCALES = ("logit", "probit", "cloglog")
+PROBED_ROWS = 200
+FLAT, MOST_FLAT = 100, 0.02  # times a prediction's room, that its interval spans; a share of rows
 
 Sum = Sequence[Population]  # their weighted predictions, all added up
 
@@ -58,6 +63,7 @@ class Delta:
     uncertainty: Uncertainty
     predictor: LinearPredictor
     bands: Bands
+    scale: str | None  # on which the predictions are linear
     back: Retransformation | None = None  # to the units of a response that was transformed
 
     @classmethod
@@ -68,7 +74,8 @@ class Delta:
         predictor = fit.predictor.for_new_groups().with_options(options)
         back = Retransformation.where_due(fit.design, predictor) if original else None
         bands = uncertainty.bands.for_new_groups().with_options(options)
-        return cls(uncertainty, predictor, bands, back)
+        scale = kind_of(fit.design).scale(fit.design, options)
+        return cls(uncertainty, predictor, bands, scale, back)
 
     def of(self, sums: Sequence[Sum]) -> Quantities:
         """A row for each sum, or where the predictor has several outcomes, for each of those."""
@@ -85,14 +92,48 @@ class Delta:
         loads = np.sum([self._loads(each) for each in samples], axis=0)
         if fit.separation or fit.redundant.any():
             lows = (self.bands.bounds(each.data, "confidence", 0.5)[0] for each in samples)
-            if any(np.isnan(low).any() for low in lows):  # a cell without rows, or at its limit
+            lacking = any(np.isnan(low).any() for low in lows)  # an empty cell, or at its limit
+            if lacking and (fit.separation or not self._is_known(samples)):
                 gradients[:] = np.nan
                 estimates = estimates if fit.separation else estimates * np.nan
+        if self._strays(samples[0]):
+            gradients[:] = np.nan
         return (
             np.asarray(estimates),
             gradients,
             np.broadcast_to(loads, (len(gradients), loads.shape[-1])),
         )
+
+    def _is_known(self, populations: Sum) -> bool:
+        """A mean can be, though no row's own prediction is, as in a design confounded by blocks."""
+        unit = 0.0 if self.scale or self.back else np.abs(self.uncertainty.fit.design.y).max()
+        moves = np.vstack([0 * self._steps, (unit or 1.0) * self._free_moves])
+        solutions = self.predictor.solution + moves
+        totals = np.array([self._total(each, solutions) for each in populations])
+        changes = (totals[:, 1:] - totals[:, :1]).sum(axis=0)
+        return bool((np.abs(changes) <= ROUNDING**1.5 * (unit + np.abs(totals[:, 0]).sum())).all())
+
+    @lazy
+    def _free_moves(self) -> Floats:
+        return free_moves(self.uncertainty.fit)
+
+    def _strays(self, population: Population) -> bool:
+        """Whether an interaction takes many rows so far from the data that the link flattens.
+
+        The delta method takes their predictions as certain, though they could be anything.
+        """
+        terms = self.uncertainty.fit.design.formula.terms
+        if self.scale not in (*CHANCE_SCALES, "log") or all(len(t.key) < 2 for t in terms):
+            return False
+        data, weights = sampled(population, PROBED_ROWS)
+        means, (low, high) = (
+            self.predictor.predict(data),
+            self.bands.bounds(data, "confidence", 0.95),
+        )
+        room, span = (means, means.max()) if self.scale == "log" else (means * (1 - means), 0.5)
+        with np.errstate(invalid="ignore"):
+            flat = (high - low > np.maximum(FLAT * room, span)).reshape(len(data), -1).any(axis=1)
+        return bool(np.abs(weights) @ flat > MOST_FLAT * np.abs(weights).sum())
 
     @lazy
     def _steps(self) -> Floats:
@@ -120,9 +161,9 @@ class Delta:
         return np.tensordot(weights, self.bands.loads(data), 1)
 
 
-def sampled(population: Population) -> Population:
+def sampled(population: Population, most: int = GRADIENT_ROWS) -> Population:
     data, weights = population
-    if len(data) <= GRADIENT_ROWS:
+    if len(data) <= most:
         return population
-    rows = np.sort(np.random.default_rng(0).choice(len(data), GRADIENT_ROWS, replace=False))
-    return Population(data.take(rows), weights[rows] * len(data) / GRADIENT_ROWS)
+    rows = np.sort(np.random.default_rng(0).choice(len(data), most, replace=False))
+    return Population(data.take(rows), weights[rows] * len(data) / most)

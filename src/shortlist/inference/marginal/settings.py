@@ -19,6 +19,7 @@ from shortlist.errors import ShortlistError, suggestion
 
 FEW_VALUES = 8  # a number with no more than this many is shown at each of them
 MOST_CELLS = 200_000
+NUDGE = 1e-5  # of a variable's range
 
 
 class Population(NamedTuple):
@@ -39,9 +40,9 @@ def variables_of(design: Design) -> list[str]:
     return columns_in(nodes)
 
 
-def find_variable(design: Design, given: object) -> str:
+def find_variable(design: Design, given: object, offsets: bool = False) -> str:
     """By a column's name, or by a term that is made of it alone, such as factor(dose)."""
-    names = variables_of(design)
+    names = columns_in([*design.formula.variables.values(), *design.formula.offsets * offsets])
     spellings = {name: name for name in names}
     for label, node in design.formula.variables.items():
         if len(set(node.names())) == 1:
@@ -157,3 +158,19 @@ def the_grid(design: Design, apart: Iterable[str]) -> Population:
     values |= {name: factors[name][at] for name, at in zip(factors, places, strict=True)}
     empty = Columns({}, np.zeros(count, np.int64))
     return Population(empty, np.full(count, 1 / count)).with_values(values)
+
+
+def slope_of(population: Population, name: str, low: float, high: float) -> list[Population]:
+    """By differences that stay within the data, past which a logarithm, say, may not exist."""
+    values = np.asarray(population.data[name])
+    known = np.flatnonzero(~np.isnan(values))
+    values, weights, nudge = values[known], population.weights[known], NUDGE * (high - low or 1.0)
+    below = np.where((values == low) & (low < high), values, values - nudge)
+    above = np.where((values == high) & (low < high), values, values + nudge)
+    below = np.where(values > low, np.maximum(below, low), below)
+    shares = weights / weights.sum() / (above - below)
+    data = population.data.take(known)
+    return [
+        Population(data, sign * shares).with_values({name: moved})
+        for sign, moved in ((1, above), (-1, below))
+    ]

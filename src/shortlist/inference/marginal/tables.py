@@ -10,21 +10,19 @@ import pandas as pd
 from scipy import special
 
 from shortlist.arrays import Floats
-from shortlist.core.kind import described, kind_of
+from shortlist.core.kind import kind_of
 from shortlist.core.uncertainty import Uncertainty, critical_value, two_sided_p
 from shortlist.data.columns import Column, Labels
 from shortlist.design.design import Design
 from shortlist.errors import ShortlistError, choice, listing, several
 from shortlist.inference.marginal import settings
-from shortlist.inference.marginal.delta import Delta, Quantities, Sum
+from shortlist.inference.marginal.delta import CHANCE_SCALES, Delta, Quantities
 from shortlist.inference.marginal.settings import Population, find_variable
 from shortlist.inference.marginal.tukey import tukey_critical, tukey_p
 from shortlist.inference.retransforming import transform_of
 from shortlist.options import PredictOptions
 
 ADJUSTMENTS = {"tukey": "Tukey's", "bonferroni": "Bonferroni's", "none": ""}
-CHANCE_SCALES = ("logit", "probit", "cloglog")
-NUDGE = 1e-5  # of a variable's range
 MOST_ROWS = 5000
 
 
@@ -55,7 +53,9 @@ class Marginals:
         design = uncertainty.fit.design
         name = find_variable(design, variable)
         given = dict(at) if isinstance(at, Mapping) else {} if at is None else {name: at}
-        given = {find_variable(design, other): values for other, values in given.items()}
+        given = {
+            find_variable(design, other, offsets=True): values for other, values in given.items()
+        }
         others = [find_variable(design, other) for other in several(by, "by")]
         if name in others:
             raise ShortlistError(f"by names {name}, which is the variable itself. Name another.")
@@ -131,7 +131,7 @@ class Marginals:
         }
         population, ends = self._population(fixed), (np.nanmin(column), np.nanmax(column))
         sums = [
-            _slope(population.with_values(each), name, *ends)
+            settings.slope_of(population.with_values(each), name, *ends)
             for each in settings.combinations(fixed)
         ]
         table = self._labels({"term": [name], **self._shown(fixed)})
@@ -193,7 +193,8 @@ class Marginals:
     def _within_range(self, means: Floats, margins: Floats) -> tuple[Floats, Floats]:
         """The interval of a chance is made on the logit scale, and a rate's on the log scale."""
         design, both = self.design, np.array([[-1.0], [1.0]])
-        scale, tally = described(design).scale, kind_of(design).tally(design.response, self.options)
+        kind = kind_of(design)
+        scale, tally = kind.scale(design, self.options), kind.tally(design.response, self.options)
         with np.errstate(all="ignore"):
             if tally or self._outcomes or (scale in CHANCE_SCALES and (means <= 1).all()):
                 ends = special.expit(special.logit(means) + both * margins / (means * (1 - means)))
@@ -224,10 +225,11 @@ class Marginals:
 
     def _noted(self, table: pd.DataFrame, *notes: str) -> pd.DataFrame:
         ends = self.design.ranges.ends
-        numbers = ((name, np.asarray(self.settings[name])) for name in self.given & ends.keys())
+        bounded = self.given & ends.keys() & set(settings.variables_of(self.design))
+        numbers = ((name, np.asarray(self.settings[name])) for name in bounded)
         beyond = [n for n, at in numbers if at.min() < ends[n][0] or at.max() > ends[n][1]]
         lacking = (
-            "Some have no estimate or no interval: the data lack a combination of levels that they "
+            "Some have no estimate or no interval: the data lack a combination of values that they "
             "need, or the fit separates there."
         )
         table.attrs["notes"] = [*notes, *[lacking] * bool(table.std_error.isna().any())]
@@ -238,19 +240,3 @@ class Marginals:
 
 def _spelled(value: str | float) -> str:
     return value if isinstance(value, str) else f"{value:.10g}"
-
-
-def _slope(population: Population, name: str, low: float, high: float) -> Sum:
-    """By differences that stay within the data, past which a logarithm, say, may not exist."""
-    values = np.asarray(population.data[name])
-    known = np.flatnonzero(~np.isnan(values))
-    values, weights, nudge = values[known], population.weights[known], NUDGE * (high - low or 1.0)
-    below = np.where((values == low) & (low < high), values, values - nudge)
-    above = np.where((values == high) & (low < high), values, values + nudge)
-    below = np.where(values > low, np.maximum(below, low), below)
-    shares = weights / weights.sum() / (above - below)
-    data = population.data.take(known)
-    return [
-        Population(data, sign * shares).with_values({name: moved})
-        for sign, moved in ((1, above), (-1, below))
-    ]

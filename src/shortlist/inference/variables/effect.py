@@ -18,6 +18,7 @@ from shortlist.inference.marginal.delta import Quantities
 from shortlist.inference.marginal.tukey import tukey_critical
 from shortlist.inference.retransforming import BASES
 from shortlist.inference.variables.curves import Shape, shape_of
+from shortlist.inference.variables.hypotheses import equalities
 from shortlist.inference.variables.listing import (
     Variable,
     columns_of,
@@ -42,6 +43,7 @@ class Change(NamedTuple):
     doubling: bool = False
     among: int = 2  # levels, of which these two differ most clearly
     of_levels: bool = False
+    by_row: bool = False  # the step is taken from each row's own value
 
 
 class Size(NamedTuple):
@@ -88,7 +90,7 @@ class Effect:
 
     @lazy
     def test(self) -> Test:
-        return self._test(self.variable.terms)
+        return self._test(self.variable.terms, self.name)
 
     @lazy
     def shape(self) -> Shape:
@@ -105,7 +107,8 @@ class Effect:
     @lazy
     def partner(self) -> Partner | None:
         """The variable on which this effect most clearly depends, if on any."""
-        tests = [Partner(name, self._test(own).p_value) for name, own in self._partners.items()]
+        partners = self._partners.items()
+        tests = [Partner(name, self._test(own, self.name, name).p_value) for name, own in partners]
         passing = [each for each in tests if each.p_value * len(tests) < FALSE_DISCOVERY_RATE]
         return min(passing, key=lambda each: each.p_value, default=None)
 
@@ -117,16 +120,28 @@ class Effect:
     @lazy
     def sizes(self) -> list[Size]:
         """At each level of the partner, or else overall."""
+        return (self._places and self._sizes(self._places)) or self.overall
+
+    @property
+    def untold(self) -> list[Value]:
+        """The partner's values at which the data do not tell it, where they do at others."""
+        told = {size.where for size in self.sizes}
+        return [at for at in self._places if at is not None and at not in told] * any(
+            at is not None for at in told
+        )
+
+    @lazy
+    def _places(self) -> dict[Value | None, dict[str, Column]]:
         if not self.partner:
-            return self.overall
+            return {}
         design, name = self.estimates.design, self.partner.name
         values = settings.levels_of(design, name)
         if values is None:
             values = round_values(np.asarray(design.data[name]), QUARTILES)
         if len(values) > MOST_PARTNER_LEVELS:
-            return self.overall
+            return {}
         shown, each = settings.shown(design, name, values), settings.combinations({name: values})
-        return self._sizes(dict(zip(shown, each, strict=True))) or self.overall
+        return dict(zip(shown, each, strict=True))
 
     def against_first(self) -> list[Size]:
         """Of a factor: each level against the first, each with its own interval."""
@@ -137,8 +152,12 @@ class Effect:
         picks = ((0, level, outcome) for level in range(1, len(span.shown)) for outcome in outcomes)
         return [self._size(span, found, pick, None, 2, 1) for pick in picks]
 
-    def _test(self, terms: Sequence[int]) -> Test:
+    def _test(self, terms: Sequence[int], *names: str) -> Test:
+        """That these terms do not vary with the named column, or with the two together."""
         estimates = self.estimates
+        equal = equalities(estimates.design, estimates.parameters, terms, names)
+        if estimates.uncertainty and equal is not None and estimates.gives(equal).all():
+            return estimates.uncertainty.wald(equal)
         rows = estimates.table[np.isin(estimates.parameters.owner, terms)]
         p_values = np.sort(rows.p_value.dropna())
         if estimates.uncertainty and (len(rows) > 1 or not len(p_values)):
@@ -192,6 +211,11 @@ class Effect:
         column, shape = np.asarray(design.data[name]), self.shape
         values = round_values(column, THIRDS if self.bends else QUARTILES)
         by_step = estimates.by_coefficients and (shape.straight or shape.bending) and not self.bends
+        if by_step and self._partners and not (shape.straight or self.partner):
+            # The quartiles of all rows may lie far outside the range of some level's own.
+            step = round_step(column)
+            gradients = np.outer([0, step], estimates.mean_slope(name))
+            return Span(Change(step=step, by_row=True), (), None, gradients)
         change = Change(step=round_step(column) if by_step else None)
         return Span(change, values.tolist(), values, successive=True)
 
@@ -199,8 +223,10 @@ class Effect:
         if span.values is None:
             assert span.gradients is not None
             return self.estimates.sums(span.gradients)
-        each = settings.combinations({self.name: span.values})
-        return self.estimates.at([others | own for own in each], bool(self._partners))
+        each = [others | own for own in settings.combinations({self.name: span.values})]
+        averaged = span.change.of_levels and self._partners.keys() - others.keys()
+        means = self.estimates.log_means(each) if averaged else None
+        return means or self.estimates.at(each, bool(self._partners))
 
     def _sizes(self, places: dict[Value | None, dict[str, Column]]) -> list[Size]:
         span, outcomes = self._span, len(self.estimates.outcomes or "1")
@@ -248,13 +274,13 @@ class Effect:
         uncertainty = self.estimates.uncertainty
         assert uncertainty is not None
         gradients = np.nan_to_num(found.gradients)
-        lost = (gradients != gradients[0]) @ ~np.isfinite(uncertainty.fit.coefficients)
-        lost = lost if self.estimates.by_coefficients else np.isnan(found.gradients).any(axis=1)
         covariance = uncertainty.covariance_of(gradients)
         variances = np.add.outer(*[np.diagonal(covariance)] * 2) - 2 * covariance
-        values = np.where(lost, np.nan, found.estimates)
+        values = np.where(np.isnan(found.gradients).any(axis=1), np.nan, found.estimates)
         with np.errstate(all="ignore"):
             squares = np.nan_to_num(np.subtract.outer(values, values) ** 2 / variances, posinf=0)
+        if self.estimates.by_coefficients and not np.isfinite(uncertainty.fit.coefficients).all():
+            squares *= np.array([self.estimates.gives(gradients - each) for each in gradients])
         return np.einsum("aobo->abo", squares.reshape(count, outcomes, count, outcomes))
 
     def _size(
@@ -283,11 +309,14 @@ class Effect:
         if estimates.by_coefficients:
             if not estimates.tells(gradient):
                 return np.full(3, np.nan)
-            if among == 2 and np.count_nonzero(gradient) == 1:  # the table's may be a profile's
+            alone = np.count_nonzero(gradient) == 1 and np.isclose(
+                found.estimates[0], estimates.sums(found.gradients).estimates[0]
+            )
+            if among == 2 and alone:  # the table's may be a profile's
                 row = estimates.table[gradient != 0][["estimate", "conf_low", "conf_high"]]
                 values = gradient.sum() * row.to_numpy(float)[0]
                 return values if gradient.sum() > 0 else values[[0, 2, 1]]
-            if not np.isfinite(estimates.table.estimate[gradient != 0]).all():
+            if not estimates.gives(gradient):
                 return np.full(3, np.nan)
         if estimates.uncertainty is None:
             return np.full(3, np.nan)

@@ -6,15 +6,17 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy.special import logsumexp
 
-from shortlist.arrays import Floats
+from shortlist.arrays import Flags, Floats
 from shortlist.core.kind import described, parameters_of
 from shortlist.core.parameters import NO_COLUMN, Parameters
 from shortlist.core.uncertainty import Uncertainty
 from shortlist.data.columns import Column
 from shortlist.design.design import Design
 from shortlist.inference.marginal.delta import Delta, Quantities, sampled
-from shortlist.inference.marginal.settings import Population, the_rows
+from shortlist.inference.marginal.estimable import ROUNDING, free_moves
+from shortlist.inference.marginal.settings import Population, slope_of, the_rows
 from shortlist.inference.retransforming import transform_of
 from shortlist.options import PredictOptions
 from shortlist.runtime.lazy import lazy
@@ -86,25 +88,69 @@ class Estimates:
         with np.errstate(divide="ignore"):
             return found.through(np.log(found.estimates), 1 / found.estimates)
 
+    def log_means(self, settings: Sequence[Setting]) -> Quantities | None:
+        """Where effects multiply the mean: the log of its average over the rows, at each setting.
+
+        Their differences are the ratios that `contrasts` gives, which an average of logs is not.
+        """
+        about, encoding = described(self.design), self.design.encoding
+        base = self.log_base or float(about.scale == "log" and not about.relative)
+        if not (base and self.by_coefficients and self.uncertainty):
+            return None
+        values, gradients = [], []
+        for data, weights in map(self._rows.with_values, settings):
+            x = self._by_parameter(encoding.encode(data))
+            logs = base * (x @ self.uncertainty.fit.solution + encoding.offset(data))
+            total = logsumexp(logs, b=weights)
+            values.append(total / base)
+            gradients.append(weights * np.exp(logs - total) @ x)
+        return Quantities(np.array(values), np.array(gradients), np.zeros((len(values), 0)))
+
+    def mean_slope(self, name: str) -> Floats:
+        """The gradient of a number's slope, averaged over the rows at their own values."""
+        column, encode = np.asarray(self.design.data[name]), self.design.encoding.encode
+        ends = slope_of(self._rows, name, np.nanmin(column), np.nanmax(column))
+        above, below = (encode(each.data) for each in ends)
+        return self._by_parameter(ends[0].weights @ (above - below))
+
     def sums(self, gradients: Floats) -> Quantities:
         solution = self.uncertainty.fit.solution if self.uncertainty else self.table.estimate
         return Quantities(gradients @ np.nan_to_num(solution), gradients, gradients[:, :0])
 
     def columns_at(self, settings: Sequence[Setting], everywhere: bool) -> Floats:
         """Settings by parameters: the mean of each one's column."""
-        rows, column = self._rows, self.parameters.column
+        rows = self._rows
         if not everywhere:
             rows = Population(rows.data.take(np.arange(1)), np.ones(1))
         encode = self.design.encoding.encode
         means = np.array([rows.weights @ encode(rows.with_values(each).data) for each in settings])
-        return np.where(column == NO_COLUMN, 0.0, means[:, column])
+        return self._by_parameter(means)
 
-    def tells(self, gradient: Floats) -> bool:
-        """Whether this sum of the coefficients has a meaning of its own."""
-        unknown = self.table.estimate.isna().to_numpy()
-        if self.uncertainty:
-            unknown = unknown | self.uncertainty.fit.entangled
-        return not gradient[unknown].any()
+    def tells(self, gradients: Floats) -> Flags:
+        """Whether each of these sums of the coefficients has a meaning of its own."""
+        moves = self._free_moves.T
+        allowed = ROUNDING * np.abs(gradients) @ np.abs(moves) + ROUNDING**2
+        return np.asarray((np.abs(gradients @ moves) <= allowed).all(axis=-1))
+
+    def gives(self, gradients: Floats) -> Flags:
+        """Whether each has a meaning, and is finite too."""
+        return self.tells(gradients) & ~(gradients[..., self._infinite] != 0).any(axis=-1)
+
+    @lazy
+    def _infinite(self) -> Flags:
+        return np.isinf(self.table.estimate.to_numpy(float))
+
+    @lazy
+    def _free_moves(self) -> Floats:
+        unknown, alone = self.table.estimate.isna().to_numpy(), np.eye(len(self.table))
+        if self.uncertainty is None:
+            return alone[unknown]
+        fit = self.uncertainty.fit
+        return np.vstack([free_moves(fit), alone[unknown & ~fit.redundant]])
+
+    def _by_parameter(self, by_column: Floats) -> Floats:
+        column = self.parameters.column
+        return np.where(column == NO_COLUMN, 0.0, by_column[..., column])
 
     @lazy
     def _rows(self) -> Population:

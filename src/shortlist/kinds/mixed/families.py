@@ -113,7 +113,7 @@ class MixedFamily(Mixed):
 class LinearMixed(MixedFamily):
     @property
     def fitting(self) -> str:
-        return "Models were ranked by maximum likelihood, and their effects estimated by REML."
+        return "Effects were estimated by REML, and log-likelihoods by maximum likelihood."
 
     def fit_from(self, design: Design, plain: Fit) -> LinearFit:
         return LinearFit.of(design, plain)

@@ -12,7 +12,6 @@ from shortlist.core.description import Observed
 from shortlist.core.uncertainty import critical_value
 from shortlist.design.formula import INTERCEPT
 from shortlist.design.naming import Naming
-from shortlist.errors import ShortlistError
 from shortlist.kinds.mixed.fit import MixedFit
 from shortlist.kinds.mixed.groups import is_nested
 from shortlist.kinds.mixed.variances import effects_table
@@ -70,11 +69,9 @@ class _Rows(NamedTuple):
     typical: Floats
 
 
-def groups_figure(fit: MixedFit, observed: Observed | None, model: str, naming: Naming) -> Figure:
+def groups_figure(fit: MixedFit, observed: Observed, model: str, naming: Naming) -> Figure:
     """Some groups, evenly spread from the lowest to the highest."""
     predictor, design, structure = fit.predictor, fit.design, fit.structure
-    if observed is None or predictor.outcomes:
-        raise ShortlistError('This model has no one mean to plot. Use the kind "random_effects".')
     sloped = structure.grouping[np.isin(fit.random.terms, design.terms)]
     place = int(sloped[0] if len(sloped) else structure.levels.argmin())
     grouping, codes = fit.random.groupings[place], structure.codes[place]

@@ -145,6 +145,12 @@ class Mixed(Kind[MixedFit]):
             how = f"adaptive Gauss–Hermite quadrature with {self.nodes} nodes"
         return f"Models were fitted by maximum likelihood, with {how} for the random effects."
 
+    def predicted(self, design: Design, options: PredictOptions) -> str:
+        return self.base.predicted(design, options)
+
+    def scale(self, design: Design, options: PredictOptions) -> str | None:
+        return self.base.scale(design, options)
+
     def parameters(self, design: Design) -> Parameters:
         return self.base.parameters(design)
 
@@ -296,7 +302,7 @@ class Mixed(Kind[MixedFit]):
         def groups() -> Any:
             from shortlist.kinds.mixed.figures import groups_figure
 
-            return groups_figure(fit, self.observed(fit.design), model, naming)
+            return groups_figure(fit, cast(Observed, self.observed(fit.design)), model, naming)
 
         def effects() -> Any:
             from shortlist.kinds.mixed.figures import effects_figure
@@ -309,8 +315,9 @@ class Mixed(Kind[MixedFit]):
             ).draw()
 
         rows = self.base.pictures(fit.given, model, naming)
+        has_mean = self.observed(fit.design) is not None and not fit.predictor.outcomes
         return [
-            Picture("groups", f"The groups in {model}", wording.GROUPS, groups),
+            *[Picture("groups", f"The groups in {model}", wording.GROUPS, groups)] * has_mean,
             Picture(
                 "random_effects",
                 f"Each group's own effects in {model}",

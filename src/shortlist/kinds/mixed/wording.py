@@ -52,9 +52,12 @@ def achievement(fit: MixedFit, row: dict[str, float]) -> str:
     if np.isnan(row["r2_marginal"]):
         return f"allows for {sizes}"
     scale = "" if fit.working.own_scale else " on the link's scale"
+    variation = f"of the variation in {fit.design.formula.response.label}{scale}"
+    if not fit.design.terms:
+        return f"puts {row['r2_conditional']:.1%} {variation} among the {sizes}"
     return (
-        f"explains {row['r2_marginal']:.1%} of the variation in {fit.design.formula.response.label}"
-        f"{scale} by its terms, and {row['r2_conditional']:.1%} with the {sizes}"
+        f"explains {row['r2_marginal']:.1%} {variation} by its terms, and "
+        f"{row['r2_conditional']:.1%} with the {sizes}"
     )
 
 

@@ -282,6 +282,9 @@ class TwoPart(PartsKind):
         own = {COUNT: f"the count part's mean {label}", ZERO: f"the zero part's chance for {label}"}
         return own.get(str(options.part)) or super().predicted(design, options)
 
+    def scale(self, design: Design, options: PredictOptions) -> str:
+        return "logit" if options.part == ZERO else "log"
+
     def shape_values(self, shapes: Floats) -> dict[str, float]:
         return {"theta": float(theta_of(shapes[0])[0])} if self.clumped else {}
 

@@ -62,7 +62,7 @@ def _ranking(analysis: Selection) -> Iterator[Block]:
     headline = verdict(models.candidates, analysis.table, analysis.naming)
     yield " ".join([headline.replace("The best ", "The best model ", 1), *_doubts(analysis)])
     gloss = ["A weight is a model's share of the evidence."] * ("a weight of" in headline)
-    tried = with_gaps(what_was_tried(models.candidates), models.design)
+    tried = with_gaps(what_was_tried(models.candidates, briefly=True), models.design)
     yield " ".join([tried, *analysis.brief.choices, *gloss])
 
 

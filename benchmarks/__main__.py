@@ -12,6 +12,7 @@ NAMES = (
     "tall",
     "awkward_fits",
     "startup",
+    "waits",
     "reading",
     "imputation",
     "coverage",

@@ -1,4 +1,5 @@
 import json
+import signal
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +14,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("repeatable")
+# A shell ignores Ctrl-C for its background jobs, and the tests that send it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 R = json.loads((Path(__file__).parent / "reference" / "models.json").read_text())
 

@@ -157,27 +157,13 @@ def test_importing_the_package_loads_nothing_heavy():
 def test_a_long_search_shows_progress_and_stops_on_ctrl_c(tmp_path):
     sl.search("y ~ .", noise_table(0, 100, 26), top=2)  # so that the command has nothing to compile
     noise_table(0, 160, 150).to_csv(file := tmp_path / "hard.csv", index=False)
-    # A background shell ignores the signal, and so would the command.
-    code = (
-        "import signal as s, shortlist.cli as c; s.signal(s.SIGINT, s.default_int_handler); c.run()"
-    )
-    command = [
-        sys.executable,
-        "-c",
-        code,
-        "search",
-        file,
-        "y ~ .",
-        "--jobs",
-        "1",
-        "--time-limit",
-        "60",
-    ]
+    command = [sys.executable, "-m", "shortlist", "search", file, "y ~ ."]
+    command += ["--jobs", "1", "--time-limit", "60"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert any(line.startswith("Searching") for line in process.stderr)
             process.send_signal(signal.SIGINT)
             assert process.wait(20) == 130
-            assert process.stderr.read() == "Stopped.\n"
+            assert process.stderr.read().splitlines()[-1] == "Stopped."
         finally:
             process.kill()

@@ -216,3 +216,10 @@ def test_a_mean_that_rests_on_saturated_guesses_has_no_interval():
     rows = pd.DataFrame({"x": x, "g": np.where(x > 0.8, "b", "a"), "y": rng.integers(0, 2, 200)})
     assert sl.fit("y ~ poly(x, 2) * g", rows).means("g").std_error.isna().tolist() == [False, True]
     assert sl.fit("y ~ poly(x, 2) + g", rows).means("g").std_error.notna().all()
+
+
+@pytest.mark.parametrize("response", ["log(y, 3)", "log(y, base = 3)", "log10(y)"])
+def test_a_logarithm_to_any_base_is_undone(response):
+    table = pd.DataFrame({"y": np.exp(np.sin(np.arange(30))), "x": np.arange(30) % 7})
+    own, natural = (sl.fit(f"{each} ~ x", table) for each in (response, "log(y)"))
+    assert_allclose(own.predict(scale="original"), natural.predict(scale="original"))

@@ -59,7 +59,7 @@ def test_predictions_keep_the_new_tables_rows(table):
     assert model.predict(new.head(0)).empty
     with pytest.raises(sl.ShortlistError, match='no column "f"'):
         model.predict(new[["X"]])
-    with pytest.raises(sl.ShortlistError, match='unseen level "z" in row 1'):
+    with pytest.raises(sl.ShortlistError, match='unseen level "z", from row 1'):
         model.predict(new.assign(f="z"))
 
 

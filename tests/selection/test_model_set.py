@@ -239,7 +239,7 @@ def test_a_summary_states_kept_terms_first_and_names_only_clear_effects():
     table = noise_table(11, 100, 15).assign(y=lambda t: t.y + t.x0)
     effects = sl.search("y ~ .", table).tidy().set_index("term")
     lucky = effects.index[(effects.p_value < 0.05) & ~effects.clear][-1]
-    assert "1 of the 15 effects is clear: x0." in sl.search("y ~ .", table).summary().blocks[-1]
+    assert "15 variables has a clear effect: x0." in sl.search("y ~ .", table).summary().blocks[-1]
     named = sl.search("y ~ .", table, keep=lucky)
     assert named.tidy().set_index("term").clear[lucky]
     assert named.summary().blocks[0].startswith(f"{lucky} was kept in every model, and has a clear")

@@ -50,12 +50,19 @@ class Transform(NamedTuple):
 
 def transform_of(response: Node) -> Transform | None:
     """For responses such as log(y), log(y + 1) and sqrt(y)."""
-    if not (response.calls(*BASES) and len(response.parts) == 1):
+    if not response.calls(*BASES):
         return None
+    log_base = BASES[response.value]
+    if len(response.parts) > 1:  # log(y, 2), or log(y, base = 2)
+        base = response.parts[1]
+        base = base.parts[0] if base.kind == "keyword" else base
+        if base.kind != "number" or float(base.value) <= 1:
+            return None
+        log_base = float(np.log(float(base.value)))
     operand, constant = response.parts[0].bare(), float(response.calls("log1p"))
     if operand.operators == ("+",) and operand.parts[1].kind == "number":
         operand, constant = operand.parts[0].bare(), constant + float(operand.parts[1].value)
-    return Transform(operand, BASES[response.value], constant)
+    return Transform(operand, log_base, constant)
 
 
 def untransformed(response: Node) -> Node:

@@ -31,9 +31,11 @@ SHAPE_WORK = 4  # a fit with a θ costs this many without
 class GlmFitter(Fitter):
     """A family that estimates its dispersion gives each model's variances its own, by Pearson."""
 
-    def __init__(self, problem: GlmData, owner: Ints) -> None:
+    def __init__(self, problem: GlmData, owner: Ints, observations: int | None = None) -> None:
+        """`observations` are more than the rows where each stands for several individuals."""
         self.data = Prepared(problem, BASE in owner[:1])
         super().__init__(owner, self.data.rows)
+        self.observations = observations or self.rows
         self.base = int(np.count_nonzero((owner == BASE) & self.usable))
         self.least_loss = float(self.data.losses.loss(np.zeros(1))[0])
         self._run: _Run | None = None
@@ -72,7 +74,8 @@ class GlmFitter(Fitter):
         if self.data.family.estimates_dispersion:
             spread = batch.misfit if accuracy == Accuracy.RANKING else batch.pearson
             # A saturated model has no residuals to give it a dispersion, and counts as having none.
-            fits.variances[:] *= (np.nan_to_num(spread) / np.maximum(self.rows - rank, 1))[:, None]
+            spare = np.maximum(self.observations - rank, 1)
+            fits.variances[:] *= (np.nan_to_num(spread) / spare)[:, None]
         loss, deviance = losses.loss(batch.misfit), losses.deviance(batch.misfit, batch.theta)
         return Fits(rank - self.base, loss, deviance, *fits[3:])
 

@@ -23,7 +23,8 @@ def searcher(design: Design, space: Space, c_hat: float) -> Searcher:
         return Searcher(GaussianEngine(design.x, y, design.unequal_weights, space), MOST_ENUMERATED)
     from shortlist.kernels.glm.fitter import GlmFitter
 
-    return Searcher.over(GlmFitter(glm_data(design), space.owner), space, c_hat)
+    fitter = GlmFitter(glm_data(design), space.owner, design.observations)
+    return Searcher.over(fitter, space, c_hat)
 
 
 def glm_data(design: Design) -> GlmData:

@@ -80,6 +80,10 @@ class Predictor(ReadsRows):
         """By column, the rows whose gaps it fills in order to predict them."""
         return {}
 
+    def cautions(self, data: Columns) -> list[str]:
+        """On predictions for these rows that mean less than they seem to."""
+        return []
+
     def from_ratio(self) -> list[str]:
         """Where predictions are relative: an equation's further lines, which make them absolute."""
         return []
@@ -138,6 +142,9 @@ class Mixture(Predictor):
 
     def predict(self, data: Columns) -> Floats:
         return np.tensordot(self.weights, np.array([part.predict(data) for part in self.parts]), 1)
+
+    def cautions(self, data: Columns) -> list[str]:
+        return self.parts[0].cautions(data)
 
     def fills(self, data: Columns) -> Mapping[str, Flags]:
         return {name: rows for part in self.parts for name, rows in part.fills(data).items()}

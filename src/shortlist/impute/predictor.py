@@ -65,6 +65,9 @@ class CompletingPredictor(LinearPredictor):
     def fills(self, data: Columns) -> Gaps:
         return self.completer.blanked(data, self.parts[0].inputs)[1]
 
+    def cautions(self, data: Columns) -> list[str]:
+        return self.parts[0].cautions(data)
+
     def from_ratio(self) -> list[str]:
         return self.parts[0].from_ratio()
 

@@ -38,7 +38,7 @@ def new_predictions(
 
     data = rows_to_predict(source, ranges, predictor)
     estimates, bounds = spread(data, predictor.predict(data)), None
-    notes = ranges.notes(data, predictor.columns)
+    notes = [*ranges.notes(data, predictor.columns), *predictor.cautions(data)]
     if filled := _filled(predictor, data):
         notes.append(_filled_note(filled))
     if bands:

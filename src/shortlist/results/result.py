@@ -249,7 +249,7 @@ class Trained(Predicts):
         data = self.design.data
         bounds = bands.bounds(data, interval, level) if bands else None
         table = prediction_table(predictor, predictor.predict(data), bounds)
-        return by_row(table, self.design, self.source)
+        return with_notes(by_row(table, self.design, self.source), predictor.cautions(data))
 
     @property
     def _title(self) -> str:

@@ -1,5 +1,6 @@
 """A model that was loaded from a file."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,8 @@ class Saved(Predicts):
     def summary(self) -> Document:
         stored = self.stored
         needs = f"A new table needs {listing(self.predictor.columns, most=60) or 'no column'}."
-        lines = (" ".join(line.split()) for line in stored.equation.split("\n\n"))
+        parts = re.sub(r"(?<=[^:\n])\n(?=\S)", "; ", stored.equation).split("\n\n")
+        lines = (" ".join(part.split()) for part in parts)
         blocks = [f"{stored.origin} It predicts {stored.predicted}. {needs}", *lines]
         return Document(stored.title, blocks, self.notes)
 

@@ -119,3 +119,19 @@ def test_recurring_events_are_counted_and_not_called_survival():
 def test_a_cluster_in_the_formula_points_to_the_option(patients):
     with pytest.raises(sl.ShortlistError, match='option cluster="site"'):
         sl.fit("Surv(time, dead) ~ x + cluster(site)", patients)
+
+
+def test_a_horizon_that_the_rows_do_not_reach_is_noted(patients):
+    short = patients[(patients.ward == patients.ward[0]) | (patients.time < 10)]
+    others = int((short.ward != patients.ward[0]).sum())
+    for model in (sl.fit(FORMULA, short), sl.search(FORMULA, short).average()):
+        early, fine, late = (model.predict(short, horizon=t).attrs["notes"] for t in (0.5, 5, 12))
+        assert "first event was at time 1," in early[0]
+        assert not fine
+        assert f"For {others} rows" in late[0]
+
+
+@pytest.mark.parametrize("response", ["Surv(time, dead)", "first"])
+def test_a_variable_that_was_matched_on_is_explained(patients, response):
+    model = sl.fit(f"{response} ~ x + I(pair^2) + strata(pair)", patients)
+    assert any("matched on" in note for note in model.notes)

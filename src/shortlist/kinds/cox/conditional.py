@@ -105,8 +105,9 @@ class ConditionalLogistic(PartialKind):
     def notes(self, fit: PartialFit, model: str) -> list[str]:
         response = response_of(fit.design)
         if not (idle := len(np.unique(response.codes[~_compared(response)]))):
-            return []
-        return [f"Nothing is learned from {counted(idle, 'set')} with only cases or only controls."]
+            return wording.matched_on(fit)
+        note = f"Nothing is learned from {counted(idle, 'set')} with only cases or only controls."
+        return [*wording.matched_on(fit), note]
 
     def observed(self, design: Design) -> Observed:
         return Observed(design.y, design.weights, f"share with {design.response.event}")

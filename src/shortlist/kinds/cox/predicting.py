@@ -30,6 +30,8 @@ class Baselines:
         strata = None if self.times.strata is None else self.times.strata.without_unused()
         self.names = () if strata is None else strata.levels
         self.sets = self.times.sets(None if strata is None else strata.codes)
+        self.ends = np.zeros(len(self.names) or 1)
+        np.maximum.at(self.ends, self.sets.strata, self.times.stop)
 
     def at(self, solution: Floats, with_slopes: bool = False) -> Cumulative:
         checkpoint()
@@ -52,7 +54,7 @@ class Baselines:
             self.plain.centre,
             self.plain.level,
             self.names,
-            float(self.times.stop.max()),
+            self.ends,
             self.knots(cumulative, HAZARD_KNOTS).of(cumulative.log_hazard[:, None]),
             solution,
             self.drift(cumulative) if drifts else None,

@@ -12,7 +12,7 @@ from shortlist.design.levels import recoded
 from shortlist.design.nodes import Node
 from shortlist.design.rows import Columns
 from shortlist.design.structure import groups_of
-from shortlist.errors import ShortlistError, number, suggestion
+from shortlist.errors import ShortlistError, counted, listing, number
 from shortlist.kinds.cox.baseline import Steps
 from shortlist.kinds.cox.life_table import round_times
 from shortlist.kinds.cox.pooling import pooled
@@ -66,7 +66,7 @@ class CoxPredictor(RatioPredictor):
     """With a horizon, the risk of the event by then."""
 
     strata: tuple[str, ...]
-    end: float  # of follow-up
+    ends: Floats  # of each one's follow-up
     log_hazard: Steps  # of the average row, cumulative
     fitted: Floats  # the coefficients that it belongs to
     drift: Steps | None  # minus its slopes in them, where they are kept
@@ -75,6 +75,27 @@ class CoxPredictor(RatioPredictor):
     @property
     def inputs(self) -> tuple[Node, ...]:
         return super().inputs if self.horizon is None else self.encoding.layout.formula.inputs
+
+    @property
+    def end(self) -> float:
+        return float(self.ends.max())
+
+    def cautions(self, data: Columns) -> list[str]:
+        if (horizon := self.horizon) is None:
+            return []
+        if horizon < (first := self.log_hazard.times.min(initial=np.inf)):
+            return [
+                f"The first event was at time {first:g}, so every risk by {horizon:g} is 0. The "
+                "horizon is in the units of the time column."
+            ]
+        strata = self.strata_of(data)
+        if not (short := self.ends[strata] < horizon).any():
+            return []
+        ends = (f"{self.strata[k]} (at {self.ends[k]:g})" for k in np.unique(strata[short]))
+        return [
+            f"For {counted(int(short.sum()), 'row')}, the risk is only that by the end of the "
+            f"stratum's follow-up, and so may be too low for {horizon:g}: {listing(ends, most=6)}."
+        ]
 
     def with_options(self, options: PredictOptions) -> Self:
         super().with_options(replace(options, horizon=None))
@@ -99,7 +120,8 @@ class CoxPredictor(RatioPredictor):
             name = labels.levels[labels.codes[unknown][0]]
             raise ShortlistError(
                 f'The stratum "{name}", in {data.first(unknown)}, is new to the model, which has '
-                f"no baseline hazard for it and so no risk. {suggestion(name, self.strata)}"
+                f"no baseline hazard for it and so no risk. It knows {listing(self.strata)}. "
+                "Without a horizon, it gives relative hazards in any stratum."
             )
         return codes
 
@@ -151,6 +173,9 @@ class AveragedCox(Predictor):
 
     def with_options(self, options: PredictOptions) -> Self:
         return replace(self, whole=self.whole.with_options(options))
+
+    def cautions(self, data: Columns) -> list[str]:
+        return self.whole.cautions(data)
 
     def predict(self, data: Columns) -> Floats:
         blocks = data.blocks(BLOCK_CELLS // len(self.weights))

@@ -130,7 +130,7 @@ class Cox(PartialKind):
         )
 
     def notes(self, fit: PartialFit, model: str) -> list[str]:
-        return wording.changing_ratios(fit, model)
+        return [*wording.matched_on(fit), *wording.changing_ratios(fit, model)]
 
     def metrics(self, design: Design, options: PredictOptions) -> Sequence[Metric]:
         times = times_of(design)

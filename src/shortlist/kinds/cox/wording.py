@@ -71,6 +71,15 @@ def changing_ratios(fit: PartialFit, model: str) -> list[str]:
     ]
 
 
+def matched_on(fit: PartialFit) -> list[str]:
+    if not (fit.design.formula.strata and fit.redundant.any()):
+        return []
+    return [
+        "Rows are compared only within a stratum, so a variable that does not differ there, such "
+        "as one that was matched on, has no estimate. Its interactions can have one."
+    ]
+
+
 def recurs(design: Design) -> bool:
     """Whether clusters are subjects, followed from one row to the next, and events come again."""
     times = times_of(design)

@@ -91,6 +91,8 @@ def test_logarithms_become_doublings_and_percentages(data):
     slope = smf.ols("np.log(x) ~ np.log(z)", data).fit().params.iloc[1]
     assert found.effects[0].sizes[0].estimate == pytest.approx(100 * (2**slope - 1))
     assert "For each doubling, x " in found.verdict(found.effects[0])
+    shifted = findings("log1p(count) ~ t", data)
+    assert "For 1 against 0, count + 1 " in shifted.verdict(shifted.effects[0])
 
 
 def test_both_parts_of_a_model_make_one_ratio_of_means(data):
@@ -137,6 +139,22 @@ def test_a_column_for_every_level_is_tested_as_the_usual_coding_is(data, written
     assert found.test.statistic == pytest.approx(expected.test.statistic)
     assert found.partner is None and expected.partner is None
     assert_allclose(found.sizes[0][3:], expected.sizes[0][3:])
+
+
+def test_a_condition_is_named_and_no_row_stands_for_it(data):
+    (size,) = effect("line ~ I(x >= 40) * t", data, "x").overall
+    assert size.change.ends == ("< 40", "≥ 40")
+
+
+@pytest.mark.parametrize("seed", [2, 6])
+def test_a_fence_in_the_zero_part_does_not_hide_the_count_parts_effect(seed):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame({"x": rng.normal(size=150), "z": rng.normal(size=150)})
+    table["g"] = rng.choice(list("abc"), 150)
+    table["y"] = rng.poisson(np.exp(0.5 + 0.25 * table.x + 0.5 * (table.g == "b")))
+    model = sl.fit("y ~ x + z + g", table, "zi_poisson")
+    x, z, _ = Findings.of_model(model.uncertainty, 0.95, model.design.naming).effects
+    assert max(x.test.p_value, model.anova().p_value[0]) < 0.05 < z.test.p_value
 
 
 def test_a_curve_for_each_level_is_sized_within_that_levels_own_range(data):

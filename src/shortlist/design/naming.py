@@ -97,6 +97,7 @@ class Naming:
         if text == formula.response.label:
             return self.variable(formula.response, unit=True)
         parts = [part for node in (formula.response, *formula.offsets) for part in node.walk()]
+        parts += [Node("name", grouping) for grouping in formula.optional]
         wording = {p.label: self.variable(p) for p in parts if p.kind not in ("number", "text")}
         spellings = "|".join(map(re.escape, sorted(wording, key=len, reverse=True)))
         # Only where a kind puts a name, since a column may be called "chance" or "share".

@@ -21,6 +21,7 @@ class Labeller:
         shown = table.frame if table.shown_frame is None else table.shown_frame
         shown = shown if table.shown_columns is None else shown[list(table.shown_columns)]
         ways = {"term": self._term, "terms": self._model, "variable": self._column}
+        ways["group"] = self._column
         if self.terms:
             shown = shown.assign(**{n: shown[n].map(way) for n, way in ways.items() if n in shown})
         kinds: dict[str, Kind] = {"statistic": "score", **table.kinds}

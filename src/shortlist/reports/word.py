@@ -20,6 +20,7 @@ from shortlist.tables.text import one_line, printable
 TALLEST = 8.4  # inches, which leaves a page room for the caption
 CHARACTER, PADDING = 0.082, 0.18  # inches, in a table
 KEPT_TOGETHER = 25  # rows; a longer table may break across pages
+LONGEST_WORD = 1.0  # inches, past which a word may be broken
 
 
 def as_docx(content: Content) -> bytes:
@@ -126,17 +127,16 @@ def _rule_and_style(table: Any, style: str) -> None:
 
 
 def _widths(shown: Cells) -> list[float]:
-    """Numbers get the room that they need, and text shares the rest."""
-    needs = [
-        PADDING + CHARACTER * max(len(text) for text in (*heading.split(), *column, " "))
-        for heading, *column in zip(shown.headings, *shown.rows, strict=True)
-    ]
-    texts = {k: min(needs[k], 3.0) for k, side in enumerate(shown.alignments) if side == "left"}
-    numbers = sum(need for k, need in enumerate(needs) if k not in texts)
+    """Numbers get the room that they need. Text gets its longest word, and shares the rest."""
+    needs, least = [], []
+    for side, heading, *column in zip(shown.alignments, shown.headings, *shown.rows, strict=True):
+        texts = (*heading.split(), *column, " ")
+        need = PADDING + CHARACTER * max(map(len, texts))
+        word = PADDING + CHARACTER * max(len(word) for text in texts for word in text.split(" "))
+        needs.append(need)
+        least.append(min(word, LONGEST_WORD) if side == "left" else need)
     if sum(needs) > WIDTH:
-        room = max(WIDTH - numbers, 1.0)
-        needs = [
-            room * texts[k] / sum(texts.values()) if k in texts else need
-            for k, need in enumerate(needs)
-        ]
+        wants = [min(need - own, WIDTH / 2) for need, own in zip(needs, least, strict=True)]
+        share = max(WIDTH - sum(least), 0.0) / (sum(wants) or 1.0)
+        needs = [own + share * want for own, want in zip(least, wants, strict=True)]
     return [need * WIDTH / sum(needs) for need in needs]

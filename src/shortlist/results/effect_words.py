@@ -9,7 +9,7 @@ import pandas as pd
 from shortlist.core.kind import described
 from shortlist.design.naming import Naming
 from shortlist.errors import listing
-from shortlist.inference.retransforming import untransformed
+from shortlist.inference.retransforming import transform_of
 from shortlist.inference.variables.effect import Effect, Size, Value
 from shortlist.inference.variables.scales import Estimates
 from shortlist.tables.cells import capitalised, format_value, percent
@@ -35,9 +35,17 @@ def measure_name(estimates: Estimates, naming: Naming) -> str:
     if estimates.measure == "ratio":
         return about.ratio or ""
     if estimates.measure == "percent":
-        return f"percentage change in {naming.variable(untransformed(design.formula.response))}"
+        return f"percentage change in {_logged(estimates, naming)}"
     mean = naming.phrase(about.mean, design.formula)
     return f"{'ratio of' if estimates.measure == 'times' else 'difference in'} {mean}"
+
+
+def _logged(estimates: Estimates, naming: Naming) -> str:
+    """What the percentages are of, which for log(y + 1) is not y."""
+    transform = transform_of(estimates.design.formula.response)
+    assert transform is not None
+    added = f" + {transform.constant:g}" * bool(transform.constant)
+    return naming.variable(transform.operand) + added
 
 
 class EffectWords:
@@ -92,7 +100,7 @@ class EffectWords:
         where = listing(map(spelled, effect.untold), "or")
         opening = "Its size cannot be told" + f" where {self._partner} is {where}" * bool(where)
         if uncertainty.fit.separation:
-            return [f"{opening}, as the outcomes are separated."]
+            return [f"{opening}, as the model has infinite estimates."]
         return [f"{opening}, as the data lack some combination of values."]
 
     def rows(self, sizes: Sequence[Size] | None = None) -> pd.DataFrame:
@@ -136,7 +144,7 @@ class EffectWords:
         if self.estimates.measure == "ratio":
             return self.naming.phrase(f"the {about.ratio}{about.ratio_of}", design.formula)
         if self.estimates.measure == "percent":
-            return self.naming.variable(untransformed(response))
+            return _logged(self.estimates, self.naming)
         if size.outcome:
             return f"the chance of {self.naming.variable(response)} = {size.outcome}"
         return self.naming.phrase(about.mean, design.formula)

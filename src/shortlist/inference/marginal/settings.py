@@ -13,12 +13,22 @@ from shortlist.data.columns import MISSING, Column, Labels, as_labels, is_missin
 from shortlist.design.design import Design
 from shortlist.design.evaluation import Evaluator
 from shortlist.design.levels import find_level
-from shortlist.design.nodes import columns_in
+from shortlist.design.naming import underlying
+from shortlist.design.nodes import Node, columns_in
 from shortlist.design.rows import Columns
 from shortlist.errors import ShortlistError, suggestion
 
 FEW_VALUES = 8  # a number with no more than this many is shown at each of them
 MOST_CELLS = 200_000
+CONDITIONS = {  # where it is false, and true
+    "<": ("≥ ", "< "),
+    "<=": ("> ", "≤ "),
+    ">": ("≤ ", "> "),
+    ">=": ("< ", "≥ "),
+    "==": ("not ", ""),
+    "!=": ("", "not "),
+    "%in%": ("not in ", "in "),
+}
 NUDGE = 1e-5  # of a variable's range
 
 
@@ -111,12 +121,32 @@ def given_values(design: Design, name: str, given: Any) -> Column:
 def shown(design: Design, name: str, values: Column) -> list[str] | list[float]:
     """As a table names them: by the model's own level, where a function such as cut makes it."""
     own = [node for node in design.formula.variables.values() if node.names() == [name]]
-    if len(own) == 1 and own[0].coding and own[0].label in design.encoding.layout.levels:
+    if len(own) == 1 and own[0].label in design.encoding.layout.levels and _merges(design, own[0]):
         data = Columns({name: values}, np.arange(len(values)))
         values = as_labels(Evaluator(data, design.encoding.transforms, whole=False).value(own[0]))
+        values = replace(values, levels=tuple(_condition(own[0], each) for each in values.levels))
     return (
         [values.levels[c] for c in values.codes] if isinstance(values, Labels) else values.tolist()
     )
+
+
+def _merges(design: Design, node: Node) -> bool:
+    """Whether a level of this factor may stand for several of its column's values."""
+    if node.coding or underlying(node).kind == "name" or node.calls("is.na"):
+        return bool(node.coding)
+    column = design.data[node.names()[0]]
+    known = column[np.flatnonzero(~is_missing(column))]
+    return len(np.unique(known.codes if isinstance(known, Labels) else known)) > 2
+
+
+def _condition(node: Node, level: str) -> str:
+    """The levels of I(age >= 65) read "≥ 65" and "< 65"."""
+    inner = underlying(node)
+    if level not in ("TRUE", "FALSE"):
+        return level
+    if (words := CONDITIONS.get("".join(inner.operators))) and inner.parts[0].kind == "name":
+        return words[level == "TRUE"] + inner.parts[1].label
+    return f"{level} for {inner.label}"
 
 
 def combinations(values: Mapping[str, Column]) -> Iterator[dict[str, Column]]:

@@ -80,11 +80,23 @@ class ZeroInflated(TwoPart):
         fit = large.fit
         assert isinstance(fit, PartsFit)
         kept = np.isin(fit.design.terms, small.design.terms)
-        tries = fit.limit_tries[~fit.parameters.of_terms(kept)].max(initial=1.0)
-        if tries == 1 or fit.k == small.k:
+        dropped, in_zero = ~fit.parameters.of_terms(kept), np.array(fit.parameters.parts) == ZERO
+        tries, counts = fit.limit_tries[dropped].max(initial=1.0), dropped & ~in_zero
+        if fit.k == small.k:
             return None
+        plain = (
+            kept.sum() == len(small.design.terms) and np.isfinite(fit.coefficients[counts]).all()
+        )
+        of_counts = large.wald(np.eye(len(counts))[counts]) if plain and counts.any() else None
+        if tries == 1:
+            # A fence that only the smaller model has found would hide the count part's effect.
+            fenced = small.limit_tries.max() > 1 and not (dropped & in_zero).any()
+            return of_counts if fenced else None
         test = Test.likelihood_ratio(fit.k - small.k, max(small.deviance - fit.deviance, 0.0))
-        return test._replace(p_value=min(tries * test.p_value, 1.0), test=f"{test.test}, adjusted")
+        p_value = tries * test.p_value
+        if of_counts:  # which the fences' number must not swamp
+            p_value = 2 * min(p_value, of_counts.p_value)
+        return test._replace(p_value=min(p_value, 1.0), test=f"{test.test}, adjusted")
 
     def limit(self, fit: PartsFit, model: str, terms: str) -> Finding | None:
         none, formula = fit.distribution.predicted(ZERO)[0] < NEGLIGIBLE, fit.design.formula

@@ -18,6 +18,7 @@ NAMES = (
     "coverage",
     "coverage_predictions",
     "coverage_few_rows",
+    "coverage_others",
     "validated_coverage",
     "survival",
     "mixed",

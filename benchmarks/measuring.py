@@ -21,7 +21,16 @@ def simulate(rows, predictors, rho=0.5, signal="sparse", family="gaussian", seed
     mean = effects @ x
     y = mean / (mean.std() or 1) + rng.standard_normal(rows)
     table = pd.DataFrame(x.T, columns=[f"x{j}" for j in range(predictors)], copy=False)
-    table.insert(0, "y", 1 * (y > 0) if family == "binomial" else y)
+    responses = {
+        "gaussian": lambda: y,
+        "binomial": lambda: 1 * (y > 0),
+        "cox": lambda: 1 * (rng.random(rows) < 0.7),
+        "ordinal": lambda: np.digitize(y, [-1, 0, 1]),
+        "zi_poisson": lambda: rng.poisson(np.exp(1 + y / 4)) * (rng.random(rows) < 0.7),
+    }
+    table.insert(0, "y", responses[family]())
+    if family == "cox":
+        table["time"] = np.exp(-y)
     return table
 
 

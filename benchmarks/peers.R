@@ -17,12 +17,23 @@ dredged <- function(bars) function() {
   suppressMessages(library(lme4))
   fit <- if (family == "gaussian") quote(lmer(REML = FALSE)) else quote(glmer(family = binomial))
   fit[c("formula", "data")] <- list(mixed_formula(bars), quote(data))
+  best_aic(fit)
+}
+
+best_aic <- function(fit) {
   models <- suppressMessages(MuMIn::dredge(eval(fit, globalenv()), rank = "AIC"))
   MuMIn::model.avg(models)
   models$AIC[1]
 }
+xs <- paste(grep("^x", names(data), value = TRUE), collapse = " + ")
+written <- function(text) as.formula(gsub("XS", xs, text), env = globalenv())
 
 tasks <- list(
+  "MuMIn:cox" = function() {
+    best_aic(bquote(survival::coxph(.(written("survival::Surv(time, y) ~ XS")), data)))
+  },
+  "MuMIn:ordinal" = function() best_aic(bquote(MASS::polr(.(written("factor(y) ~ XS")), data, Hess = TRUE))),
+  "MuMIn:zero_inflated" = function() best_aic(bquote(pscl::zeroinfl(.(written("y ~ XS | XS")), data))),
   "lme4:intercepts" = dredged("(1 | g)"),
   "lme4:slopes" = dredged("(t | g)"),
   "lme4:crossed" = dredged(c("(1 | g)", "(1 | h)")),

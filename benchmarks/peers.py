@@ -27,6 +27,24 @@ def average(table):
     return sl.search("y ~ .", table, jobs=1).average().tidy().estimate[1:]
 
 
+def _best_aic(formula, table, family=None):
+    models = sl.search(formula, table, family, criterion="aic", jobs=1)
+    models.average().tidy()
+    return models.table().aic[0]
+
+
+def cox(table):
+    return _best_aic("Surv(time, y) ~ .", table)
+
+
+def ordinal(table):
+    return _best_aic("y ~ .", table, "ordinal")
+
+
+def zero_inflated(table):
+    return _best_aic("y ~ .", table, "zi_poisson")
+
+
 def bootstrap(table):
     return sl.bootstrap(sl.fit("y ~ .", table), 1000, jobs=1).tidy().std_error
 
@@ -38,6 +56,7 @@ def lasso(table):
 
 # By task: how closely answers must agree. Draws are random, and glmnet stops short of the optimum.
 TOLERANCES = {each_size: 1e-6, ten_best: 1e-6, average: 1e-4, bootstrap: 0.15, lasso: 0.01}
+TOLERANCES |= dict.fromkeys((cox, ordinal, zero_inflated), 1e-6)
 
 
 class PeerRun(NamedTuple):

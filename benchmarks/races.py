@@ -6,7 +6,18 @@ from functools import partial
 from typing import NamedTuple
 
 from benchmarks.measuring import duration, heading, row, simulate, typical
-from benchmarks.peers import agree, average, bootstrap, each_size, lasso, run_peer, ten_best
+from benchmarks.peers import (
+    agree,
+    average,
+    bootstrap,
+    cox,
+    each_size,
+    lasso,
+    ordinal,
+    run_peer,
+    ten_best,
+    zero_inflated,
+)
 
 USUAL = ((0.5, "sparse"),)
 VARIED = ((0.0, "noise"), (0.5, "sparse"), (0.5, "dense"), (0.8, "sparse"), (0.8, "dense"))
@@ -30,6 +41,9 @@ RACES = [
     Race("best of each size, hard", "lmSubsets", each_size, 70, 45, HARD),
     Race("all subsets and average", "MuMIn", average, 1000, 12),
     Race("the same, logistic", "MuMIn", average, 1000, 11, family="binomial"),
+    Race("the same, Cox", "MuMIn", cox, 1000, 10, family="cox"),
+    Race("the same, ordinal", "MuMIn", ordinal, 1000, 9, family="ordinal"),
+    Race("the same, zero-inflated", "MuMIn", zero_inflated, 1000, 4, family="zi_poisson"),
     Race("1,000 bootstrap draws", "boot", bootstrap, 1000, 10),
     Race("the same, logistic", "boot", bootstrap, 1000, 10, family="binomial"),
     Race("cross-validated lasso, tall", "glmnet", lasso, 10_000, 200),

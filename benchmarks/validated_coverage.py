@@ -37,6 +37,8 @@ CASES = {
     "a model average, 50 rows": Case(50, procedure="average"),
     "the lasso, 50 rows of 60 columns": Case(50, procedure="lasso", noise_columns=54),
     "a search, 12 sites of 10 rows": Case(120, "sites"),
+    "a mixed model, 12 sites of 10 rows": Case(120, "sites", "mixed"),
+    "a survey, 100 rows": Case(100, "survey", "fit"),
     "clumped counts, 100 rows": Case(100, "counts", "fit"),
     "a logistic search, 100 rows": Case(100, "binary"),
     "a logistic fit, leave-one-out, 40 rows": Case(40, "binary", "fit", "loo"),
@@ -50,6 +52,7 @@ def table_of(case, rows, rng):
     eta, site = case.strength * x[:, : len(EFFECTS)] @ EFFECTS, np.arange(rows) // 10
     y = {
         "gaussian": lambda: eta + rng.normal(size=rows),
+        "survey": lambda: eta + rng.normal(size=rows),
         "heavy": lambda: eta + rng.standard_t(5, rows),
         "sites": lambda: eta + rng.normal(size=rows)[site] + rng.normal(size=rows),
         "counts": lambda: rng.poisson(np.exp(1 + eta / 2) * rng.gamma(2, 0.5, rows)),
@@ -57,12 +60,20 @@ def table_of(case, rows, rng):
         "rare": lambda: 1 * (rng.logistic(size=rows) < 1.5 * eta - 2.6),
     }[case.response]()
     table = pd.DataFrame(x).add_prefix("x").assign(y=y)
-    return table.assign(site=site) if case.response == "sites" else table
+    if case.response == "survey":
+        return table.assign(w=rng.lognormal(0, 0.7, rows))
+    return (
+        table.assign(site=site + rows * (rows == NEW_ROWS)) if case.response == "sites" else table
+    )
 
 
 def results_of(case, table):
     """The procedure, and a rival with only the first two terms."""
-    options = {"counts": {"family": "poisson"}, "sites": {"cluster": "site"}}.get(case.response, {})
+    options = {"counts": {"family": "poisson"}, "sites": {"cluster": "site"}}
+    options = (options | {"survey": {"sampling_weights": "w"}}).get(case.response, {})
+    if case.procedure == "mixed":
+        formulas = {"own": "y ~ . + (1 | site)", "rival": "y ~ x0 + x1 + (1 | site)"}
+        return {name: sl.fit(formula, table) for name, formula in formulas.items()}
     made = {
         "fit": lambda: sl.fit("y ~ .", table, **options),
         "search": lambda: sl.search("y ~ .", table, **options),
@@ -98,10 +109,13 @@ def coverage(case, simulations, seed=0):
     return pd.DataFrame([one_simulation(case, new, rng) for _ in range(simulations)]).mean()
 
 
-def main():
+def main(word=""):
+    """Only the cases whose name holds this word."""
     heading("data", "main error", "worst metric", "against a rival", "against no terms")
     missed = False
     for name, case in CASES.items():
+        if word not in name:
+            continue
         shares = coverage(case, SIMULATIONS)
         metrics, differences = shares.iloc[:-2], shares.iloc[-2:]
         worst = f"{metrics.min():.0%} ({metrics.idxmin()})"
@@ -111,4 +125,4 @@ def main():
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(*sys.argv[1:]))

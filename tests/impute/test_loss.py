@@ -89,3 +89,13 @@ def test_the_imputations_follow_the_share_of_incomplete_rows(rows, count):
 def test_bad_options_are_refused(rows, options, words):
     with pytest.raises(sl.ShortlistError, match=words):
         sl.fit("y ~ x", lacking(np.arange(400) < rows), **options)
+
+
+def test_a_status_is_compared_by_its_codes_and_not_their_mean():
+    rows = np.arange(60)
+    data = pd.DataFrame(
+        {"t": rows + 1, "status": rows % 3, "x": np.where(rows < 54, rows % 7, np.nan)}
+    )
+    model = sl.fit("Surv(t, status == 2) ~ x", data)
+    found = Missing.of(model.design, model.source).differences().set_index("variable")
+    assert found.incomplete["status[2]"] == pytest.approx(1 / 3)

@@ -22,6 +22,10 @@ def makers(data):
     yield "transforms", {}, lambda: sl.fit(TRANSFORMS, data)
     yield "search", {}, lambda: sl.search("size ~ a * f + b", data)
     yield "average", {}, lambda: sl.search("event ~ a * f + b", data).average()
+    gapped = data.assign(a=data.a.mask(data.b > 1))
+    yield "imputed", {}, lambda: sl.fit("size ~ a + b + f", gapped, imputations=3)
+    risks = "Surv(time, dead) ~ a + b"
+    yield "cox_average", {"horizon": 0.5}, lambda: sl.search(risks, data).average()
     yield "lasso", {}, lambda: sl.shrink("size ~ a * f + b", data)
 
 

@@ -84,6 +84,10 @@ class Predictor(ReadsRows):
         """On predictions for these rows that mean less than they seem to."""
         return []
 
+    def unsupported(self, data: Columns) -> Flags:
+        """The rows whose prediction is too much of a guess to be given. `cautions` says why."""
+        return np.zeros(len(data), bool)
+
     def from_ratio(self) -> list[str]:
         """Where predictions are relative: an equation's further lines, which make them absolute."""
         return []
@@ -145,6 +149,9 @@ class Mixture(Predictor):
 
     def cautions(self, data: Columns) -> list[str]:
         return self.parts[0].cautions(data)
+
+    def unsupported(self, data: Columns) -> Flags:
+        return self.parts[0].unsupported(data)
 
     def fills(self, data: Columns) -> Mapping[str, Flags]:
         return {name: rows for part in self.parts for name, rows in part.fills(data).items()}

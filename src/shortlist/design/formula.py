@@ -6,6 +6,7 @@ from itertools import compress
 
 from shortlist.arrays import Flags
 from shortlist.design.expansion import Expansion
+from shortlist.design.functions import survival_arguments
 from shortlist.design.nodes import Coding, Node, columns_in, quoted
 from shortlist.design.structure import Block, Piece
 from shortlist.design.syntax import Misread, checked_text, parse
@@ -40,6 +41,11 @@ class Formula:
     def parents(self) -> list[tuple[int, ...]]:
         """For each term, the places of those that it cannot appear without."""
         return parents_within_parts(self.terms)
+
+    @property
+    def status(self) -> list[str]:
+        """The columns that tell events from censored rows. Their numbers are codes."""
+        return survival_arguments(self.response)[2].names() if self.response.calls("Surv") else []
 
     @property
     def strata(self) -> tuple[Node, ...]:

@@ -68,6 +68,9 @@ class CompletingPredictor(LinearPredictor):
     def cautions(self, data: Columns) -> list[str]:
         return self.parts[0].cautions(data)
 
+    def unsupported(self, data: Columns) -> Flags:
+        return self.parts[0].unsupported(data)
+
     def from_ratio(self) -> list[str]:
         return self.parts[0].from_ratio()
 

@@ -9,7 +9,6 @@ import pandas as pd
 from shortlist.arrays import Flags, Floats
 from shortlist.data.columns import Labels, as_labels, is_missing
 from shortlist.design.design import Design
-from shortlist.design.functions import survival_arguments
 from shortlist.design.naming import Naming
 from shortlist.inference.marginal.settings import FEW_VALUES, levels_of
 from shortlist.tables.cells import format_value
@@ -117,10 +116,7 @@ def _levels(design: Design, name: str) -> tuple[str, ...] | None:
     if not isinstance(column, Labels):
         grouping = name in formula.optional or any(name in node.names() for node in formula.strata)
         few = levels_of(design, name) is not None and len(np.unique(column)) <= FEW_VALUES + 1
-        if (
-            formula.response.calls("Surv")
-            and name in survival_arguments(formula.response)[2].names()
-        ):
+        if name in formula.status:
             few = len(np.unique(column)) <= MOST_LEVELS
         classes = design.response.events if formula.response.names() == [name] else None
         few = few or (classes is not None and classes.dtype != bool)  # such as ratings

@@ -1,13 +1,13 @@
 """A result's incomplete rows, whether they were imputed or left out."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Flags, Floats
-from shortlist.data.columns import Column, Labels, is_missing
+from shortlist.data.columns import Column, Labels, as_labels, is_missing
 from shortlist.data.source import Source
 from shortlist.design.design import Design
 from shortlist.design.inputs import typed_columns
@@ -31,6 +31,7 @@ class Missing:
     gaps: Gaps  # the emptiest first
     incomplete: Flags
     imputed: bool
+    codes: Container[str]  # the columns whose numbers are no amounts
 
     @classmethod
     def of(cls, design: Design, source: Source) -> "Missing":
@@ -43,7 +44,9 @@ class Missing:
             whole = Columns(typed_columns(nodes, source), np.arange(source.rows))
             (data, gaps), incomplete = blanked(whole.take(rows), nodes), np.isin(rows, lost)
         order = sorted(gaps, key=lambda name: -gaps[name].sum())
-        return cls(data, {name: gaps[name] for name in order}, incomplete, imputed)
+        return cls(
+            data, {name: gaps[name] for name in order}, incomplete, imputed, design.formula.status
+        )
 
     def table(self) -> pd.DataFrame:
         """By column: its gaps, and the rows that lack nothing else."""
@@ -56,8 +59,9 @@ class Missing:
         """The observed values of complete rows against those of the others."""
         rows = []
         for name in self.data.whole:
-            known = ~is_missing(self.data[name])
-            for label, values in _as_numbers(name, self.data[name]):
+            column = as_labels(self.data[name]) if name in self.codes else self.data[name]
+            known = ~is_missing(column)
+            for label, values in _as_numbers(name, column):
                 whole, other = values[known & ~self.incomplete], values[known & self.incomplete]
                 if len(whole) and len(other) and (spread := values[known].std()) > 0:
                     means = whole.mean(), other.mean()

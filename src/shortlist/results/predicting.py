@@ -41,6 +41,7 @@ def new_predictions(
     notes = [*ranges.notes(data, predictor.columns), *predictor.cautions(data)]
     if filled := _filled(predictor, data):
         notes.append(_filled_note(filled))
+    unsupported = data.rows[predictor.unsupported(data)]
     if bands:
         if absent := [name for name in bands.columns if not source.find(name)]:
             raise ShortlistError(
@@ -56,6 +57,7 @@ def new_predictions(
         estimates[impossible] = np.nan
         notes.append(impossible_means(int(impossible.sum()), "new row", way_out))
     table = prediction_table(predictor, estimates, bounds).set_axis(source.index)
+    table.iloc[unsupported] = np.nan
     table.attrs["notes"] = [*notes, *table.attrs["notes"]]
     return table
 

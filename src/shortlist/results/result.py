@@ -249,6 +249,7 @@ class Trained(Predicts):
         data = self.design.data
         bounds = bands.bounds(data, interval, level) if bands else None
         table = prediction_table(predictor, predictor.predict(data), bounds)
+        table.iloc[predictor.unsupported(data)] = np.nan
         return with_notes(by_row(table, self.design, self.source), predictor.cautions(data))
 
     @property

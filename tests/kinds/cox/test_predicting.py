@@ -121,14 +121,17 @@ def test_a_cluster_in_the_formula_points_to_the_option(patients):
         sl.fit("Surv(time, dead) ~ x + cluster(site)", patients)
 
 
-def test_a_horizon_that_the_rows_do_not_reach_is_noted(patients):
+def test_a_horizon_that_the_rows_do_not_reach_gives_no_risk(patients):
     short = patients[(patients.ward == patients.ward[0]) | (patients.time < 10)]
-    others = int((short.ward != patients.ward[0]).sum())
+    others = short.ward != patients.ward[0]
     for model in (sl.fit(FORMULA, short), sl.search(FORMULA, short).average()):
-        early, fine, late = (model.predict(short, horizon=t).attrs["notes"] for t in (0.5, 5, 12))
-        assert "first event was at time 1," in early[0]
-        assert not fine
-        assert f"For {others} rows" in late[0]
+        assert "first event was at time 1," in model.predict(horizon=0.5).attrs["notes"][0]
+        assert model.predict(short, horizon=5).notna().all(axis=None)
+        for rows in (None, short):
+            late = model.predict(rows, "confidence", horizon=12)
+            assert late.isna().eq(others, axis=0).all(axis=None)
+            assert f"unknown for {others.sum()} rows" in late.attrs["notes"][0]
+    assert "last known" in sl.fit(FORMULA, short).contrasts("f", horizon=12).attrs["notes"][-1]
 
 
 @pytest.mark.parametrize("response", ["Surv(time, dead)", "first"])

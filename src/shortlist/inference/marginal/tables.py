@@ -233,6 +233,10 @@ class Marginals:
             "need, or the fit separates there."
         )
         table.attrs["notes"] = [*notes, *[lacking] * bool(table.std_error.isna().any())]
+        predictor, data = self._delta.predictor, self.design.data
+        table.attrs["notes"] += predictor.cautions(data)
+        if predictor.unsupported(data).any():
+            table.attrs["notes"].append("Those rows count with their last known value.")
         if beyond:
             table.attrs["notes"].append(f"at lies outside the data for {listing(beyond)}.")
         return table

@@ -111,7 +111,8 @@ def _commonest(column: Labels) -> Ints:
 
 
 def _spelled(value: float) -> str:
-    return format_value(value, "count")
+    text = format_value(value, "count")
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
 
 
 def log_hazards(predictor: Predictor, data: Columns) -> Floats:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from shortlist.arrays import Floats, Ints
+from shortlist.arrays import Flags, Floats, Ints
 from shortlist.core.predictor import BLOCK_CELLS, LinearPredictor, Predictor
 from shortlist.data.columns import MISSING
 from shortlist.design.levels import recoded
@@ -88,14 +88,19 @@ class CoxPredictor(RatioPredictor):
                 f"The first event was at time {first:g}, so every risk by {horizon:g} is 0. The "
                 "horizon is in the units of the time column."
             ]
-        strata = self.strata_of(data)
-        if not (short := self.ends[strata] < horizon).any():
+        if not (short := self.unsupported(data)).any():
             return []
-        ends = (f"{self.strata[k]} (at {self.ends[k]:g})" for k in np.unique(strata[short]))
+        strata = np.unique(self.strata_of(data)[short])
+        ends = listing((f"{self.strata[k]} (at {self.ends[k]:g})" for k in strata), most=6)
         return [
-            f"For {counted(int(short.sum()), 'row')}, the risk is only that by the end of the "
-            f"stratum's follow-up, and so may be too low for {horizon:g}: {listing(ends, most=6)}."
+            f"The risk by {horizon:g} is unknown for {counted(int(short.sum()), 'row')}, in strata "
+            f"whose follow-up ends earlier: {ends}."
         ]
+
+    def unsupported(self, data: Columns) -> Flags:
+        if self.horizon is None:
+            return super().unsupported(data)
+        return self.ends[self.strata_of(data)] < self.horizon
 
     def with_options(self, options: PredictOptions) -> Self:
         super().with_options(replace(options, horizon=None))
@@ -176,6 +181,9 @@ class AveragedCox(Predictor):
 
     def cautions(self, data: Columns) -> list[str]:
         return self.whole.cautions(data)
+
+    def unsupported(self, data: Columns) -> Flags:
+        return self.whole.unsupported(data)
 
     def predict(self, data: Columns) -> Floats:
         blocks = data.blocks(BLOCK_CELLS // len(self.weights))

@@ -12,6 +12,7 @@ from scipy import stats
 import shortlist as sl
 from shortlist.cli import main
 from shortlist.inference.marginal.tukey import tukey_critical, tukey_p
+from shortlist.kinds.cox import pooling
 from tests.simulate import mixed_table
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "means.json").read_text())
@@ -40,9 +41,13 @@ def test_averages_over_the_rows_equal_marginaleffects(table):
     assert_equals_r(counts.slopes("x"), "slope", 1e-3)
 
 
-def test_a_mean_risk_allows_for_the_baseline_as_survfit_does(table):
-    model = sl.fit("Surv(mass, event) ~ x + g", table)
-    assert_equals_r(model.means("g", at={"x": 0.5}, horizon=3), "risks")
+def test_a_mean_risk_allows_for_the_baseline_as_survfit_does(table, monkeypatch):
+    def means():
+        return sl.fit("Surv(mass, event) ~ x + g", table).means("g", at={"x": 0.5}, horizon=3)
+
+    assert_equals_r(means(), "risks", 5e-3)
+    monkeypatch.setattr(pooling, "LEAST_POOL", 1)  # which is all that sets the errors apart
+    assert_equals_r(means(), "risks")
 
 
 def test_the_anova_table_equals_cars(table):

@@ -97,6 +97,16 @@ def test_a_saved_model_predicts_and_validates_as_its_original(name, tmp_path):
 
 
 @every_case
+def test_gaps_are_imputed_in_a_search_and_in_its_predictions(name):
+    gapped, formula = DATA.assign(a=DATA.a.mask(DATA.b > 1)), CASES[name].written(["a", "b"])
+    models = run(sl.search, name, formula, gapped, imputations=3)
+    ours, complete = (each.tidy().tail(2) for each in (models, run(sl.fit, name, formula)))
+    assert models.design.n == len(DATA)
+    assert ((ours.estimate - complete.estimate).abs() < 2 * ours.std_error).all()
+    assert models.predict(gapped, **CASES[name].predicting).notna().all(axis=None)
+
+
+@every_case
 def test_every_result_is_shown_in_every_format(name):
     model, models = fitted(name), searched(name)
     for result in (model, model.diagnose(), models, models.best, models.average()):

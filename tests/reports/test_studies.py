@@ -90,7 +90,7 @@ def test_a_test_table_leads_with_discrimination_calibration_and_net_benefit():
         report.tables["test_performance"], sl.cross_validate(models, test=test).tidy()
     )
     assert [each.kind for each in blocks(report, 2, Picture)] == ["roc", "calibration", "decision"]
-    assert "outside test table of 300 rows" in blocks(report, 1, str)[0]
+    assert prose(report, 1).startswith("In the test table, the AUC")
     with pytest.raises(sl.ShortlistError, match="age"):
         sl.report(models, test=test.drop(columns="age"))
 

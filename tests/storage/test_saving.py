@@ -13,6 +13,7 @@ from shortlist.cli import main
 from shortlist.storage import files
 from shortlist.storage.records import as_plain, from_plain
 from tests.kinds.cases import table
+from tests.storage.keep import KEPT, makers
 
 FORMULA = "size ~ ns(a, 2) * f + b"
 
@@ -21,6 +22,21 @@ FORMULA = "size ~ ns(a, 2) * f + b"
 def path(tmp_path):
     sl.fit(FORMULA, table()).save(tmp_path / "model.json")
     return tmp_path / "model.json"
+
+
+@pytest.mark.parametrize("kept", sorted(KEPT.glob("*/*.json")), ids=lambda path: path.stem)
+def test_every_kept_file_opens_and_predicts_what_it_did(kept):
+    saved, rows = sl.load(kept), pd.read_csv(kept.with_suffix(".csv"))
+    asked = {"horizon": rows.horizon[0]} if "horizon" in rows else {}
+    assert_allclose(
+        saved.predict(rows, rows.interval[0], **asked), rows.filter(like="= "), rtol=1e-7
+    )
+    assert saved.equation().split()[0] in str(saved)
+
+
+def test_a_file_of_each_kind_is_kept():
+    kept = {path.stem for path in (KEPT / str(files.VERSION)).glob("*.json")}
+    assert kept >= {name for name, _, _ in makers(table())}
 
 
 @given(arrays(st.sampled_from([np.float64, np.int64, np.bool_]), array_shapes(min_side=0)))

@@ -94,7 +94,7 @@ def cells(table: Table) -> Cells:
 
 def _rounded(frame: pd.DataFrame) -> pd.DataFrame:
     """With each estimate, and what stands beside it, at the precision of its interval."""
-    names = ["estimate", "conf_low", "conf_high"]
+    names = ["estimate" if "estimate" in frame else "sd", "conf_low", "conf_high"]
     if not set(names) <= set(frame) or frame.empty:
         return frame
     rows = frame[names].to_numpy(float).tolist()

@@ -90,4 +90,4 @@ def test_a_handful_of_rows_give_no_interval_and_nothing_clear():
 
 def test_a_crowded_model_without_debiased_intervals_is_not_trusted():
     data = noise_table(0, 14, 8).assign(y=np.arange(14) % 5)
-    assert "noise may pass as clear" in search("y ~ .", data, "poisson").summary().blocks[-1]
+    assert "overstates the size" in search("y ~ .", data, "poisson").summary().blocks[-1]

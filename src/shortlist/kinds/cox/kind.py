@@ -62,6 +62,9 @@ class PartialKind(Kind[PartialFit]):
             )
         return replace(formula, intercept=True)
 
+    def scale(self, design: Design, options: PredictOptions) -> str:
+        return "log" if options.horizon is None else "cloglog"
+
     def parameters(self, design: Design) -> Parameters:
         return Parameters.of_columns(design, intercept=False)
 

@@ -9,6 +9,7 @@ import shortlist as sl
 from shortlist.cli.demo import FORMULA
 from shortlist.reports import analysis, effort
 from shortlist.reports.content import Gap, Items, Picture
+from shortlist.reports.page import as_html
 from tests.reports.reading import blocks, prose, shown
 from tests.simulate import mixed_table, noise_table
 
@@ -173,5 +174,5 @@ def test_models_too_dear_to_weigh_are_not_weighed(monkeypatch):
     data = noise_table(0, 40, 80).assign(y=lambda t: t.y + 3 * t.x7 > 0)
     report = sl.report("y ~ .", data, max_terms=4, replicates=2, folds=2)
     assert not blocks(report, kind=Gap) and "no importance, noise baseline" in prose(report)
-    assert "moments" not in vars(report.models.candidates)
+    assert as_html(report.content) and "moments" not in vars(report.models.candidates)
     assert {"inclusion", "path"} <= {picture.kind for picture in blocks(report, kind=Picture)}

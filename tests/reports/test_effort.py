@@ -74,3 +74,10 @@ def test_models_too_slow_to_weigh_are_never_weighed(monkeypatch):
 def test_the_limit_for_wide_data():
     assert [term_limit(design_of(rows, 3), 0) for rows in (12, 65, 500)] == [2, 6, 10]
     assert term_limit(design_of(100, 3, binary=True), kept=2) == 2 + 4
+
+
+def test_a_long_stepwise_search_of_events_stops_short_of_separation():
+    table = noise_table(0, 400, 60)
+    events = build_design("y ~ .", table.assign(y=np.arange(400) % 4 == 0))
+    assert separating_size(events, kept=2) == 2 + 100 // 5
+    assert separating_size(build_design("y ~ .", table), kept=0) is None

@@ -28,7 +28,7 @@ from shortlist.options import (
 )
 from shortlist.reports.analysis import Analysis, Brief, Planned, Shrunk
 from shortlist.reports.call import Call, Data, as_read
-from shortlist.reports.effort import feasible_search, is_wide, term_limit
+from shortlist.reports.effort import feasible_search, is_wide, separating_size, term_limit
 from shortlist.reports.report import Report
 from shortlist.reports.selections import Compared, Searched
 from shortlist.resampling.folds import scheme_for
@@ -223,6 +223,8 @@ def _feasible(
         method, work_limit = feasible_search(design, constraints, _by_cv(ranking))
         if method != "exact":
             choices.append("The search was stepwise, since an exact one could take too long.")
+            if max_terms is None and (max_terms := separating_size(design, len(constraints.kept))):
+                choices.append(f"For so few events, models were limited to {max_terms} terms.")
     return replace(searching, method=method, max_terms=max_terms), work_limit, choices
 
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from shortlist.core.kind import loss_scale_of
+from shortlist.core.kind import FEW_EVENTS, kind_of, loss_scale_of
 from shortlist.criteria import CV
 from shortlist.design.design import Design
 from shortlist.impute.design import imputations_of
@@ -23,7 +23,7 @@ from shortlist.splits.kfold import KFold
 from shortlist.splits.scheme import Scheme
 
 DRAWS = (500, 200, 100, 50, 20)
-SEARCH_SECONDS, WEIGHING_SECONDS, BOOTSTRAP_SECONDS, VALIDATION_SECONDS = 6.0, 30.0, 8.0, 24.0
+SEARCH_SECONDS, WEIGHING_SECONDS, BOOTSTRAP_SECONDS, VALIDATION_SECONDS = 6.0, 30.0, 6.0, 14.0
 FEWEST_FOR_HOLDOUT = 2000  # rows or clusters; one hold-out of fewer is too noisy
 ROWS_PER_TERM = 10
 WIDE_TERMS = (2, 10)
@@ -72,6 +72,16 @@ def term_limit(design: Design, kept: int) -> int:
     if design.response.classes:
         rows = int(min(design.y.sum(), rows - design.y.sum()))
     return kept + int(np.clip(rows // ROWS_PER_TERM, *WIDE_TERMS))
+
+
+def separating_size(design: Design, kept: int) -> int | None:
+    """For a long stepwise search of events: the terms past which draws of the rows separate.
+
+    Such fits are slow, and mean nothing.
+    """
+    count, unit = kind_of(design).information(design)
+    most = kept + max(int(count // FEW_EVENTS), WIDE_TERMS[1])
+    return most if unit != "rows" and most < len(design.terms) else None
 
 
 def feasible_search(

@@ -13,6 +13,7 @@ from shortlist.reports.outline import formula_of, outline_of, title_of
 from shortlist.results.model_set import ModelSet
 from shortlist.results.result import Plots, Result
 from shortlist.results.wording import rows_used
+from shortlist.runtime.blas import single_threaded_blas
 from shortlist.runtime.destination import REPORT_FORMATS, Destination, PathLike
 from shortlist.tables.document import Document, Table
 from shortlist.tables.formats import render
@@ -24,6 +25,7 @@ class Report(Result):
     All is computed when it is made; the figures are drawn when it is saved.
     """
 
+    @single_threaded_blas()  # its matrices are small, and BLAS would fight the workers for cores
     def __init__(self, analysis: Analysis) -> None:
         self.result, design, brief = analysis.result, analysis.design, analysis.brief
         outline, labeller = outline_of(analysis), Labeller([design], brief.naming)

@@ -38,9 +38,8 @@ def variable_effects(candidates: Candidates, planned: Sequence[str] = ()) -> lis
         if (key := inside.tobytes()) not in models:
             own = whole if inside.all() else _without_excluded(whole, inside)
             own = own if own.intervals else whole
-            assert own.intervals is not None
             uncertainty = None if own.debiased else own.uncertainty
-            estimates = Estimates(own.design, own.intervals.table(level), uncertainty, level)
+            estimates = Estimates(own.design, own.table(level), uncertainty, level)
             models[key] = estimates, variables_in(own.design.formula)
         estimates, variables = models[key]
         kept = name in planned or not set(whole.kept).isdisjoint(variable.terms)
@@ -68,7 +67,7 @@ def _global_effects(candidates: Candidates, level: float) -> pd.DataFrame | None
     whole = candidates.whole
     if whole.intervals is None:
         return None
-    table, numbers = whole.intervals.table(level), len(whole.parameters.labels().columns)
+    table, numbers = whole.table(level), len(whole.parameters.labels().columns)
     for inside, terms in _permitted_models(candidates):
         renumbered, smaller = np.cumsum(inside) - 1, _without_excluded(whole, inside)
         if (intervals := smaller.intervals if whole.debiased else smaller.uncertainty) is None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from shortlist.core.fit import Fit
 from shortlist.core.kind import fit_design, kind_of, loss_scale_of, parameters_of
@@ -33,6 +34,7 @@ class GlobalModel:
         self.kept = kept  # the places of the terms that were named beforehand
         self.design, self.options, self.kind = design, options, kind_of(design)
         self.parameters, self.losses = parameters_of(design), loss_scale_of(design)
+        self._tables: dict[float, pd.DataFrame] = {}
 
     @lazy
     def fit(self) -> Fit | None:
@@ -81,6 +83,13 @@ class GlobalModel:
     def intervals(self) -> "Debiased | Uncertainty | None":
         """What gives the effects' intervals."""
         return self.debiased or self.uncertainty
+
+    def table(self, level: float) -> pd.DataFrame:
+        """Of those intervals. Profiles are slow, so each level's are made once."""
+        assert self.intervals is not None
+        if level not in self._tables:
+            self._tables[level] = self.intervals.table(level)
+        return self._tables[level].copy()
 
     def _margin(self, errors: "Debiased | Uncertainty") -> float:
         """Of a typical effect's interval, for one standard deviation of its column."""

@@ -14,6 +14,7 @@ from shortlist.runtime.progress import checkpoint
 
 GRACE_SECONDS = 0.25  # allowed even past the deadline, so that there is a fair answer
 SWAPPED_TERMS = 10  # the weakest terms of a model, for which replacements are tried
+FEWEST_SWAPPED = 3  # where one model is wanted, as in each of many resamples
 LEAP_FROM = 4  # moves that each gain, from which several are tried at once
 COMBINED_MOVES = 40
 COMBINED_SHARE, MOST_COMBINED = 2, 10_000  # models fitted round the summit, for each one wanted
@@ -103,6 +104,7 @@ class _Climb:
 
     def _swaps(self, inside: Flags, moves: Candidates) -> Candidates:
         smaller = rows_of(moves, np.flatnonzero((moves.inside < inside).any(axis=1)))
-        weakest = smaller.inside[np.argsort(smaller.rss)[:SWAPPED_TERMS]]
+        count = FEWEST_SWAPPED if self.pool.top == 1 else SWAPPED_TERMS
+        weakest = smaller.inside[np.argsort(smaller.rss)[:count]]
         swaps = [self._moves(model) for model in weakest if self._has_time()]
         return joined([moves, *swaps])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
@@ -16,6 +17,7 @@ from shortlist.reports.sections.missing import complete_cases
 from shortlist.reports.sections.performance import penalty_pictures
 from shortlist.reports.selections import Compared, Searched
 from shortlist.results.figures.effects import effects_caption, has_effects
+from shortlist.results.figures.ranking import intervals_figure
 from shortlist.results.model_summary import coefficient_tables, glance_table, percentages_table
 from shortlist.results.set_effects import effects_table, hypotheses_table, ratios_table
 from shortlist.selection.remarks import centring_notes
@@ -23,6 +25,7 @@ from shortlist.tables.cells import percent
 from shortlist.tables.document import Kind, Table
 
 SHOWN_ROWS = 200
+MOST_SIZED = 100  # terms: the share of each takes a fit without it
 MOST_HYPOTHESES = 8  # whose variables get a table each
 SIDE_BY_SIDE = 4  # hypotheses that one table has room for
 FROM_GLOBAL = (
@@ -129,7 +132,11 @@ def _readings(design: Design) -> Iterator[str]:
 
 def _sizes(analysis: Analysis, table: pd.DataFrame, own: Uncertainty | None) -> Iterator[Block]:
     if len(analysis.findings.effects) > 2 and has_effects(analysis.design):
-        yield analysis.picture("effects", "Effects", effects_caption(analysis.design))
+        picture = analysis.picture("effects", "Effects", effects_caption(analysis.design))
+        if isinstance(analysis, Searched):  # the set's own plot would weigh its models at any cost
+            table_of = analysis.models.candidates, analysis.coefficients, analysis.naming
+            picture = picture._replace(draw=partial(intervals_figure, *table_of))
+        yield picture
     if analysis.brief.exposure:
         return
     shown = [
@@ -137,7 +144,7 @@ def _sizes(analysis: Analysis, table: pd.DataFrame, own: Uncertainty | None) -> 
     ]
     caption = " ".join(table.attrs["notes"])
     yield Table("standardised", "Standardised effects", table, caption, {}, SHOWN_ROWS, shown)
-    if own:
+    if own and len(analysis.design.terms) <= MOST_SIZED:
         yield from or_gap("The effect sizes", _shares(own, analysis.level))
 
 

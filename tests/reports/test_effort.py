@@ -7,7 +7,7 @@ import pytest
 import shortlist as sl
 from shortlist.api.designs import build_design
 from shortlist.reports import effort as rule
-from shortlist.reports.effort import effort_for, feasible_search, term_limit
+from shortlist.reports.effort import effort_for, feasible_search, separating_size, term_limit
 from shortlist.resampling.folds import sample_of
 from shortlist.runtime.workers import Workers
 from shortlist.selection.constraints import constraints_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from shortlist.arrays import Flags, Ints
+from shortlist.arrays import Flags, Floats, Ints
 from shortlist.design.design import Design
 from shortlist.design.layout import NO_TERM
 
@@ -40,10 +40,10 @@ class Parameters:
         """Those of the submodel with these terms."""
         return np.append(inside, True)[self.owner]
 
-    def labels(self) -> pd.DataFrame:
-        """The first columns of any table with a row for each."""
+    def labels(self, **columns: Floats) -> pd.DataFrame:
+        """The first columns of any table with a row for each, and then these."""
         parts = {} if self.parts is None else {"part": list(self.parts)}
-        return pd.DataFrame({**parts, "term": list(self.names)})
+        return pd.DataFrame({**parts, "term": list(self.names), **columns})
 
     def named(self, chosen: Flags) -> list[str]:
         """As a sentence names them."""

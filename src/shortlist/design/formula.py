@@ -121,9 +121,10 @@ class Formula:
         """With these terms in place of its own, main effects first."""
         return replace(self, terms=in_order(terms))
 
-    def describe(self, inside: Flags) -> str:
-        """A submodel's terms, as tables list them."""
-        return " + ".join(compress(self.labels, inside.tolist())) or str(int(self.intercept))
+    def describe(self, inside: Flags) -> list[str]:
+        """The terms of each row's submodel, as tables list them."""
+        labels, empty, join = self.labels, str(int(self.intercept)), " + ".join
+        return [join(compress(labels, row)) or empty for row in inside.tolist()]
 
     def places(self, given: object, option: str) -> list[int]:
         """Of the one term, or the several, that an option names."""

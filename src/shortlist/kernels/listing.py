@@ -25,10 +25,12 @@ def joined(parts: Sequence[Rows]) -> Rows:
 
 def distinct(models: Rows) -> Rows:
     """The first row of each model. The first field says which terms are inside."""
-    first: dict[bytes, int] = {}
-    for row, terms in enumerate(models[0]):
-        first.setdefault(terms.tobytes(), row)
-    return rows_of(models, np.fromiter(first.values(), np.int64))
+    packed = np.packbits(models[0], axis=1)
+    if not packed.size:
+        return rows_of(models, slice(1))
+    keys = np.ascontiguousarray(packed).view(f"V{packed.shape[1]}").ravel().tolist()
+    first = dict(zip(reversed(keys), range(len(keys) - 1, -1, -1), strict=True))
+    return rows_of(models, np.sort(np.fromiter(first.values(), np.int64)))
 
 
 def ranks(

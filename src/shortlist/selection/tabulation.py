@@ -23,7 +23,7 @@ def ranked_table(candidates: Candidates) -> pd.DataFrame:
     columns: dict[str, object] = {"terms": _terms(candidates, models)}
     if isinstance(candidates, Comparison):
         formulas = [fit.design.formula for fit in candidates.fits]
-        terms = [formula.describe(np.ones(len(formula.terms), bool)) for formula in formulas]
+        terms = [each.describe(np.ones((1, len(each.terms)), bool))[0] for each in formulas]
         columns = {"model": candidates.names, "terms": terms}
         if candidates.mixes_families:
             columns["family"] = family_names([fit.design for fit in candidates.fits])
@@ -83,9 +83,11 @@ def importance_table(candidates: Candidates) -> pd.DataFrame:
 
 
 def average_table(candidates: Candidates, kind: str) -> pd.DataFrame:
-    averaged, table = average(candidates, kind), candidates.whole.parameters.labels()
-    table = table.assign(estimate=averaged.estimates, std_error=averaged.std_errors)
-    return table if averaged.mc_errors is None else table.assign(mc_error=averaged.mc_errors)
+    averaged = average(candidates, kind)
+    errors = {} if averaged.mc_errors is None else {"mc_error": averaged.mc_errors}
+    return candidates.whole.parameters.labels(
+        estimate=averaged.estimates, std_error=averaged.std_errors, **errors
+    )
 
 
 def _chance_inflation(candidates: Candidates) -> Floats:
@@ -125,7 +127,7 @@ def standing_table(candidates: Candidates) -> pd.DataFrame:
 
 
 def _terms(candidates: Candidates, models: Models) -> list[str]:
-    return [candidates.design.formula.describe(inside) for inside in models.inside]
+    return candidates.design.formula.describe(models.inside)
 
 
 def _status(models: Models) -> dict[str, object]:

@@ -95,7 +95,7 @@ def test_the_grid_bound_lists_what_enumeration_does(groups, options, monkeypatch
     monkeypatch.setattr(bound, "ROOM", -6)  # so that a node's list overflows
     bounded = sl.search(formula, table, top=4, **options).candidates
     assert bounded.found.proven
-    described = [bounded.design.formula.describe(inside) for inside in bounded.found.models.inside]
+    described = bounded.design.formula.describe(bounded.found.models.inside)
     assert described == every.terms.tolist()
 
 

@@ -124,7 +124,9 @@ class Formula:
     def describe(self, inside: Flags) -> list[str]:
         """The terms of each row's submodel, as tables list them."""
         labels, empty, join = self.labels, str(int(self.intercept)), " + ".join
-        return [join(compress(labels, row)) or empty for row in inside.tolist()]
+        flags, count = inside.tobytes(), len(labels)  # bytes are quicker to cut than rows
+        rows = (flags[row * count : (row + 1) * count] for row in range(len(inside)))
+        return [join(compress(labels, row)) or empty for row in rows]
 
     def places(self, given: object, option: str) -> list[int]:
         """Of the one term, or the several, that an option names."""

@@ -82,6 +82,9 @@ class Fitter(ABC):
     least_squares = False  # the loss is a residual sum of squares, weighed as `Ranking` says
     least_loss = -np.inf  # what no model can get under, such as the saturated model's loss
     always_accurate = False  # `accuracy` makes no difference, so no model need be fitted twice
+    # A first fit's variances can be off by a few per cent. That is left uncorrected in models that
+    # together give no more than this share of any coefficient's variance.
+    rough_share = 1e-7
 
     def __init__(self, owner: Ints, rows: int) -> None:
         self.owner, self.rows = owner, rows

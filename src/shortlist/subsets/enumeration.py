@@ -16,9 +16,6 @@ from shortlist.subsets.sums import Sums, add_up, combine, for_prediction
 from shortlist.subsets.weighing import Weighing
 
 CALLS_PER_TASK, MOST_MODELS_PER_TASK = 16, 4096
-# A first fit's variances can be off by a few per cent. That is left uncorrected in models that
-# together give no more than this share of any coefficient's variance.
-ROUGH_SHARE = 1e-7
 
 
 class Task(NamedTuple):
@@ -118,7 +115,7 @@ def _refine(fitting: Fitting, inside: Flags, fits: Fits, weights: Floats) -> Non
     # An infinite coefficient has no variance, but still predicts.
     shares = np.maximum(shares, weights / (weights.sum() or 1.0) * fits.infinite.any(axis=1))
     order = np.argsort(shares)
-    chosen = np.sort(order[np.cumsum(shares[order]) > ROUGH_SHARE])
+    chosen = np.sort(order[np.cumsum(shares[order]) > fitting.fitter.rough_share])
     fine = fitting.fit(inside[chosen], fits.coefficients[chosen], Accuracy.AVERAGING)
     done = fine.status == fits.status[chosen]
     for name in ("coefficients", "variances", "infinite"):

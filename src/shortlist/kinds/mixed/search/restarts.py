@@ -18,6 +18,7 @@ class LocalFitter(Fitter):
     """Its *extras* are the parameters that are searched for, but are no coefficients."""
 
     global_optima = False
+    rough_share = 1e-3  # which leaves averages four digits, where more would cost as much again
 
     def __init__(self, owner: Ints, rows: int, restarts: list[Floats], folded: Flags) -> None:
         super().__init__(owner, rows)

@@ -23,7 +23,7 @@ from shortlist.splits.kfold import KFold
 from shortlist.splits.scheme import Scheme
 
 DRAWS = (500, 200, 100, 50, 20)
-SEARCH_SECONDS, WEIGHING_SECONDS, BOOTSTRAP_SECONDS, VALIDATION_SECONDS = 6.0, 30.0, 6.0, 14.0
+SEARCH_SECONDS, WEIGHING_SECONDS, BOOTSTRAP_SECONDS, VALIDATION_SECONDS = 6.0, 30.0, 8.0, 14.0
 FEWEST_FOR_HOLDOUT = 2000  # rows or clusters; one hold-out of fewer is too noisy
 ROWS_PER_TERM = 10
 WIDE_TERMS = (2, 10)

@@ -92,7 +92,7 @@ def _described(group: Group, design: Design, columns: Sequence[str]) -> pd.DataF
     if design.response.proportions:
         name, level = design.formula.response.label, (design.response.classes or ("", "events"))[1]
         rows.insert(0, _share(group, name, level, group.design.y[group.rows], slice(None)))
-    return pd.DataFrame(rows, columns=COLUMNS).fillna({"level": ""})
+    return pd.DataFrame([{"level": ""} | row for row in rows], columns=COLUMNS)
 
 
 def _rows(group: Group, design: Design, name: str) -> Iterator[dict[str, Any]]:

@@ -140,8 +140,9 @@ class Bootstrap(Result):
     def models(self) -> pd.DataFrame:
         """The share of draws that chose each model. `chosen` marks that of the original rows."""
         describe, original = self.design.formula.describe, self.original
-        counts = Counter((draw.choice, describe(draw.included)) for draw in self._draws.each)
-        own = (original.choice, describe(original.included))
+        choices = [draw.choice for draw in self._draws.each]
+        counts = Counter(zip(choices, describe(self._draws.included), strict=True))
+        own = (original.choice, *describe(original.included[None]))
         rows = [(*key, count / counts.total(), key == own) for key, count in counts.most_common()]
         table = pd.DataFrame(rows, columns=["model", "terms", "frequency", "chosen"])
         return table if original.choice else table.drop(columns="model")

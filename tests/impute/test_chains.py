@@ -158,3 +158,10 @@ def test_tied_donors_are_drawn_by_weight_from_the_whole_tie():
     donors = match(means, weights, np.array([0]), 4, np.linspace(0, 0.999, 570)[None, None])
     assert set(donors.ravel()) == set(range(1, 30))
     assert (donors == 1).mean() == pytest.approx(29 / 57, abs=0.01)
+
+
+def test_tied_donors_stand_in_the_order_of_their_rows_on_any_processor():
+    means = np.tile([0.0, 1.0, 2.0], (1, 100))
+    chances = (np.arange(100) + 0.5) / 100
+    donors = match(means, np.ones((1, 300)), np.array([1]), 4, chances[None, None])
+    assert donors.ravel().tolist() == list(range(1, 300, 3))

@@ -40,7 +40,9 @@ def match(means: Floats, weights: Floats, recipients: Ints, window: int, chances
     """
     rows, donors = means.shape[1], np.empty(chances.shape, np.int64)
     room = np.empty(rows + 1), np.empty((4, rows + 1), np.int64)
-    _match(means, np.argsort(means, axis=1), weights, recipients, window, chances, *room, donors)
+    # NumPy's default sort orders ties by the processor, and a seed must draw alike on any.
+    order = np.argsort(means, axis=1, kind="stable")
+    _match(means, order, weights, recipients, window, chances, *room, donors)
     return donors
 
 

@@ -30,7 +30,7 @@ def noise_among_subsets(
     `complete` says that the models lead an enumeration, and so hold the best without each term too.
     """
     scores = scoring.scores(models)
-    best = np.argsort(scores)[: min(MOST_MODELS, int(np.isfinite(scores).sum()))]
+    best = np.argsort(scores, kind="stable")[: min(MOST_MODELS, int(np.isfinite(scores).sum()))]
     inside, sizes = models.inside[best], models.size[best]
     log_weights = -scores[best] / 2 - logsumexp(-scores[best] / 2)
     limited, held = space.max_terms < len(space.keep), np.exp(log_weights) @ inside

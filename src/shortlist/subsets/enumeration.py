@@ -114,7 +114,7 @@ def _refine(fitting: Fitting, inside: Flags, fits: Fits, weights: Floats) -> Non
     shares = (parts / np.where(totals > 0, totals, np.inf)).max(axis=1, initial=0)
     # An infinite coefficient has no variance, but still predicts.
     shares = np.maximum(shares, weights / (weights.sum() or 1.0) * fits.infinite.any(axis=1))
-    order = np.argsort(shares)
+    order = np.argsort(shares, kind="stable")
     chosen = np.sort(order[np.cumsum(shares[order]) > fitting.fitter.rough_share])
     fine = fitting.fit(inside[chosen], fits.coefficients[chosen], Accuracy.AVERAGING)
     done = fine.status == fits.status[chosen]

@@ -117,7 +117,9 @@ class Pool:
         if self.top is None:
             order = np.lexsort((models.rss, models.size))
             return rows_of(models, order[np.unique(models.size[order], return_index=True)[1]])
-        return rows_of(models, np.argsort(self.score(models.size, models.rss))[: self.top])
+        return rows_of(
+            models, np.argsort(self.score(models.size, models.rss), kind="stable")[: self.top]
+        )
 
     def _refitted(self, inside: Flags) -> Candidates:
         return distinct(Candidates(inside, *fit(self.problem, inside)[:2]))

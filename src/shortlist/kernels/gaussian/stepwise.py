@@ -82,7 +82,9 @@ class _Climb:
         )
         extra = self._scores(moves) - score
         models, costs = inside[None], np.zeros(1)
-        for move in np.argsort(extra)[: min(COMBINED_MOVES, np.isfinite(extra).sum())]:
+        for move in np.argsort(extra, kind="stable")[
+            : min(COMBINED_MOVES, np.isfinite(extra).sum())
+        ]:
             models = np.concatenate([models, models ^ moves.inside[move] ^ inside])
             costs = np.concatenate([costs, costs + extra[move]])
             cheapest = np.argsort(costs, kind="stable")[:wanted]
@@ -105,6 +107,6 @@ class _Climb:
     def _swaps(self, inside: Flags, moves: Candidates) -> Candidates:
         smaller = rows_of(moves, np.flatnonzero((moves.inside < inside).any(axis=1)))
         count = FEWEST_SWAPPED if self.pool.top == 1 else SWAPPED_TERMS
-        weakest = smaller.inside[np.argsort(smaller.rss)[:count]]
+        weakest = smaller.inside[np.argsort(smaller.rss, kind="stable")[:count]]
         swaps = [self._moves(model) for model in weakest if self._has_time()]
         return joined([moves, *swaps])

@@ -125,7 +125,7 @@ class Adjusted:
     def __init__(self, design: Design, predictor: Predictor) -> None:
         self.design, self.predictor = design, predictor
         eta, times = log_hazards(predictor, design.data), times_of(design)
-        order = np.argsort(eta)  # evenly spaced ranks stand in well for all the rows
+        order = np.argsort(eta, kind="stable")  # evenly spaced ranks stand in well for all the rows
         shares = design.weights[order].cumsum() / design.weights.sum()
         self.rows = order[np.searchsorted(shares, (np.arange(AVERAGED_ROWS) + 0.5) / AVERAGED_ROWS)]
         cumulative = Cumulative(times.sets().at(eta))

@@ -65,7 +65,7 @@ def diagnose(fit: PartialFit, over_time: bool) -> Diagnosis:
 
 
 def _pulling(fit: PartialFit, pull: Floats, flagged: Flags) -> Finding:
-    worst = np.flatnonzero(flagged)[np.argsort(-pull[flagged])]
+    worst = np.flatnonzero(flagged)[np.argsort(-pull[flagged], kind="stable")]
     rows, advice = rows_to_look_at(fit.design.rows[worst])
     message = (
         f"The fit leans on {rows}: {'the first' if len(worst) > 1 else 'it'} alone moves the "

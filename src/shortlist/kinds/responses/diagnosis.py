@@ -103,7 +103,9 @@ def influence(fit: PartsFit, cooks: Floats) -> tuple[Check, Flags]:
         p_values = (at - below) * design.observations
     flagged = (p_values < ALARM) & ((cooks * fit.rank > SHIFT**2) | (p_values < GROSS))
     if flagged.any():
-        rows, advice = rows_to_look_at(design.rows[flagged][np.argsort(-cooks[flagged])])
+        rows, advice = rows_to_look_at(
+            design.rows[flagged][np.argsort(-cooks[flagged], kind="stable")]
+        )
         findings.append(Finding(name, f"The model does not account for {rows}.", advice))
     p_value = float(np.clip(p_values.min(), 0, 1))
     return Check(name, "largest Cook's distance", cooks.max(), p_value, findings), flagged

@@ -52,7 +52,7 @@ def influence(residuals: Residuals) -> tuple[Check, Flags]:
     flagged = (p_values < ALARM) & ((shifts > MATTERS) | large)
     cooks, findings = residuals.cooks_distance, []
     if flagged.any():
-        worst = np.flatnonzero(flagged)[np.argsort(-cooks[flagged])]
+        worst = np.flatnonzero(flagged)[np.argsort(-cooks[flagged], kind="stable")]
         first, several = worst[0], len(worst) > 1
         rows, advice = rows_to_look_at(fit.design.rows[worst])
         where = f"in row {fit.design.rows[first] + 1} " * several

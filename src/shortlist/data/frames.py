@@ -58,7 +58,7 @@ class _PandasColumns:
     def __init__(self, data: pd.DataFrame) -> None:
         self._data, self._copied = data, dict[int, Stored]()
         short_and_wide = len(data) <= SHORT and data.shape[1] > FEW_COLUMNS
-        self._paged = (data.dtypes == np.float64).to_numpy() if short_and_wide else None
+        self._paged = data.dtypes.to_numpy() == np.dtype(float) if short_and_wide else None
 
     def __call__(self, place: int) -> Stored:
         if self._paged is None or not self._paged[place]:
@@ -67,7 +67,7 @@ class _PandasColumns:
         if place not in self._copied:
             first = place - place % PAGE
             places = first + np.flatnonzero(self._paged[first : first + PAGE])
-            page = np.ascontiguousarray(self._data.iloc[:, places].to_numpy().T)
+            page = np.ascontiguousarray(self._data.take(places, axis=1).to_numpy().T)
             self._copied.update(zip(places.tolist(), page, strict=True))
         return self._copied[place]
 

@@ -33,18 +33,18 @@ def predict(x: Floats, columns: Ints, beta: Floats, offset: Floats, eta: Floats)
 
 
 @subroutine
-def cross_products(x: Floats, columns: Ints, weight: Floats, out: Floats) -> None:
-    """The lower triangle of X'WX. `out` needs TILE - 1 spare rows and columns."""
+def cross_products(x: Floats, columns: Ints, weight: Floats, out: Floats, first: int) -> None:
+    """The lower triangle of X'WX, from row `first`. `out` needs TILE - 1 spare rows and columns."""
     last = len(columns) - 1
-    for j in range(last + 1):
+    for j in range(first, last + 1):
         for k in range(j + 1):
             out[j, k] = 0.0
     for start in range(0, len(weight), BLOCK):
         w = weight[start : start + BLOCK]
-        for j in range(0, last + 1, TILE):
+        for j in range(first, last + 1, TILE):
             a0 = x[columns[j], start:]
             a1, a2 = x[columns[min(j + 1, last)], start:], x[columns[min(j + 2, last)], start:]
-            for k in range(0, j + 1, TILE):
+            for k in range(0, min(j + TILE, last + 1), TILE):
                 b0 = x[columns[k], start:]
                 b1, b2 = x[columns[min(k + 1, last)], start:], x[columns[min(k + 2, last)], start:]
                 s00 = s01 = s02 = s10 = s11 = s12 = s20 = s21 = s22 = 0.0

@@ -12,6 +12,7 @@ from shortlist.kernels.algebra import (
     predict,
 )
 from shortlist.kernels.compiling import kernel
+from shortlist.kernels.hints import ZERO
 
 TIED = 1e-9  # of means, which are in standard deviations
 ROWS_PER_COLUMN = 2
@@ -71,7 +72,7 @@ def _regress(
             values, out = table[chain, columns[j]] if j < used else target[chain], packed[j]
             for i in range(count):
                 out[i] = values[np.uint64(rows[i])]
-        cross_products(packed, in_order[: used + 1], vectors[0, :count], gram)
+        cross_products(packed, in_order[: used + 1], vectors[0, :count], gram, ZERO)
         for j in range(used):
             gram[j, j] += ridge if j else 1e-300
             beta[chain, j] = gram[used, j]

@@ -18,6 +18,7 @@ from shortlist.kernels.ancestors import count_ancestors, start_from_ancestor
 from shortlist.kernels.compiling import kernel, subroutine
 from shortlist.kernels.glm.solver import Batch, Solver
 from shortlist.kernels.glm.sparse import add_predictions, add_slopes, set_apart, widen_products
+from shortlist.kernels.hints import ZERO
 from shortlist.kernels.rows import (
     CURVATURE,
     ETA,
@@ -192,7 +193,7 @@ def _descend(
 
 @section
 def _products(s: Solver, columns: Ints, dense: Ints, weight: Floats, out: Floats) -> None:
-    cross_products(s.x, dense, weight, out)
+    cross_products(s.x, dense, weight, out, ZERO)
     if len(dense) < len(columns):
         widen_products(s.entries, s.x, columns, dense, s.scratch.place, weight, out)
 

@@ -6,7 +6,7 @@ from numba import uint64
 
 from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import subroutine
-from shortlist.kernels.penalised.hints import compile_once, compile_small
+from shortlist.kernels.hints import compile_once, compile_small
 from shortlist.kernels.vectors import dot
 
 

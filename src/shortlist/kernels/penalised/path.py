@@ -10,8 +10,8 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats
 from shortlist.kernels.compiling import kernel
+from shortlist.kernels.hints import compile_small
 from shortlist.kernels.penalised.dual import dual_path
-from shortlist.kernels.penalised.hints import compile_small
 from shortlist.kernels.penalised.quadratic import (
     follow,
     forget_factor,

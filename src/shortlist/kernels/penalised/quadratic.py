@@ -8,8 +8,8 @@ import math
 from typing import Any
 
 from shortlist.kernels.compiling import subroutine
+from shortlist.kernels.hints import ZERO, compile_small
 from shortlist.kernels.penalised.algebra import add_each, remove_row, solve_lower
-from shortlist.kernels.penalised.hints import ZERO, compile_small
 from shortlist.kernels.penalised.state import Quadratic
 from shortlist.kernels.vectors import add_multiple, dot
 

@@ -7,14 +7,16 @@ import numpy as np
 from numba import uint64
 
 from shortlist.arrays import Floats, Ints
+from shortlist.kernels.algebra import TILE, cross_products
 from shortlist.kernels.compiling import subroutine
+from shortlist.kernels.hints import ZERO, compile_small
 from shortlist.kernels.penalised.algebra import add_each, dot_each
-from shortlist.kernels.penalised.hints import ZERO, compile_small
-from shortlist.kernels.penalised.state import BLOCK, PenalisedLoss, Quadratic
+from shortlist.kernels.penalised.state import PenalisedLoss, Quadratic
 from shortlist.kernels.rows import CURVATURE, ETA, EXCESS, OFFSET, SCORE, run_pass
-from shortlist.kernels.vectors import copy, dot, fill, multiply
+from shortlist.kernels.vectors import copy, dot, fill
 
-HESSIAN_COLUMNS = 16  # added in one pass
+BLOCK = 2048  # rows that are worked on together; shorter runs of memory load more slowly
+HESSIAN_COLUMNS = 6 * TILE  # added in one pass
 
 
 class Pass(NamedTuple):
@@ -23,7 +25,6 @@ class Pass(NamedTuple):
     frozen: Floats  # the curvatures that the Hessian was made from
     frozen_table: Floats  # this and the next: for a loss with a `bend`, its whole state then
     frozen_theta: Floats
-    block: Floats
     spare: Floats  # by member: its coefficient before a step, or an outsider's slope
     sizes: Floats  # by group: the length of its columns, over its strength
     ceilings: Floats  # by group: a penalty above which it stays out; NaN once in the working set
@@ -37,7 +38,7 @@ def new_pass(problem: PenalisedLoss) -> Pass:
     places = np.zeros(width, np.int64), np.zeros(groups, np.int64)
     loss = problem.loss
     frozen = np.empty(loss.table.shape if loss.bend else (0, 0)), np.empty(len(loss.theta))
-    scratch = np.zeros(n), *frozen, np.zeros(BLOCK), np.zeros(width)
+    scratch = np.zeros(n), *frozen, np.zeros(width)
     return Pass(*places, *scratch, sizes, np.zeros(groups), np.zeros(n))
 
 
@@ -70,19 +71,15 @@ def extend_hessian(problem: PenalisedLoss, q: Quadratic, rows: Pass, now: Any) -
         copy(rows.frozen_theta, loss.theta, len(loss.theta))
         for line in range(len(rows.frozen_table)):
             copy(rows.frozen_table[line], loss.table[line], n)
-    for j in range(first, now.known):
-        fill(hessian[j], 0.0, j + 1)
-    block, step = (rows.frozen_table[EXCESS], n) if loss.bend else (rows.block, BLOCK)
-    for start in range(0, n, step):
-        count = step if start + step < n else n - start
+    if loss.bend:
+        bent = rows.frozen_table[EXCESS]
         for j in range(first, now.known):
-            column = problem.columns[rows.members[j], start:]
-            if loss.bend:
-                copy(block, column, n)
-                run_pass(loss.bend, rows.frozen_table, 0, n, rows.frozen_theta)
-            else:
-                multiply(block, column, rows.frozen[start:], count)
-            dot_each(hessian[j], problem.columns, rows.members, j + 1, block, start, count)
+            fill(hessian[j], 0.0, j + 1)
+            copy(bent, problem.columns[rows.members[j]], n)
+            run_pass(loss.bend, rows.frozen_table, 0, n, rows.frozen_theta)
+            dot_each(hessian[j], problem.columns, rows.members, j + 1, bent, ZERO, n)
+    else:
+        cross_products(problem.columns, rows.members[: now.known], rows.frozen, hessian, first)
     for j in range(first, now.known):
         for k in range(j):
             hessian[k, j] = hessian[j, k]

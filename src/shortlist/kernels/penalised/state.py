@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from shortlist.arrays import Floats, Ints
+from shortlist.kernels.algebra import TILE
 from shortlist.kernels.rows import Loss
-
-BLOCK = 256  # rows that are worked on together, while they are in the cache
 
 PROGRESS = np.dtype(
     [
@@ -68,7 +67,7 @@ class Quadratic(NamedTuple):
 def new_quadratic(room: int, old: Quadratic | None = None) -> Quadratic:
     """With room for this many columns, and all that an old one holds."""
     places = np.zeros((4, room + 1), np.int64)
-    new = Quadratic(*places, *np.empty((2, room, room)), *np.zeros((8, room)))
+    new = Quadratic(*places, *np.empty((2, room + TILE, room + TILE)), *np.zeros((8, room)))
     for target, source in zip(new, old or (), strict=False):
         target[tuple(map(slice, source.shape))] = source
     return new

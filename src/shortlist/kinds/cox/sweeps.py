@@ -17,6 +17,7 @@ from shortlist.arrays import Floats, Ints
 from shortlist.kernels import elementary  # noqa: F401 (it gives kernels their exp and log)
 from shortlist.kernels.algebra import cross_products, dot_over_rows, predict
 from shortlist.kernels.compiling import kernel, subroutine
+from shortlist.kernels.hints import ZERO
 from shortlist.kernels.vectors import add_multiple, fill, multiply
 from shortlist.rowwise import LARGEST_EXPONENT, exp, log_near
 
@@ -145,8 +146,8 @@ def cox_loss(
     if curvature:
         for j in range(len(held)):
             gather(e.sweep, e.risk, data.x[held[j]], e.running, data.sums[j])
-        cross_products(data.x, held, e.expected, hessian)
-        cross_products(data.sums, data.counting[: len(held)], e.totals, data.between)
+        cross_products(data.x, held, e.expected, hessian, ZERO)
+        cross_products(data.sums, data.counting[: len(held)], e.totals, data.between, ZERO)
         for j in range(len(held)):
             add_multiple(hessian[j], -1.0, data.between[j], j + 1)
     add_multiple(e.expected, -1.0, e.events, len(e.events))

@@ -99,6 +99,8 @@ class Layout:
     def columns(self) -> tuple[str, ...]:
         """The coefficients' names."""
         names = [INTERCEPT] * self.formula.intercept
+        if not (self.levels or self.widths):
+            return (*names, *self.formula.labels)
         for place, term in enumerate(self.formula.terms):
             for cell in self.cells(place):
                 pieces = (node.label + end for node, end in zip(term.variables, cell, strict=True))

@@ -15,7 +15,7 @@ from shortlist.kernels.subsets import Ranking
 SLACK = 1e-6  # relative allowance for rounding in a search's own RSS
 NO_LIMIT = 2.0  # above every scaled RSS
 SPARE = 2048  # models held beyond twice those wanted, before the pool is thinned
-LARGEST_TRAY = 1024
+SMALL_TRAY, LARGEST_TRAY = 10, 1024
 
 
 class Candidates(NamedTuple):
@@ -79,8 +79,8 @@ class Pool:
 
     def tray(self, least_slots: int = 1) -> Tray:
         """Limits fall when a tray is emptied, so a short list gets a small tray."""
-        slots = LARGEST_TRAY if self.top is None else min(1 + self.top // 4, LARGEST_TRAY)
-        slots = max(slots, least_slots)
+        slots = LARGEST_TRAY if self.top is None else max(min(self.top, SMALL_TRAY), self.top // 4)
+        slots = max(min(slots, LARGEST_TRAY), least_slots)
         inside = np.empty((slots, self.problem.terms), np.bool_)
         count, size = np.zeros(1, np.int64), np.empty(slots, np.int64)
         return Tray(self.limit, self.top is None, count, inside, size, np.empty(slots))

@@ -14,7 +14,7 @@ from shortlist.kernels.algebra import (
     forward_solve,
     predict,
 )
-from shortlist.kernels.ancestors import count_ancestors, start_from_ancestor
+from shortlist.kernels.ancestors import allow_for_miss, count_ancestors, start_from_ancestor
 from shortlist.kernels.compiling import kernel, subroutine
 from shortlist.kernels.glm.solver import Batch, Solver
 from shortlist.kernels.glm.sparse import add_predictions, add_slopes, set_apart, widen_products
@@ -77,7 +77,7 @@ def _fit_each(
             for i in range(table.shape[1]):
                 frequency = frequencies[model, i] if len(frequencies) else 1.0
                 table[WEIGHT, i] = table[PRIOR_WEIGHT, i] * frequency
-        depth, count = _start(s, batch.held[model], batch.coefficients[model])
+        depth, count, miss = _start(s, batch.held[model], batch.coefficients[model])
         columns, beta, shape = work.columns[depth, :count], work.betas[depth], batch.theta[model:]
         shape[0] = shape[0] if shape[0] > 0 else theta
         dense = work.dense[: set_apart(s.entries, columns, work.dense, work.place)]
@@ -87,6 +87,10 @@ def _fit_each(
         batch.misfit[model] = misfit
         batch.status[model] = CONVERGED if converged else NOT_CONVERGED
         _uncentre(columns, beta, s.centre, batch.coefficients[model])
+        for j in range(count):
+            work.misses[miss, columns[j]] = (
+                work.misses[miss, columns[j]] + beta[j] if converged else 0.0
+            )
         if not converged:
             work.columns[depth, 0] = -1  # it must start no other fit
             continue
@@ -100,15 +104,15 @@ def _fit_each(
 
 
 @section
-def _start(s: Solver, held: Flags, given: Floats) -> tuple[int, int]:
-    """Set out a model after its ancestors. Returns its place there, and its number of columns.
+def _start(s: Solver, held: Flags, given: Floats) -> tuple[int, int, int]:
+    """Set out a model after its ancestors. Returns its place, its width and its row of misses.
 
     It starts from the `given` coefficients, or else from its nearest ancestor, or else from NaN.
     """
     work = s.scratch
     depth = count_ancestors(work.columns, held)
     columns, beta = work.columns[depth], work.betas[depth]
-    count, shift = 0, 0.0
+    count, shift, miss = 0, 0.0, len(work.misses) - 1
     for column in range(len(held)):
         if held[column]:
             columns[count], beta[count] = column, given[column]
@@ -121,7 +125,8 @@ def _start(s: Solver, held: Flags, given: Floats) -> tuple[int, int]:
         start_from_ancestor(
             work.columns[up], work.hessians[up], work.betas[up], columns, beta, work.factor
         )
-    return depth, count
+        miss = allow_for_miss(work.columns[up], work.betas[up], held, columns, beta, work.misses)
+    return depth, count, miss
 
 
 @section

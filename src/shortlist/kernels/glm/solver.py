@@ -6,6 +6,7 @@ import numpy as np
 
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.algebra import TILE
+from shortlist.kernels.ancestors import new_misses
 from shortlist.kernels.glm.sparse import Entries
 
 
@@ -20,6 +21,7 @@ class Scratch(NamedTuple):
     packed: Floats  # the coefficients of the dense columns
     dense: Ints  # see sparse.py
     place: Ints
+    misses: Floats  # see ancestors.py
 
 
 class Solver(NamedTuple):
@@ -80,4 +82,5 @@ def new_scratch(width: int, ancestors: int, among: int) -> Scratch:
         np.zeros(room),
         np.zeros(room, np.int64),
         np.zeros(among, np.int64),
+        new_misses(among),
     )

@@ -34,6 +34,7 @@ def as_frame(data: object) -> Frame:
     if isinstance(data, pd.DataFrame):
         names = tuple(map(str, data.columns.tolist()))
         bare = pd.DataFrame(data, copy=False)  # without attrs, which each access would deep-copy
+        bare.columns = pd.RangeIndex(len(names))  # names may be doubled, and iloc is slow
         return Frame(names, len(data), _PandasColumns(bare), data.attrs, data.index)
     if (arrow := sys.modules.get("pyarrow")) and isinstance(data, arrow.Table | arrow.RecordBatch):
         return Frame(tuple(data.schema.names), len(data), partial(_from_table, data), {})
@@ -62,7 +63,7 @@ class _PandasColumns:
 
     def __call__(self, place: int) -> Stored:
         if self._paged is None or not self._paged[place]:
-            column = self._data.iloc[:, place]
+            column = self._data[place]
             return stored(column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array)
         if place not in self._copied:
             first = place - place % PAGE

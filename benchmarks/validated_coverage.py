@@ -120,7 +120,7 @@ def main(word=""):
         metrics, differences = shares.iloc[:-2], shares.iloc[-2:]
         worst = f"{metrics.min():.0%} ({metrics.idxmin()})"
         row(name, f"{metrics.iloc[0]:.0%}", worst, *(f"{share:.0%}" for share in differences))
-        missed |= shares.min() < LEAST
+        missed |= bool(shares.min() < LEAST)
     return missed
 
 

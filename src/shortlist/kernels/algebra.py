@@ -2,9 +2,12 @@
 
 import math
 
+from numba import uint64
+
 from shortlist.arrays import Floats, Ints
 from shortlist.kernels.compiling import subroutine
-from shortlist.kernels.vectors import add_multiple, dot
+from shortlist.kernels.hints import ZERO, compile_once
+from shortlist.kernels.vectors import add_multiple, copy, dot
 
 BLOCK = 1024  # rows at a time, so that the columns stay in the processor's cache
 TILE = 3  # columns at a time: nine sums and their seven inputs fill the vector registers
@@ -21,15 +24,54 @@ def dot_over_rows(left: Floats, right: Floats) -> float:
 
 
 @subroutine
+def dot_each(
+    totals: Floats, matrix: Floats, picks: Ints, many: int, vector: Floats, start: int, count: int
+) -> None:
+    """totals[j] += matrix[picks[j], start : start + count] @ vector, for j below `many`.
+
+    Taking four rows at a time saves loads, and keeps more of them in flight.
+    """
+    compile_once()
+    for j in range(0, many, 4):
+        a, b = picks[j], picks[j + (j + 1 < many)]
+        c, d = picks[j + 2 * (j + 2 < many)], picks[j + 3 * (j + 3 < many)]
+        first = second = third = fourth = 0.0
+        for i in range(count):
+            at = uint64(start + i)  # unsigned, or a check for negative places stops vectorising
+            first += matrix[a, at] * vector[i]
+            second += matrix[b, at] * vector[i]
+            third += matrix[c, at] * vector[i]
+            fourth += matrix[d, at] * vector[i]
+        totals[j] += first
+        if j + 1 < many:
+            totals[j + 1] += second
+        if j + 2 < many:
+            totals[j + 2] += third
+        if j + 3 < many:
+            totals[j + 3] += fourth
+
+
+@subroutine
+def add_each(
+    target: Floats, matrix: Floats, picks: Ints, many: int, by: Floats, start: int, count: int
+) -> None:
+    """target += by[j] * matrix[picks[j], start : start + count], for j below `many`."""
+    compile_once()
+    for j in range(0, many, 4):
+        a, b = picks[j], picks[j + (j + 1 < many)]
+        c, d = picks[j + 2 * (j + 2 < many)], picks[j + 3 * (j + 3 < many)]
+        first, second = by[j], by[j + 1] if j + 1 < many else 0.0
+        third, fourth = by[j + 2] if j + 2 < many else 0.0, by[j + 3] if j + 3 < many else 0.0
+        for i in range(count):
+            at = uint64(start + i)
+            pair = first * matrix[a, at] + second * matrix[b, at]
+            target[i] += pair + third * matrix[c, at] + fourth * matrix[d, at]
+
+
+@subroutine
 def predict(x: Floats, columns: Ints, beta: Floats, offset: Floats, eta: Floats) -> None:
-    last = len(columns) - 1
-    for i in range(len(eta)):
-        eta[i] = offset[i]
-    for j in range(0, last + 1, TILE):
-        x0, x1, x2 = x[columns[j]], x[columns[min(j + 1, last)]], x[columns[min(j + 2, last)]]
-        b0, b1, b2 = beta[j], beta[j + 1] if j < last else 0.0, beta[j + 2] if j + 1 < last else 0.0
-        for i in range(len(eta)):
-            eta[i] += b0 * x0[i] + b1 * x1[i] + b2 * x2[i]
+    copy(eta, offset, len(eta))
+    add_each(eta, x, columns, len(columns), beta, ZERO, len(eta))
 
 
 @subroutine

@@ -13,6 +13,7 @@ from shortlist.arrays import Flags, Floats, Ints
 from shortlist.kernels.compiling import kernel, subroutine
 from shortlist.kernels.gaussian.fitting import triangulate
 from shortlist.kernels.gaussian.sums import noise, odds, tally
+from shortlist.kernels.hints import ZERO
 from shortlist.kernels.moves import (
     CLUSTER,
     GIBBS,
@@ -192,5 +193,5 @@ def run_sweeps(data: Data, links: Links, chain: Chain, draws: Floats) -> None:
                         _pivot(fits[now], chosen[new, k], response + 1)
             else:
                 flip(inside, flipped)
-        span, variance = (0, base), noise(rss, rank, data.rows, data.variance)
+        span, variance = (ZERO, base), noise(rss, rank, data.rows, data.variance)
         _tally_columns(fits[now], chosen[now], listed, by_qr, span, 1.0, variance, by_column)

@@ -10,7 +10,7 @@ from shortlist.kernels.algebra import (
     back_solve,
     cholesky,
     cross_products,
-    dot_over_rows,
+    dot_each,
     forward_solve,
     predict,
 )
@@ -31,7 +31,7 @@ from shortlist.kernels.rows import (
     with_checkpoints,
 )
 from shortlist.kernels.subsets import CONVERGED, NOT_CONVERGED
-from shortlist.kernels.vectors import dot
+from shortlist.kernels.vectors import dot, fill
 
 # How far the last step may move any η. What error it leaves is about its square. A step this
 # short also proves that the estimate is finite: under separation every step is far longer.
@@ -170,9 +170,11 @@ def _descend(
             _products(s, columns, dense, table[CURVATURE], hessian)
             if cholesky(hessian, factor, count) < WELL_CONDITIONED and not patient:
                 break
-        for j in range(count):
-            skipped = has_sparse and s.entries.sparse[columns[j]]
-            step[j] = 0.0 if skipped else dot_over_rows(x[columns[j]], table[SCORE])
+        fill(step, 0.0, count)
+        fill(packed, 0.0, len(dense))
+        dot_each(packed, x, dense, len(dense), table[SCORE], ZERO, rows)
+        for j in range(len(dense)):
+            step[place[dense[j]]] = packed[j]
         if has_sparse:
             add_slopes(s.entries, place, table[SCORE], step)
         gain = forward_solve(factor, step, count)

@@ -7,9 +7,10 @@ follows the columns that come and go, and is made anew only once it has become a
 import math
 from typing import Any
 
+from shortlist.kernels.algebra import add_each
 from shortlist.kernels.compiling import subroutine
 from shortlist.kernels.hints import ZERO, compile_small
-from shortlist.kernels.penalised.algebra import add_each, remove_row, solve_lower
+from shortlist.kernels.penalised.factor import remove_row, solve_lower
 from shortlist.kernels.penalised.state import Quadratic
 from shortlist.kernels.vectors import add_multiple, dot
 

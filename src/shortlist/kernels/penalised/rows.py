@@ -7,10 +7,9 @@ import numpy as np
 from numba import uint64
 
 from shortlist.arrays import Floats, Ints
-from shortlist.kernels.algebra import TILE, cross_products
+from shortlist.kernels.algebra import TILE, add_each, cross_products, dot_each
 from shortlist.kernels.compiling import subroutine
 from shortlist.kernels.hints import ZERO, compile_small
-from shortlist.kernels.penalised.algebra import add_each, dot_each
 from shortlist.kernels.penalised.state import PenalisedLoss, Quadratic
 from shortlist.kernels.rows import CURVATURE, ETA, EXCESS, OFFSET, SCORE, run_pass
 from shortlist.kernels.vectors import copy, dot, fill

@@ -59,6 +59,18 @@ def test_gaps_that_follow_the_response_leave_no_bias(formula, lacking, family):
     assert (abs(dropped.estimate - truth) > 2 * imputed.std_error).any()
 
 
+@pytest.mark.parametrize(("response", "weights"), [("y", "size"), ("cbind(k, size - k)", None)])
+def test_a_precise_response_says_more_of_its_gap(response, weights):
+    rng, full = np.random.default_rng(2), FULL.head(800)
+    size, eta = rng.choice([1, 100], len(full)), 0.6 * full.a + 0.4 * full.b
+    noise = rng.normal(size=len(full)) * 3 / np.sqrt(size)
+    full = full.assign(size=size, y=eta + noise, k=rng.binomial(size, expit(eta)))
+    gapped = full.assign(a=full.a.mask(rng.random(len(full)) < 0.4))
+    truth = sl.fit(f"{response} ~ a + b", full, weights=weights).tidy().estimate
+    imputed = sl.fit(f"{response} ~ a + b", gapped, weights=weights, imputations=8).tidy()
+    assert_allclose(imputed.estimate, truth, atol=0.04)
+
+
 def gapped(*columns, rows=120):
     data, rng = table(rows), np.random.default_rng(2)
     return data.assign(**{name: data[name].mask(rng.random(rows) < 0.2) for name in columns})

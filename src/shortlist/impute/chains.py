@@ -10,6 +10,7 @@ from shortlist.arrays import Floats, Ints
 from shortlist.core.kind import kind_of
 from shortlist.design.design import Design
 from shortlist.design.nodes import Node
+from shortlist.design.response import is_zero_one
 from shortlist.design.rows import Columns
 from shortlist.impute.draws import MEASURES, ROUNDS, Draws, drifting
 from shortlist.impute.equations import Equation, Reach, is_skewed
@@ -59,12 +60,14 @@ class Chains:
         ]
         # An equation that is linear in the response suits a bell-shaped term of a linear or
         # logistic model. Any other is better weighed, if there are rows enough to weigh it by.
+        # No such equation allows for precisions or trials, by which some responses say more.
         workings, roomy = working_responses(design), has_room(features)
         linear = all(working.form != "count" for working in workings)
+        uneven = not all(is_zero_one(working.weights) for working in workings)
         involved = [
             each.name
             for each in equations
-            if each.curved or (roomy and not (linear and each.bell_shaped))
+            if each.curved or uneven or (roomy and not (linear and each.bell_shaped))
         ]
         return cls(features, equations, gaps, start, involved, workings if involved else ())
 

@@ -28,6 +28,7 @@ def simulated(rows=2500):
         counted=rng.poisson(np.exp(1 + 0.5 * a)),
         time=np.minimum(death, censoring),
         dead=1 * (death < censoring),
+        inflated=rng.poisson(np.exp(1 + 0.6 * a)) * (rng.random(rows) > expit(b - 1)),
     )
 
 
@@ -42,6 +43,7 @@ FULL = simulated()
         ("curved ~ a + I(a^2)", "a", None),
         ("leveled ~ f + b", "f", None),
         ("counted ~ a + b", "a", "poisson"),
+        ("inflated ~ a | b", "a", "zi_poisson"),
         ("Surv(time, dead) ~ a + b", "a", None),
         ("grouped ~ a + (1 | site)", "a", None),
     ],

@@ -34,14 +34,26 @@ class Working:
     y: Floats
     weights: Floats
     exposure: Callable[[Floats], Floats] | None = None  # of events, given relative hazards
+    truncated: bool = False  # a count that is known to be above zero
 
     def step(self, eta: Floats, excess: Floats) -> tuple[Floats, Floats]:
         """The working residuals and weights. A count's variance is μ + excess μ²."""
         if self.form == "normal":
             return self.y - eta, self.weights * np.ones_like(eta)
-        mean = np.exp(eta) if self.form == "count" else expit(eta)
-        slope = mean if self.form == "count" else mean * expit(-eta)
-        return (self.y - mean) / slope, self.weights * slope / (1 + excess * slope)
+        if self.form == "chance":
+            slope = expit(eta) * expit(-eta)
+            return (self.y - expit(eta)) / slope, self.weights * slope
+        rate = np.exp(eta)
+        mean, spread = rate / self._seen(eta, excess), 1 + excess * rate
+        slope = np.maximum(mean * (1 + (rate - mean) / spread), 1e-12)
+        return (self.y - mean) / slope, self.weights * slope / spread
+
+    def _seen(self, eta: Floats, excess: Floats) -> Floats | float:
+        """The chance that a count is not cut off."""
+        if not self.truncated:
+            return 1.0
+        excess = np.maximum(excess, 1e-9)
+        return -np.expm1(-np.logaddexp(0, eta + np.log(excess)) / excess)
 
     def loglik(self, eta: Floats, rows: Ints, dispersion: Floats) -> Floats:
         y, weights = self.y[rows, None], self.weights[rows, None]
@@ -50,7 +62,15 @@ class Working:
         if self.form == "chance":
             return weights * (y * eta - np.logaddexp(0, eta)) / dispersion
         excess = np.maximum(dispersion, 1e-9)
-        return weights * (y * eta - (y + 1 / excess) * np.logaddexp(0, eta + np.log(excess)))
+        whole = y * eta - (y + 1 / excess) * np.logaddexp(0, eta + np.log(excess))
+        return weights * (whole - np.log(self._seen(eta, excess)))
+
+    def excess(self, eta: Floats, last: Floats) -> Floats:
+        """Of a count's variance, by moments. Any zeros that were cut off are put back."""
+        rate, seen = np.exp(eta), self._seen(eta, last)
+        shares = (self.weights > 0) / (1 + rate) ** 2
+        squares = (self.y - rate) ** 2 - self.y + rate**2 * (1 - seen) / seen
+        return np.maximum(np.vecdot(shares, squares) / np.vecdot(shares, rate**2 / seen), 0.0)
 
 
 def working_responses(design: Design) -> list[Working]:
@@ -65,8 +85,8 @@ def working_responses(design: Design) -> list[Working]:
         if response.proportions or is_zero_one(y):
             found.append(Working("chance", y, weights))
             weights = weights * (1 - y)
-        elif len(parts) == 1 and scale == "log" and y.min() >= 0 and (kind.tallies or not y.all()):
-            found.append(Working("count", y, weights))
+        elif kind.tallies or (len(parts) == 1 and scale == "log" and y.min() == 0):
+            found.append(Working("count", response.y, weights, truncated=len(parts) > 1))
         elif (used := weights > 0).sum() > 1:
             y = _on_scale(np.where(used, y, y[used][0]), scale, len(parts) == 1)
             found.append(Working("normal", standardised(y), weights / weights[used].mean()))
@@ -126,7 +146,7 @@ class Outcome:
             elif working.form == "count" and not (self.started or step):
                 eta = eta + np.log(working.y + working.y.mean() / 2)
             eta = self._bounded(eta)
-            residuals, precisions = working.step(eta, self.dispersion * (working.form == "count"))
+            residuals, precisions = working.step(eta, self.dispersion)
             target = eta + residuals - self.offset - self._groups_part(table, everyone)
             ridge = 1e-6 if linear else PRIOR
             beta, fixed = regress(table, self.lines, target, precisions * weights, ridge)
@@ -171,6 +191,4 @@ class Outcome:
         if working.form == "chance":
             residuals, precisions = working.step(eta, np.zeros(1))
             return np.maximum((precisions * residuals**2).mean(axis=1, keepdims=True), 1.0)
-        mean = np.exp(eta)
-        excess = (((working.y - mean) ** 2 - working.y) / (1 + mean) ** 2).sum(axis=1)
-        return np.maximum(excess / ((mean / (1 + mean)) ** 2).sum(axis=1), 0.0)[:, None]
+        return working.excess(eta, self.dispersion)[:, None]

@@ -170,3 +170,24 @@ def test_a_group_far_from_the_others_is_named():
     table = balanced(6, groups=20)[0]
     table.loc[table.g == 7, "y"] += 9
     assert '"7" of g' in findings(sl.fit("y ~ x + (1 | g)", table))["outlying groups"].message
+
+
+@pytest.mark.parametrize("response", ["y", "I(y > 0)"])
+def test_a_treatment_with_one_group_each_gets_no_interval(response):
+    table = balanced(1, groups=4, size=20)[0].assign(feed=lambda rows: "f" + rows.g.astype(str))
+    model = sl.fit(f"{response} ~ x + feed + (1 | g)", table)
+    tidy = model.tidy()
+    assert list(tidy.term[tidy.p_value.notna()]) == list(tidy.term[tidy.conf_low.notna()]) == ["x"]
+    assert model.contrasts("feed").conf_low.isna().all() and np.isnan(model.variances().sd[0])
+    assert list(model.anova().p_value.isna()) == [False, True]
+    assert "cannot be told apart" in model.notes[-1] and "chance" not in " ".join(model.notes)
+    assert not (model.predict(table, "confidence").abs() > 100).any(axis=None)
+
+
+def test_the_plot_of_residuals_names_the_rows_that_the_check_names():
+    table = balanced(2, slopes=1.0)[0]
+    table.loc[[9, 44], "y"] += 8
+    model = sl.fit("y ~ x + (x | g)", table)
+    rows, panel = model.fit.design.reader.diagnose(model.fit).influence, model.plot("residuals")
+    named = {int(text.get_text()): text.xy[1] for text in panel.axes[3].texts}
+    assert named and named == dict(rows[rows.flagged][["row", "cooks_distance"]].to_numpy())

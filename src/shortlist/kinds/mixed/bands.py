@@ -19,6 +19,7 @@ from shortlist.runtime.progress import checkpoint
 
 BLOCK_ROWS = 2**13
 NUDGE = 1e-4
+NO_DF = 0.01  # all that is left for a variance of which the data say nothing
 
 
 class Variance(NamedTuple):
@@ -34,7 +35,7 @@ class Variance(NamedTuple):
         """With Satterthwaite's degrees of freedom."""
         with np.errstate(divide="ignore", invalid="ignore"):
             df = np.nan_to_num(2 * self.value**2 / (self.moves**2).sum(axis=0), nan=np.inf)
-        return critical_value(level, df) * np.sqrt(self.value)
+        return critical_value(level, np.where(df < NO_DF, np.nan, df)) * np.sqrt(self.value)
 
 
 @dataclass(frozen=True, eq=False)

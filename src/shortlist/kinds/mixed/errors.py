@@ -177,11 +177,14 @@ class MixedErrors(Uncertainty):
         if sandwich := self._sandwich:
             for row in np.flatnonzero(~sandwich.is_blind_to(contrasts) & contrasts.any(axis=1)):
                 df[row] = sandwich.degrees_of_freedom(contrasts[row : row + 1])
-        return np.where(df < PLENTY, df, np.inf) if not self.fit.working.own_scale else df
+        df = df if self.fit.working.own_scale else np.where(df < PLENTY, df, np.inf)
+        return np.where(self.fit.compares_absorbed(gradients), np.nan, df)
 
     def joint_df(self, gradients: Floats) -> float:
         """Fai and Cornelius's mean of the df of independent contrasts, as lmerTest takes it."""
         contrasts, sandwich = gradients @ self.loads, self._sandwich
+        if (self.counts_groups or self.robust) and self.fit.compares_absorbed(gradients).any():
+            return np.nan
         if sandwich and not sandwich.is_blind_to(contrasts).any() and contrasts.any(axis=1).all():
             return sandwich.degrees_of_freedom(contrasts)
         df = self.df_of(np.linalg.eigh(self.covariance_of(gradients))[1].T @ gradients)

@@ -102,6 +102,11 @@ class MixedFamily(Mixed):
 
         return row_checks(errors.fit)
 
+    def residuals_figure(self, fit: MixedFit, model: str) -> Any:
+        from shortlist.kinds.mixed.family_checks import residuals_figure
+
+        return residuals_figure(fit, model) or super().residuals_figure(fit, model)
+
     def residuals(self, fit: MixedFit, kind: str) -> Floats:
         if str(kind).strip().lower() != "standardised":
             return super().residuals(fit, kind)

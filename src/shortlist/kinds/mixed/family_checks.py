@@ -1,7 +1,7 @@
 """The checks of a family's residuals, given one draw of the groups' effects."""
 
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from shortlist.kinds.glm.fit import GlmFit
 from shortlist.kinds.mixed.dispersion import overdispersion, own_dispersion
 from shortlist.kinds.mixed.fit import MixedFit
 from shortlist.runtime.lazy import lazy
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +64,26 @@ def row_checks(fit: MixedFit) -> Diagnosis:
         spread = [unequal_variance(residuals, rows), shape(residuals, rows)]
         checks = [family, curvature(residuals), *_with_scale_advice(fit, spread)]
     return Diagnosis([*filter(None, checks), outliers], influence_table(conditional, flagged))
+
+
+def residuals_figure(fit: MixedFit, model: str) -> "Figure | None":
+    """Given the draw, but with the rows' influence as the check has it. None if nothing varies."""
+    from shortlist.plots.residuals import residual_plot
+
+    drawn = cast(GlmFit, fit.drawn)
+    residuals, conditional, family = Residuals(drawn), _Conditional.of(fit), drawn.family
+    if not residuals.informative:
+        return None
+    name = "Standardised residual" if family.least_squares else "Quantile residual"
+    axis = "Fitted value" + f", on the {family.link.name} scale" * (not family.least_squares)
+    return residual_plot(
+        f"Residuals of {model}",
+        (name, np.where(residuals.free, residuals.normal, np.nan)),
+        (axis, np.where(residuals.free, drawn.linear_predictor, np.nan)),
+        fit.design.rows + 1,
+        conditional.cooks_distance,
+        with_group(influence(conditional), residuals, fit)[1],
+    )
 
 
 def _extra_variation(fit: MixedFit) -> Check | None:

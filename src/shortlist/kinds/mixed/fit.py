@@ -20,6 +20,7 @@ from shortlist.kinds.mixed.working import Working
 from shortlist.runtime.lazy import lazy
 
 SEED = 20_240_301  # unlike those that people simulate with, whose draws would line up
+ROUNDING = 1e-7
 
 
 class Surface(NamedTuple):
@@ -116,6 +117,31 @@ class MixedFit(Fit):
     def df_left(self) -> float:
         """The rows, less what the coefficients and the groups' effects take up."""
         return float(self.design.observations - self.working.leverages.sum())
+
+    @lazy
+    def absorbed(self) -> dict[int, Floats]:
+        """The entries that the terms give each group freely, as with one site for each treatment.
+
+        For each, parameters × groups: how far the coefficients take up each group's own effect.
+        """
+        structure, working, found = self.structure, self.working, {}
+        for entry in np.flatnonzero(structure.levels[structure.grouping] <= working.root.shape[1]):
+            codes = structure.codes[structure.grouping[entry]]
+            own = np.eye(codes.max() + 1)[codes] * structure.z[entry, :, None]
+            basis = working.x @ working.root
+            moves = np.linalg.lstsq(basis, own, rcond=None)[0]
+            if np.linalg.norm(own - basis @ moves) < ROUNDING * np.linalg.norm(own):
+                found[int(entry)] = working.lift @ working.root @ moves
+        return found
+
+    def compares_absorbed(self, gradients: Floats) -> Flags:
+        """Whether each one's error holds a variance of which the data say nothing."""
+        found = np.zeros(len(gradients), bool)
+        for moves in self.absorbed.values():
+            sizes = np.abs(gradients) @ np.linalg.norm(self.root, axis=1)
+            unit = np.linalg.norm(np.linalg.lstsq(self.root, moves, rcond=None)[0])
+            found |= np.linalg.norm(gradients @ moves, axis=1) > ROUNDING * sizes * unit
+        return found
 
     @lazy
     def drawn(self) -> Fit:

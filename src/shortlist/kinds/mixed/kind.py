@@ -37,6 +37,7 @@ from shortlist.kinds.mixed.numerics.laplace import RowModel
 from shortlist.kinds.mixed.predictor import Curve, MixedPredictor
 from shortlist.kinds.mixed.random_part import block_columns
 from shortlist.options import PredictOptions
+from shortlist.tables.document import Kind as Shown
 from shortlist.tables.document import Table
 
 MOST_NODES = 100
@@ -90,6 +91,11 @@ class Mixed(Kind[MixedFit]):
 
     def row_checks(self, errors: MixedErrors) -> Diagnosis:
         return self.base.diagnose(errors.fit.drawn)
+
+    def residuals_figure(self, fit: MixedFit, model: str) -> Any:
+        """Of the residuals that `row_checks` judges."""
+        pictures = self.base.pictures(fit.drawn, model, Naming())
+        return next(each for each in pictures if each.kind == "residuals").draw()
 
     def own_measures(self, fit: MixedFit) -> dict[str, float]:
         """For `glance`, such as a shape."""
@@ -293,8 +299,9 @@ class Mixed(Kind[MixedFit]):
         sds, tests = methods["variances"](), methods["random_tests"]()
         shown = [name for name in sds if sds[name].notna().any()]
         caption = wording.variances_caption(level, "correlation" in shown)
+        kinds: dict[str, Shown] = {n: "score" for n in shown if n.startswith("correlation")}
         return [
-            Table("variances", "Random effects", sds, caption, shown_columns=shown),
+            Table("variances", "Random effects", sds, caption, kinds, shown_columns=shown),
             Table("random_tests", "Dropping each random effect", tests, wording.TESTS),
         ]
 
@@ -309,11 +316,6 @@ class Mixed(Kind[MixedFit]):
 
             return effects_figure(fit, model, naming)
 
-        def redraw(kind: str) -> Any:
-            return next(
-                p for p in self.base.pictures(fit.drawn, model, naming) if p.kind == kind
-            ).draw()
-
         rows = self.base.pictures(fit.given, model, naming)
         has_mean = self.observed(fit.design) is not None and not fit.predictor.outcomes
         return [
@@ -325,7 +327,7 @@ class Mixed(Kind[MixedFit]):
                 effects,
             ),
             *(
-                own._replace(draw=partial(redraw, own.kind))
+                own._replace(draw=partial(self.residuals_figure, fit, model))
                 for own in rows
                 if own.kind == "residuals"
             ),

@@ -22,6 +22,7 @@ def variance_table(fit: MixedFit, level: float | None, restricted: bool) -> pd.D
     sds = np.sqrt(np.diagonal(covariance))
     if fit.separation and fit.separation.rows.all():  # no row is left to tell of them
         sds = sds * np.nan
+    sds = np.where(np.isin(np.arange(len(sds)), list(fit.absorbed)), np.nan, sds)
     table = pd.DataFrame({"group": random.groups, "term": random.names, "sd": sds})
     if fit.working.own_scale:
         table.loc[len(table)] = [RESIDUAL, "", fit.sd]
@@ -55,7 +56,7 @@ def _interval(fit: MixedFit, entry: int, level: float, restricted: bool) -> Floa
         return _profile(surface, len(surface.point) - 1, len(fit.theta), level) * surface.unit
     along = fit.random.transform[:, entry]
     own = np.flatnonzero(structure.block == structure.block[entry])
-    if not along.any():
+    if not along.any() or entry in fit.absorbed:
         return np.full(2, np.nan)
     turn[np.ix_(own, own)] = np.linalg.qr(along[own, None], mode="complete")[0].T
     surface, cell = fit.surface(turn, restricted), (structure.free == own[0]).all(axis=1).argmax()

@@ -68,7 +68,14 @@ def notes(fit: MixedFit, model: str) -> list[str]:
         entries = np.flatnonzero(block == place)
         group, names = random.groups[entries[0]], [random.names[entry] for entry in entries]
         values = np.linalg.svd(fit.triangle[np.ix_(entries, entries)], compute_uv=False)
-        if not sds[entries].any():
+        if fit.absorbed.keys() & set(entries.tolist()):
+            said.append(
+                f"In {model} the terms alone give each group of {group} its own effect, so nothing "
+                "is left to tell how the groups vary, and no interval or test holds for a term "
+                "that compares them. Use fewer terms that are measured by group. With one group "
+                "for each treatment, the two cannot be told apart."
+            )
+        elif not sds[entries].any():
             what = listing(n if n != INTERCEPT else "the intercept" for n in names)
             said.append(
                 f"In {model} the variance of {what} among the groups of {group} is estimated as "
@@ -81,7 +88,7 @@ def notes(fit: MixedFit, model: str) -> list[str]:
                 "for the bar, or fewer slopes."
             )
     for grouping in random.groupings:
-        if len(grouping.levels) < FEW_GROUPS:
+        if len(grouping.levels) < FEW_GROUPS and not fit.absorbed:
             said.append(
                 f"{grouping.label} has only {len(grouping.levels)} levels, so its variance is "
                 "hardly known. Unless new groups are to be predicted, make it an ordinary term."

@@ -228,3 +228,20 @@ def test_a_logarithm_to_any_base_is_undone(response):
     table = pd.DataFrame({"y": np.exp(np.sin(np.arange(30))), "x": np.arange(30) % 7})
     own, natural = (sl.fit(f"{each} ~ x", table) for each in (response, "log(y)"))
     assert_allclose(own.predict(scale="original"), natural.predict(scale="original"))
+
+
+def test_a_variable_may_be_named_like_a_column_of_the_table():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"y": rng.integers(1, 4, 90), "x": rng.normal(size=90)})
+    rows = rows.assign(f=rng.choice(list("ab"), 90), g=rng.choice(list("uv"), 90))
+    for name, call in (
+        ("outcome", lambda model, by: model.means("g", by=by)),
+        ("estimate", lambda model, by: model.means("g", by=by)),
+        ("contrast", lambda model, by: model.contrasts("g", by=by)),
+        ("term", lambda model, by: model.slopes("x", by=by)),
+    ):
+        found, expected = (
+            call(sl.fit(f"y ~ x + g + {own}", rows.rename(columns={"f": own}), "ordinal"), own)
+            for own in (name, "f")
+        )
+        pd.testing.assert_frame_equal(found, expected.rename(columns={"f": f"{name}_"}))

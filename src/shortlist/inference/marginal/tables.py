@@ -24,6 +24,9 @@ from shortlist.options import PredictOptions
 
 ADJUSTMENTS = {"tukey": "Tukey's", "bonferroni": "Bonferroni's", "none": ""}
 MOST_ROWS = 5000
+NUMBERS = ("estimate", "std_error", "conf_low", "conf_high", "p_value")
+
+Shown = list[str] | list[float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +97,7 @@ class Marginals:
         adjust = choice("adjust", adjust, ADJUSTMENTS)
         if ratios and not self.original and transform_of(self.design.formula.response):
             return replace(self, original=True).contrasts(scale, adjust)
-        *others, (_, levels) = self._shown(self.settings).items()
+        *others, (_, levels) = self._shown(self.settings, "contrast").items()
         if (count := len(levels)) < 2:
             raise ShortlistError(
                 f"A contrast needs two values of {self.variable}. Give them in at."
@@ -134,7 +137,7 @@ class Marginals:
             settings.slope_of(population.with_values(each), name, *ends)
             for each in settings.combinations(fixed)
         ]
-        table = self._labels({"term": [name], **self._shown(fixed)})
+        table = self._labels({"term": [name], **self._shown(fixed, "term")})
         table = self._tested(table, self._delta.of(sums), 2, "none")
         what = f"Each is the change in {self._predicted} for one unit more of {name}"
         return self._noted(table, f"{what}, {self._averaged}.")
@@ -158,10 +161,15 @@ class Marginals:
         population, each = self._population(self.settings), settings.combinations(self.settings)
         return self._delta.of([[population.with_values(values)] for values in each])
 
-    def _shown(self, values: Mapping[str, Column]) -> dict[str, list[str] | list[float]]:
-        return {name: settings.shown(self.design, name, own) for name, own in values.items()}
+    def _shown(self, values: Mapping[str, Column], *taken: str) -> dict[str, Shown]:
+        """A variable that is named like another of the table's columns gets an underscore."""
+        taken = (*taken, *NUMBERS, *["outcome"] * bool(self._outcomes))
+        return {
+            name + "_" * (name in taken): settings.shown(self.design, name, own)
+            for name, own in values.items()
+        }
 
-    def _labels(self, values: Mapping[str, list[str] | list[float]]) -> pd.DataFrame:
+    def _labels(self, values: Mapping[str, Shown]) -> pd.DataFrame:
         columns = {**values, **({"outcome": list(self._outcomes)} if self._outcomes else {})}
         if (count := np.prod([len(each) for each in columns.values()], dtype=float)) > MOST_ROWS:
             raise ShortlistError(

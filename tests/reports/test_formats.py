@@ -1,16 +1,20 @@
 """The saved files, with names that try to be markup."""
 
+import io
 import os
 import shutil
 from dataclasses import replace
 
 import docx
 import numpy as np
+import pandas as pd
 import pytest
 
 import shortlist as sl
-from shortlist.reports.content import Picture, Section
+from shortlist.plots.canvas import WIDTH
+from shortlist.reports.content import Content, Picture, Section
 from shortlist.reports.page import as_html
+from shortlist.reports.word import as_docx
 from shortlist.tables.cells import cells
 from shortlist.tables.document import Table
 from tests.reports.reading import blocks
@@ -98,3 +102,16 @@ def test_a_figure_that_fails_says_why(report):
     broken = Picture("roc", "ROC", "", lambda: report.models.plot("roc"))
     page = as_html(replace(report.content, sections=[Section("One", [broken, "Still here."])]))
     assert "need a binary response" in page and "Still here." in page
+
+
+def test_a_wide_table_in_word_gets_smaller_type_and_no_broken_number():
+    row = {"part": "count", "term": "food[Satiated]:sex[Male]", "p_value": 1e-9, "clear": True}
+    row |= dict.fromkeys(("estimate", "std_error", "conf_low", "conf_high", "averaged"), -0.08443)
+    table = Table("effects", "Effects", pd.DataFrame([row]))
+    content = Content("", "", "", [Section("", [table])])
+    (grid,) = docx.Document(io.BytesIO(as_docx(content))).tables
+    points = grid.cell(1, 0).paragraphs[0].style.font.size.pt
+    assert points < 9 and sum(column.width.inches for column in grid.columns) < WIDTH + 0.01
+    for column in grid.columns:  # no digit of a usual font is wider than 0.64 of its size
+        longest = max(len(cell.text) for cell in column.cells)
+        assert column.width.inches - 0.1 >= longest * 0.64 * points / 72

@@ -89,3 +89,10 @@ def test_wrapping_loses_nothing(text):
 def test_printable_shows_controls_and_keeps_lines():
     assert printable("\x1b[31ma\x07\x9b\u202e\udc80") == r"\x1b[31ma\x07\x9b\u202e\udc80"
     assert printable("y ~ größe\r\n    ^^^\rx") == "y ~ größe\n    ^^^\nx"
+
+
+def test_panels_repeat_the_term_where_a_part_stands_before_it():
+    labels = {"part": ["count", "count", "zero"], "term": ["light", "soil", "soil"]}
+    frame = pd.DataFrame(labels | {f"number_{k}": 1234.5 for k in range(12)})
+    text = render(Document("", [Table("effects", "", frame)]), "text")
+    assert text.count("Part") == text.count("Term") == text.count("light") > 1

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import docx
+import numpy as np
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
@@ -18,9 +19,11 @@ from shortlist.tables.document import Table
 from shortlist.tables.text import one_line, printable
 
 TALLEST = 8.4  # inches, which leaves a page room for the caption
-CHARACTER, PADDING = 0.082, 0.18  # inches, in a table
+CELL_POINTS = (9, 8, 7, 6)  # a table gets the largest type in which no number is broken
+CHARACTER, BOLD = 0.009, 1.1  # inches for each point, in the widest font that may stand in
+MARGIN = 0.05  # inches, on either side of a cell
 KEPT_TOGETHER = 25  # rows; a longer table may break across pages
-LONGEST_WORD = 1.0  # inches, past which a word may be broken
+LONGEST_WORD = 24  # characters, past which a word may be broken
 
 
 def as_docx(content: Content) -> bytes:
@@ -50,7 +53,7 @@ def _blank(title: str) -> Any:
     for name, font, size, after in (
         ("Code", "Consolas", 9, 8),
         ("Note", "Calibri", 9, 10),
-        ("Cell", "Calibri", 9, 1),
+        *((f"Cell {points}", "Calibri", points, 1) for points in CELL_POINTS),
     ):
         style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
         style.base_style, style.font.name, style.font.size = styles["Normal"], font, Pt(size)
@@ -92,7 +95,8 @@ def _add_table(document: Any, table: Table) -> None:
     title.keep_with_next, title.space_after = True, Pt(3)
     grid = document.add_table(0, len(shown.headings))
     grid.autofit = False
-    for column, width in zip(grid.columns, _widths(shown), strict=True):
+    points, widths = _fitted(shown)
+    for column, width in zip(grid.columns, widths, strict=True):
         column.width = Inches(width)
     lines = [shown.headings, *shown.rows]
     for place, line in enumerate(lines):
@@ -102,7 +106,7 @@ def _add_table(document: Any, table: Table) -> None:
             paragraph.paragraph_format.keep_with_next = len(lines) <= KEPT_TOGETHER or place == 0
             if alignment == "right":
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
-    _rule_and_style(_last(document, "w:tbl"), document.styles["Cell"].style_id)
+    _rule_and_style(_last(document, "w:tbl"), document.styles[f"Cell {points}"].style_id)
     document.add_paragraph("\n".join(map(one_line, footnotes(table))), "Note")
 
 
@@ -115,6 +119,8 @@ def _rule_and_style(table: Any, style: str) -> None:
     def element(name: str, inside: str = "", attributes: str = "") -> Any:
         return parse_xml(f"<w:{name} {nsdecls('w')} {attributes}>{inside}</w:{name}>")
 
+    sides = (f'<w:{side} w:w="{Inches(MARGIN).twips}" w:type="dxa"/>' for side in ("left", "right"))
+    table.xpath("w:tblPr/w:tblLayout")[0].addnext(element("tblCellMar", "".join(sides)))
     rows = table.xpath("w:tr")
     for place, row in enumerate(rows):
         row.insert(0, element("trPr", "<w:cantSplit/>" + "<w:tblHeader/>" * (place == 0)))
@@ -126,17 +132,18 @@ def _rule_and_style(table: Any, style: str) -> None:
         properties.insert(0, element("pStyle", attributes=f'w:val="{style}"'))
 
 
-def _widths(shown: Cells) -> list[float]:
-    """Numbers get the room that they need. Text gets its longest word, and shares the rest."""
-    needs, least = [], []
-    for side, heading, *column in zip(shown.alignments, shown.headings, *shown.rows, strict=True):
-        texts = (*heading.split(), *column, " ")
-        need = PADDING + CHARACTER * max(map(len, texts))
-        word = PADDING + CHARACTER * max(len(word) for text in texts for word in text.split(" "))
-        needs.append(need)
-        least.append(min(word, LONGEST_WORD) if side == "left" else need)
-    if sum(needs) > WIDTH:
-        wants = [min(need - own, WIDTH / 2) for need, own in zip(needs, least, strict=True)]
-        share = max(WIDTH - sum(least), 0.0) / (sum(wants) or 1.0)
-        needs = [own + share * want for own, want in zip(least, wants, strict=True)]
-    return [need * WIDTH / sum(needs) for need in needs]
+def _fitted(shown: Cells) -> tuple[int, list[float]]:
+    """The type's size and the columns' widths. Each gets its longest word; text shares the rest."""
+    lengths = []
+    for heading, *column in zip(shown.headings, *shown.rows, strict=True):
+        bold = BOLD * max(map(len, heading.split(" ")))
+        word = max((len(word) for text in column for word in text.split(" ")), default=0)
+        lengths.append((min(max(bold, word), LONGEST_WORD), max(bold, *map(len, column), 0)))
+    for points in CELL_POINTS:
+        least, needs = 2 * MARGIN + CHARACTER * points * (np.transpose(lengths) + 0.5)
+        if least.sum() <= WIDTH:
+            break
+    if needs.sum() > WIDTH:
+        wants = np.minimum(needs - least, WIDTH / 2)
+        needs = least + wants * max(WIDTH - least.sum(), 0.0) / (wants.sum() or 1.0)
+    return points, (needs * WIDTH / needs.sum()).tolist()

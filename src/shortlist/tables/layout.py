@@ -43,8 +43,9 @@ def _pieces(text: str, width: int, breaks: tuple[re.Pattern[str], ...]) -> Itera
 def panels(shown: Cells, width: int) -> list[Panel]:
     """The columns in groups that each fit `width`. Each group repeats the rows' labels."""
     ranges = [_width_range(shown, column) for column in range(len(shown.headings))]
-    # A rank may stand before the text that names a row.
-    labels = [0, 1] if shown.alignments[:2] == ["right", "left"] else [0]
+    # A rank, or a group such as a model's part, may stand before the text that names a row.
+    named = shown.alignments[:1] == ["left"] and len({r[0] for r in shown.rows}) == len(shown.rows)
+    labels = [0, 1] if shown.alignments[1:2] == ["left"] and not named else [0]
     groups: list[list[int]] = []
     for column in range(len(ranges)):
         if not groups:

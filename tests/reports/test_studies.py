@@ -135,3 +135,47 @@ def test_each_citation_has_its_reference_and_a_column_cites_nothing():
 def test_a_request_that_makes_no_sense_names_its_cause(call, cause):
     with pytest.raises(sl.ShortlistError, match=cause):
         call(cohort())
+
+
+def test_gains_are_in_the_units_of_the_error_beside_them():
+    validated = sl.cross_validate(sl.fit("mass ~ smoke * site", cohort()), jobs=1)
+    rmse = validated.tidy().set_index("metric").loc["rmse"]
+    said = re.search(r"its gain in RMSE is ([\d.]+)", validated.verdict())[1]
+    assert abs(float(said) - (rmse.null - rmse.estimate)) <= 0.5
+    assert "Paired differences in RMSE" in str(validated)
+
+
+def test_no_ratio_is_given_for_a_curve_or_where_it_is_zero():
+    formula, table = "low ~ smoke * ns(age, 2) + noise", cohort()
+    tables = sl.report(formula, table, planned=True, folds=3, jobs=1).tables
+    assert list(tables["ratios"].term) == ["noise"]
+    assert list(tables["standardised"].term) == ["smoke[yes]", "noise"]  # at the curve's mean
+    both = sl.compare({"bent": formula, "auc": "low ~ smoke"}, table, jobs=1).summary()
+    own = next(each for each in both.tables if each.name == "hypotheses")
+    assert dict(own.frame[["model", "term"]].to_numpy()) == {"bent": "noise", "auc": "smoke[yes]"}
+    assert '"auc"' in own.shown_frame and len(own.frame) == 2
+
+
+def test_values_and_steps_have_their_units():
+    table = cohort().assign(dose=lambda rows: 1 + rows.index % 2, day=lambda rows: rows.index % 5)
+    table["mass"] += 100 * table.day * table.dose
+    labels = {"dose": "dose (mg)", "day": "time (days)"}
+    report = sl.report(sl.fit("mass ~ day * factor(dose)", table), labels=labels, jobs=1)
+    for words in ("For each day more", "where dose is 1 mg", "For 2 against 1 mg", "is 1 day;"):
+        assert words in prose(report, 1)
+    assert "reference: 1 for dose" in prose(report)
+    assert not any("does not vary" in picture.caption for picture in blocks(report, kind=Picture))
+
+
+def test_a_clear_exposure_whose_interval_holds_no_effect_is_explained():
+    table = cohort()
+    table["y"] = (table.smoke == "yes") * (table.age - table.age.mean()) + table.noise
+    report = sl.report("y ~ smoke * age", table, planned=True, exposure="smoke", jobs=1)
+    first = blocks(report, 1)[0]
+    assert "has a clear effect" in first and "The test covers all of its coefficients" in first
+
+
+def test_an_exposure_in_one_part_of_two_says_so():
+    table = cohort().assign(visits=lambda rows: rows.low * (1 + rows.index % 4))
+    options = {"family": "hurdle_poisson", "planned": True, "exposure": "smoke", "jobs": 1}
+    assert "count part alone" in prose(sl.report("visits ~ smoke | age", table, **options), 1)

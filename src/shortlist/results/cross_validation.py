@@ -209,7 +209,7 @@ class CrossValidation(Result):
         return Table(name, "Performance on unseen rows", table, caption, shown_frame=titled)
 
     def differences_table(self) -> Table:
-        first, main = self.validation.first, self.validation.main
+        first, main = self.validation.first, verdicts.error_metric(self.validation)
         table = self.validation.differences([*self.procedures, NULL], first, self.level)
         table = table.drop(columns="p_value")
         caption = (

@@ -1,5 +1,6 @@
 """A variable's effect as a sentence, and as rows of a table."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -16,6 +17,8 @@ from shortlist.tables.cells import capitalised, format_value, percent
 from shortlist.tables.rounding import with_interval
 
 NUMBERS = ("estimate", "conf_low", "conf_high")
+_COUNTED = ("year", "month", "week", "day", "hour", "minute", "second", "point", "degree", "unit")
+SINGULAR = {f"{unit}s": unit for unit in _COUNTED}
 
 
 def p_words(p_value: float) -> str:
@@ -97,7 +100,7 @@ class EffectWords:
         effect, uncertainty = self.effect, self.estimates.uncertainty
         if uncertainty is None or (effect.sizes and not effect.untold):
             return []
-        where = listing(map(spelled, effect.untold), "or")
+        where = listing(map(self._at, effect.untold), "or")
         opening = "Its size cannot be told" + f" where {self._partner} is {where}" * bool(where)
         if uncertainty.fit.separation:
             return [f"{opening}, as the model has infinite estimates."]
@@ -115,23 +118,33 @@ class EffectWords:
 
     def change(self, size: Size) -> str:
         change, effect = size.change, self.effect
-        unit = self.naming.unit(effect.subject)
-        unit = f" {unit}" * bool(unit)
-        start, end = map(spelled, change.ends or ("", ""))
+        start, end = change.ends or ("", "")
         if change.doubling:
             return "for each doubling"
         if change.of_levels:
-            return f"for {end} against {start}"
+            return f"for {spelled(end)} against {self._amount(start, effect.subject)}"
+        span = f"from {spelled(start)} to {self._amount(end, effect.subject)}"
         if change.step is None:
-            return f"from {start} to {end}{unit}"
-        step = spelled(change.step) + (unit or " units") if unit or change.step != 1 else "unit"
-        over = f", on average from {start} to {end}" if change.ends else ", on average"
-        return f"for each {step} more" + over * bool(change.ends or change.by_row)
+            return span
+        unit = self.naming.unit(effect.subject) or "units"
+        step = (change.step == 1 and SINGULAR.get(unit)) or f"{spelled(change.step)} {unit}"
+        over = f", on average {span}" if change.ends else ", on average" * change.by_row
+        return f"for each {step} more{over}"
+
+    def _amount(self, value: Value, column: str) -> str:
+        """With its unit, if it is a number."""
+        text = spelled(value)
+        unit = self.naming.unit(column) if re.fullmatch(r"-?[\d.,]+", text) else ""
+        return f"{text} {SINGULAR.get(unit, unit) if text == '1' else unit}".rstrip()
+
+    def _at(self, value: Value) -> str:
+        assert self.effect.partner is not None
+        return self._amount(value, self.effect.partner.name)
 
     def _comparison(self, size: Size) -> str:
         parts = [self.change(size).removeprefix("for ")]
         if size.where is not None:
-            parts.append(f"where {self._partner} is {spelled(size.where)}")
+            parts.append(f"where {self._partner} is {self._at(size.where)}")
         return f"{size.outcome}: " * bool(size.outcome) + ", ".join(parts)
 
     @property
@@ -164,7 +177,7 @@ class EffectWords:
     def _several(self, sizes: Sequence[Size]) -> str:
         parts = (
             f"{self._number(*size[3:], self.interval * (not place))} where "
-            f"{'it' if place else self._partner} is {spelled(size.where or 0.0)}"
+            f"{'it' if place else self._partner} is {self._at(size.where or 0.0)}"
             for place, size in enumerate(sizes)
         )
         return f"{self._subject(sizes[0])} {self._verb} {'; '.join(parts)}"

@@ -11,7 +11,7 @@ from shortlist.core.uncertainty import Uncertainty
 from shortlist.design.naming import Naming
 from shortlist.errors import listing
 from shortlist.inference.discoveries import FALSE_DISCOVERY_RATE
-from shortlist.inference.variables.effect import Effect, clear_among
+from shortlist.inference.variables.effect import Effect, Size, clear_among
 from shortlist.inference.variables.listing import variables_in
 from shortlist.inference.variables.scales import Estimates
 from shortlist.results.effect_words import EffectWords, measure_name
@@ -70,14 +70,15 @@ class Findings:
             return f"{self.words(effect).name} {first}has an effect that these data cannot tell."
         verdict = "has a clear effect" if self.clear[effect] else "shows no clear effect"
         opening = self.words(effect).opening(first + verdict)
-        return opening if self.clear[effect] else " ".join([opening, *self._stricter(effect)])
+        return " ".join([opening, *self.discord(effect, effect.sizes)])
 
-    def _stricter(self, effect: Effect) -> list[str]:
-        """Why an effect is not clear, though an interval of it leaves out "none"."""
-        none = float(effect.estimates.measure in ("ratio", "times"))
-        if not any(size.conf_low > none or size.conf_high < none for size in effect.sizes):
+    def discord(self, effect: Effect, sizes: Sequence[Size]) -> list[str]:
+        """Why the verdict says one thing, where these intervals say the other."""
+        none, clear = float(effect.estimates.measure in ("ratio", "times")), self.clear[effect]
+        apart = any(size.conf_low > none or size.conf_high < none for size in sizes)
+        if apart == clear or not sizes:
             return []
-        if effect.test.p_value < FALSE_DISCOVERY_RATE:
+        if not clear and effect.test.p_value < FALSE_DISCOVERY_RATE:
             return ["The verdict allows for testing several variables, and the interval does not."]
         joint = "The test covers all of its coefficients, and an interval only one comparison."
         return [joint] * (effect.test.df > 1)

@@ -28,7 +28,7 @@ def coefficient_tables(uncertainty: Uncertainty, table: pd.DataFrame, level: flo
         shown = [*fit.parameters.labels(), "estimate", "conf_low", "conf_high"]
         ratios = as_ratios(table, design)[shown][readable]
         caption = f"Each {ratio} is for one unit more, or a level against the reference; 1 is none."
-        tables.append(Table("ratios", f"{capitalised(ratio)}s", ratios, caption))
+        tables.append(Table("ratios", f"{capitalised(ratio)}s", ratios, caption + _held(design)))
     return [*tables, *filter(None, [percentages_table(design, table)])]
 
 
@@ -50,7 +50,15 @@ def percentages_table(design: Design, coefficients: pd.DataFrame) -> Table | Non
         f"Each is the percentage by which {response} is higher for one unit more, or for a level "
         "against the reference."
     )
-    return Table("percentages", "Effects as percentages", table, caption)
+    return Table("percentages", "Effects as percentages", table, caption + _held(design))
+
+
+def _held(design: Design) -> str:
+    interacts = any(len(term.variables) > 1 for term in design.formula.terms)
+    where = "means" if design.encoding.centred else "zero"
+    return (
+        f" A term inside an interaction is at its partners' reference levels or {where}."
+    ) * interacts
 
 
 def glance_table(glance: pd.DataFrame) -> Table:

@@ -63,7 +63,7 @@ def _shortened(candidates: Candidates, table: pd.DataFrame) -> tuple[pd.DataFram
 
 def hypotheses_table(models: Mapping[str, Model], level: float) -> Table:
     """Each hypothesis's own effects, side by side."""
-    tables, columns = [], {}
+    tables, columns, curves = [], {}, ""
     units: dict[str, list[str]] = {}
     for name, model in models.items():
         description, effects = described(model.design), model.fit.parameters.effects
@@ -75,21 +75,23 @@ def hypotheses_table(models: Mapping[str, Model], level: float) -> Table:
             else "differences"
         )
         units.setdefault(unit, []).append(name)
+        if description.ratio and (effects != (readable := readable_parameters(model.design))).any():
+            effects, curves = readable, " A curve, and what interacts with it, has no single ratio."
         own = model.tidy(exponentiate=bool(description.ratio))[effects]
         own = own[[*model.fit.parameters.labels(), "estimate", "conf_low", "conf_high"]]
         tables.append(own.assign(model=name, scale=unit))
         cells = map(with_interval, own.estimate, own.conf_low, own.conf_high)
-        columns[name] = dict(zip(model.fit.parameters.named(effects), cells, strict=True))
+        columns[f'"{name}"'] = dict(zip(model.fit.parameters.named(effects), cells, strict=True))
     table = pd.concat(tables, ignore_index=True)
     table.insert(0, "model", table.pop("model"))
     beside = pd.DataFrame({name: cells for name, cells in columns.items() if cells}).fillna("")
-    beside.insert(0, " " if "term" in beside else "term", beside.index)
+    beside.insert(0, "term", beside.index)
     what = listing(
         unit + f" ({listing(names)})" * (len(units) > 1) for unit, names in units.items()
     )
     caption = (
         f"{capitalised(what)}, with {percent(level)} intervals. Each holds for its "
-        "hypothesis as planned; those of the winner alone would flatter it."
+        f"hypothesis as planned; those of the winner alone would flatter it.{curves}"
     )
     shown = beside.reset_index(drop=True)
     return Table("hypotheses", "Each hypothesis's own effects", table, caption, shown_frame=shown)

@@ -38,9 +38,15 @@ def leading_metric(validation: Validation) -> Metric:
     return next((each for each in shown if each.chance is not None), [*shown, validation.main][0])
 
 
+def error_metric(validation: Validation) -> Metric:
+    """The one in which gains are stated: RMSE, as the errors are, and not its square."""
+    shown = (m for m in validation.metrics.values() if m.headline and m.direction < 0)
+    return next(shown, validation.main)
+
+
 def skill(validation: Validation, level: float, where: str) -> str:
     """What the first procedure achieves, and whether that beats having no terms."""
-    name, metric, main = validation.first, leading_metric(validation), validation.main
+    name, metric, main = validation.first, leading_metric(validation), error_metric(validation)
     own, null = validation.estimates[name][metric.name], validation.null_estimates[metric.name]
     values = own.value, *own.interval(level, metric.range)
     gain = validation.difference(NULL, name, main.name)
@@ -57,7 +63,7 @@ def skill(validation: Validation, level: float, where: str) -> str:
 
 def contest(validation: Validation, level: float) -> str:
     """Against the first procedure, which was named beforehand. The winner would be a choice."""
-    (first, *rivals), main = validation.ran, validation.main
+    (first, *rivals), main = validation.ran, error_metric(validation)
     error = abs(validation.estimates[first][main.name].value)
     gains = {rival: validation.difference(rival, first, main.name) for rival in rivals}
     verdicts: dict[str, list[str]] = {}

@@ -40,8 +40,22 @@ def curved_terms(design: Design) -> list[bool]:
 
 
 def readable_parameters(design: Design) -> Flags:
-    """The effects that mean something alone, as the columns of a spline or polynomial do not."""
-    return ~np.array([*curved_terms(design), True])[parameters_of(design).owner]
+    """The effects that mean something alone.
+
+    The columns of a spline or polynomial do not, nor does a term that holds only where they are 0.
+    """
+    layout, terms = design.encoding.layout, design.formula.terms
+    unread = np.array([*curved_terms(design), True])
+    for place, larger in enumerate(terms):
+        centred = layout.partners.get(place, ()) if design.encoding.centred else ()
+        if bases := (larger.made_of & layout.widths.keys()).difference(centred):
+            unread[:-1] |= [
+                term.part == larger.part
+                and term.made_of < larger.made_of
+                and bool(bases - term.made_of)
+                for term in terms
+            ]
+    return ~unread[parameters_of(design).owner]
 
 
 def shape_of(variable: Variable, estimates: Estimates, everywhere: bool) -> Shape:

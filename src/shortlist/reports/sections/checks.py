@@ -39,7 +39,7 @@ def checks(analysis: Analysis) -> Iterator[Block]:
     yield f"{opening}{fitted} {lead}"
     if advice := [block.partition(" ")[2] for block in rest if isinstance(block, str)]:
         yield Items(advice)
-        yield from filter(None, [model.uncertainty.lead])
+    yield from filter(None, [model.uncertainty.lead])
     yield from (_readable(block) for block in rest if isinstance(block, Table))
     yield from diagnostics.diagnosis.notes
     yield from kind_of(model.design).pictures(model.fit, name, analysis.naming)

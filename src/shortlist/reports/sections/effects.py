@@ -6,11 +6,13 @@ from functools import partial
 
 import pandas as pd
 
-from shortlist.core.kind import described, kind_of
+from shortlist.core.kind import described, kind_of, parameters_of
 from shortlist.core.uncertainty import Uncertainty
 from shortlist.design.design import Design
+from shortlist.design.naming import Naming
 from shortlist.errors import listing
 from shortlist.inference.effects.standardised import standardised_coefficients
+from shortlist.inference.variables.curves import readable_parameters
 from shortlist.reports.analysis import Analysis, Planned, Shrunk
 from shortlist.reports.content import Block, Items, or_gap
 from shortlist.reports.sections.missing import complete_cases
@@ -92,7 +94,7 @@ def of_hypotheses(analysis: Compared) -> Iterator[Block]:
             )
     best = analysis.checked
     yield from kind_of(best.design).tables(best.fit, best.uncertainty, analysis.level)
-    if notes := [*_readings(best.design), *best.uncertainty.notes]:
+    if notes := [*_readings(best.design, analysis.naming), *best.uncertainty.notes]:
         yield Items(notes)
 
 
@@ -114,17 +116,21 @@ def _about(analysis: Analysis, own: Uncertainty | None, notes: list[str]) -> Ite
     design = analysis.design
     if own:
         yield from kind_of(design).tables(own.fit, own, analysis.level)
-    if notes := [*_readings(design), *notes, *(own.notes if own else ())]:
+    if notes := [*_readings(design, analysis.naming), *notes, *(own.notes if own else ())]:
         yield Items(notes)
     if own and analysis.whole:
         yield from or_gap("The complete rows' effects", complete_cases(own, analysis.whole.errors))
 
 
-def _readings(design: Design) -> Iterator[str]:
+def _readings(design: Design, naming: Naming) -> Iterator[str]:
     yield from filter(None, [described(design).reading])
     levels, columns = design.encoding.layout.levels, set(design.columns)
-    firsts = (f"{factor}[{own[0]}]" for factor, own in levels.items() if len(own) > 1)
-    if references := [name for name in firsts if name not in columns]:
+    references = [
+        f"{own[0]} for {naming.variable(node)}"
+        for label, node in design.formula.variables.items()
+        if len(own := levels.get(label, ())) > 1 and f"{label}[{own[0]}]" not in columns
+    ]
+    if references:
         yield f"Each level is set against its factor's reference: {listing(references, most=30)}."
     if any(len(term.key) > 1 and term.made_of & levels.keys() for term in design.formula.terms):
         yield "A main effect that interacts with a factor is that at the factor's reference level."
@@ -142,8 +148,11 @@ def _sizes(analysis: Analysis, table: pd.DataFrame, own: Uncertainty | None) -> 
     shown = [
         name for name in ("part", "term", "estimate", "conf_low", "conf_high") if name in table
     ]
-    caption = " ".join(table.attrs["notes"])
-    yield Table("standardised", "Standardised effects", table, caption, {}, SHOWN_ROWS, shown)
+    design = analysis.design.centred()
+    notes = table.attrs["notes"][: 1 + design.encoding.centred]  # any other is about curves
+    caption = analysis.naming.phrase(" ".join(notes), design.formula)
+    if len(table := table[readable_parameters(design)[parameters_of(design).effects]]):
+        yield Table("standardised", "Standardised effects", table, caption, {}, SHOWN_ROWS, shown)
     if own and len(analysis.design.terms) <= MOST_SIZED:
         yield from or_gap("The effect sizes", _shares(own, analysis.level))
 

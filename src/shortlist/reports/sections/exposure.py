@@ -36,7 +36,8 @@ def in_words(analysis: Analysis) -> Iterator[Block]:
     others = _adjusted_for(analysis)
     verdict = "has a clear effect" if findings.clear[adjusted] else "shows no clear effect"
     sizes = adjusted.against_first()
-    said = words.sentences(sizes if 0 < len(sizes) <= MOST_SPOKEN else adjusted.overall)
+    spoken = sizes if 0 < len(sizes) <= MOST_SPOKEN else adjusted.overall
+    said = [*words.sentences(spoken), *findings.discord(adjusted, spoken), *_one_part(adjusted)]
     opening = f"Adjusted for {others}, " * bool(others) + f"{words.name} {verdict} ({words.p})."
     yield " ".join([opening, *said])
     lines = [" ".join(words.sentences())] * bool(adjusted.partner or adjusted.bends)
@@ -84,6 +85,17 @@ def exposure(analysis: Analysis) -> Iterator[Block]:
     if adjusted.partner or adjusted.bends:
         yield " ".join(analysis.findings.words(adjusted).sentences())
     yield from or_gap("The adjusted means", _means(analysis, adjusted))
+
+
+def _one_part(effect: Effect) -> list[str]:
+    """Even its crude effect may then be far from the ratio of the groups' means."""
+    formula = effect.estimates.design.formula
+    first, *others = {formula.terms[place].part for place in effect.variable.terms}
+    own, other = ("zero", "count") if first else ("count", "zero")
+    text = (
+        f"The model has it in the {own} part alone, and leaves out any effect in the {other} part."
+    )
+    return [text] * (formula.two_part and not others)
 
 
 def _adjusted(analysis: Analysis) -> Effect:

@@ -215,8 +215,6 @@ class _Forest:
                         at[f"{name} = {layout.levels[node.label][0]}"] = None
                 elif node.label in centred:
                     over[name] = None
-                elif node.label in layout.widths:
-                    at[f"the zero of the curve in {name}"] = None
                 else:
                     at[f"{self.naming.variable(node)} = 0"] = None
         phrases = [f"at {listing(at, most=3)}"] * bool(at)

@@ -50,7 +50,7 @@ def predictions_caption(model: Design, naming: Naming) -> str:
     """Where the other predictors are held, and what the marks behind the lines are."""
     formula, sentences = model.formula, []
     names = [name for name in formula.predictors if name not in formula.optional]
-    if len(names) > 1:
+    if _holds_some(model, names):
         values = (f"{naming.name(own)} = {spelled(typical(model.data[own]))[0]}" for own in names)
         sentences.append(
             f"What a panel does not vary is at its median or commonest level: {listing(values)}. "
@@ -79,9 +79,8 @@ def predictions_figure(
             break
         profiles, shown = more, shown + 1
     log = figures.logged_response(whole)
-    holds = len(names) > 1 + bool(_partner(model, names[0]))
     key = Key(
-        "Predicted" + ", others at typical values" * holds,
+        "Predicted" + ", others at typical values" * _holds_some(model, names),
         f"{percent(level)} interval",
         *panels.backdrop.words,
         naming.variable(whole.formula.response) * bool(predictor.outcomes),
@@ -207,6 +206,11 @@ def _defined(design: Design, grid: Columns) -> Ints:
         else:
             undefined |= ~np.isfinite(value.reshape(len(grid), -1)).all(axis=1)
     return np.flatnonzero(~undefined)
+
+
+def _holds_some(model: Design, names: list[str]) -> bool:
+    """Whether a panel leaves any of these fixed. It varies its own, and a partner."""
+    return len(names) > 2 or (len(names) == 2 and not _partner(model, names[0]))
 
 
 def _partner(model: Design, name: str) -> str:

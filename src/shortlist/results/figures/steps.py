@@ -10,9 +10,8 @@ from shortlist.design.naming import Naming, underlying
 from shortlist.design.nodes import Node
 from shortlist.inference.retransforming import transform_of
 from shortlist.inference.variables.listing import round_step
+from shortlist.results.effect_words import SINGULAR
 from shortlist.results.figures.data import is_two_valued
-
-_ONE = {f"{unit}s": unit for unit in ("year", "month", "week", "day", "hour", "minute", "second")}
 
 
 class Step(NamedTuple):
@@ -39,5 +38,5 @@ def step_of(design: Design, node: Node, naming: Naming) -> Step:
     step, inner = round_step(values), underlying(node)
     unit = naming.unit(inner.value) if inner.kind == "name" else ""
     if step == 1:
-        return Step(step, f"per {_ONE.get(unit, unit) or 'unit'}", name)
+        return Step(step, f"per {SINGULAR.get(unit, unit) or 'unit'}", name)
     return Step(step, f"per {step:,.10g} {unit}".rstrip(), name)

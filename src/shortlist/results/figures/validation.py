@@ -18,6 +18,7 @@ from shortlist.resampling.validation import Validation
 from shortlist.results.chances import require_chances
 from shortlist.results.figures.data import observed_figure, part_shown, term_names
 from shortlist.results.figures.effects import MOST_ROWS
+from shortlist.results.verdicts import error_metric
 from shortlist.tables.cells import capitalised, format_value, percent
 
 OF_CHANCES = ("roc", "calibration", "decision")
@@ -27,7 +28,7 @@ Scores = Mapping[str, Scored]  # by procedure
 
 
 def performance_figure(validation: Validation, level: float) -> Figure:
-    metric = validation.metrics["rmse"] if validation.main.name == "mse" else validation.main
+    metric = error_metric(validation)
     table = validation.table(level)
     rows = table[table.metric == metric.name]
     main = _series(f"Unseen rows, {percent(level)} interval", rows)

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import shortlist as sl
+from shortlist.data.codes import recurring_codes
 from shortlist.data.source import as_source
 from shortlist.errors import ShortlistError
 from tests.data.tables import in_file, in_memory, notes, plain, read, table
@@ -89,6 +90,7 @@ def test_one_leading_zero_does_not_make_codes_of_counts(source_of):
         "y;x\n4.5;1\n5.2;1,3\n6.1;3\n",
         'y,x\n4,"2,3"\n5,"1,2"\n6,3\n',
         "y\tx\n4\t2,3\n5\t1,2\n6\t3\n",
+        'y,x\n4,"2,3"\n5,"1,3"\n6,3\n',
     ],
 )
 def test_ticked_boxes_are_no_decimals(content):
@@ -125,6 +127,8 @@ def test_many_leading_zeros_lose_no_digits():
         ("patient_id", [7, 3, 7], False),
         ("ID", [7.5, 3.2, 12], False),
         ("id", ["1", "2", "3a"], True),
+        ("airport", ["369", "411", "JFK", "LHR", "OSL"], True),
+        ("account", [f"{a}{b}q7Gv" for a in "aAbB" for b in "xXyY"], True),
         ("mass", ["1.5", "2.5", "<0.5"], False),
         ("day", ["2024-01-01", "2024-01-02", "2024-01-03"], False),
     ],
@@ -146,6 +150,8 @@ def test_identifiers(name, cells, expected):
         (list(range(18, 90)), [-999, -888]),
         (list(range(18, 90)), [-9, -9, 999, 999]),
         (list(range(0, 90_000, 700)), [-99, -99]),
+        (list(range(101)), [-9, -8, -7, -6, -5, -1] * 2),
+        (list(range(-6, 12)), [-99, -99]),
         ([-3.5, 0.2, 4.1, 12.8], [-99.9, -99.9]),
     ],
 )
@@ -170,6 +176,8 @@ def test_recurring_codes_are_refused_with_the_option_that_removes_them(source_of
         [0, 1, 7] * 20,
         [-1, 0, 1] * 20,
         [-9, 0, 9] * 20,
+        [*range(-9, 11)] * 3,
+        [-9, -8, -5, -4, -2, 0, 1, 1, 3, 6],
         [0, 50, 99] * 20,
         [*range(60, 96), 99, 99, 99],
         [*SCALE, 99],
@@ -192,6 +200,21 @@ def test_random_counts_are_seldom_taken_for_codes():
         except ShortlistError:
             refused += 1
     assert refused <= 1
+
+
+def test_random_differences_are_seldom_taken_for_codes():
+    rng = np.random.default_rng(1)
+    samples = (rng.normal(2, 5, rng.choice([30, 100, 500])).round() for _ in range(1000))
+    assert sum(bool(recurring_codes(sample)) for sample in samples) <= 5
+
+
+def test_a_test_table_with_codes_is_refused():
+    scores = pd.DataFrame({"x": SCALE, "y": np.sin(np.arange(20))})
+    coded = scores.assign(x=[99, 99, *SCALE[2:]])
+    with pytest.raises(ShortlistError, match=r"test table.*x=99"):
+        sl.cross_validate(sl.fit("y ~ x", scores), test=coded)
+    for formula, data in ("y ~ I(x)", scores), ("y ~ x", scores.assign(x=np.arange(20) * 5)):
+        assert sl.cross_validate(sl.fit(formula, data), test=coded).tidy().estimate[0] > 0
 
 
 def test_marks_for_one_column_leave_the_others_alone():

@@ -79,6 +79,8 @@ def test_marginality(right, term, needs, table):
         ("y ~ x z", "backticks", "z"),
         ("y ~ x + $z", "cannot hold", "$"),
         ("y ~ x + `z", "never closed", "`"),
+        ("y ~ splines::ns(x, 3)", "needs no package", "splines::"),
+        ("y ~ as.numeric(as.character(x))", r"or as.numeric", "as.character"),
         ("y ~ x * (1 | site)", "interaction", "(1 | site)"),
         ("y ~ x ~ z", "Unexpected", "~"),
         ("y ~ 2 * x", "I(…)", "2"),

@@ -48,6 +48,7 @@ def test_a_subset_chooses_the_rows_that_r_does(subset, rows):
         ("aeg > 3", 'Did you mean "age"'),
         ("age > 99", "none of the 5 rows"),
         ([0, 1, 4], "True or False for each row"),
+        (pd.Series([True, True, False, False, False]).sort_values(), "index in another order"),
         ([True, False], "2 values for 5 rows"),
     ],
 )

@@ -129,7 +129,10 @@ def _recur(codes: Floats, rest: Floats, rows: int) -> bool | None:
     if not span:
         return False if gap > 10 else None
     if codes[0] <= -9 and codes[-1] < 0 <= rest[0] and (len(rest) > 2 or gap > span):
-        return rows > 1
+        if _lead_up_to(codes, rest[0]):
+            return None
+        # Near enough to be the rest's tail, a few negatives are codes only if they pile up.
+        return rows >= 2 * len(codes) if codes[0] == -9 and gap < span / 4 else rows > 1
     is_scale = rest[0] in (0, 1) and np.array_equal(rest, rest[0] + np.arange(len(rest)))
     if 0 < codes[0] < 10 and not (is_scale and 9 in codes):  # doses of 1, 3 and 9, or weeks
         return None
@@ -141,3 +144,9 @@ def _recur(codes: Floats, rest: Floats, rows: int) -> bool | None:
     if rows > 1 and (gap > 4 * span or is_no_chance):
         return True
     return False if gap > span else None
+
+
+def _lead_up_to(negatives: Floats, least: float) -> bool:
+    """Whether they go on from the rest, as differences and temperatures do. Codes leave a hole."""
+    near = negatives[negatives >= -6]
+    return len(near) > 2 and bool(np.diff([*near, least]).max() <= 3)

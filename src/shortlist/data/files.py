@@ -28,6 +28,8 @@ def file_bytes(path: Path | None) -> bytes:
     """Of a file, or of standard input if there is no path."""
     try:
         if path is None:
+            if sys.stdin is None:
+                raise ShortlistError("It is closed. Name a file, or pipe a table in.")
             data = _bounded(sys.stdin.buffer)
         else:
             check_size(path.stat().st_size)

@@ -14,7 +14,7 @@ from shortlist.data.cells import Cell, Cells, Unreadable, flags, quoted, text_of
 from shortlist.data.codes import are_padded, twins
 from shortlist.data.columns import LOGICAL_LEVELS, MISSING, Labels
 from shortlist.data.conventions import Conventions
-from shortlist.data.levels import level_key, numeric_order, order_of, read_labels
+from shortlist.data.levels import in_order, level_key, numeric_order, order_of, read_labels, tidy
 from shortlist.data.marks import is_mark, is_number_mark
 from shortlist.data.numerals import Numeral, numeral, read_numbers
 from shortlist.data.options import spelled
@@ -68,6 +68,12 @@ def looks_measured(cell: Cell) -> bool:
         or dates.date_parts(cell)
         or dates.duration(cell) is not None
     )
+
+
+def mostly_measured(cells: Cells) -> bool:
+    """Whether half of the values or more are numbers, dates or times, in any notation."""
+    alike = (looks_measured(v) or _NEAR_NUMBER.fullmatch(text_of(v)[:100]) for v in cells.values)
+    return 2 * flags(alike).sum() >= len(cells.values)
 
 
 def _booleans(cells: Cells, conventions: Conventions) -> Typed | None:
@@ -207,6 +213,8 @@ def _labels(cells: Cells, conventions: Conventions, order: Any) -> Typed:
     else:
         kept = listing(map(quoted, cells.only(marks).values))
         notes = [f"{kept} stays a level, as `missing` does not list it."] if kept else []
+    if len(cells.values) > _MANY and (cells.counts == 1).all():  # the ids aB7 and Ab7 are two
+        return Typed(in_order(cells, [tidy(text_of(v)) for v in cells.values], order), notes)
     labels, merges = read_labels(cells, order)
     return Typed(labels, notes + merges)
 

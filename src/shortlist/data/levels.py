@@ -92,7 +92,7 @@ def read_labels(cells: Cells, order: Callable[[str], Any]) -> tuple[Labels, list
     if len(set(map(level_key, written)) - {""}) == len(written) and written == [
         *map(tidy, written)
     ]:
-        return _in_order(cells, written, order), []
+        return in_order(cells, written, order), []
     rows: Counter[str] = Counter()
     for spelling, count in zip(written, cells.counts.tolist(), strict=True):
         rows[spelling] += count
@@ -107,10 +107,10 @@ def read_labels(cells: Cells, order: Callable[[str], Any]) -> tuple[Labels, list
     if kept_apart:
         apart = listing(map(quoted, kept_apart), most=6)
         notes.append(f"{apart} differ only in case, which seems to matter, so they stay apart.")
-    return _in_order(cells, [level_of[spelling] for spelling in written], order), notes
+    return in_order(cells, [level_of[spelling] for spelling in written], order), notes
 
 
-def _in_order(cells: Cells, level_of_value: list[str], order: Callable[[str], Any]) -> Labels:
+def in_order(cells: Cells, level_of_value: list[str], order: Callable[[str], Any]) -> Labels:
     levels = sorted(set(level_of_value) - {""}, key=order)
     place = {level: code for code, level in enumerate(levels)}
     recode = np.array([place.get(level, MISSING) for level in level_of_value], np.int64)

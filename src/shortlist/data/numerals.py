@@ -111,8 +111,8 @@ def ticked_boxes(cells: Iterable[Cell]) -> list[list[int]]:
 
 
 def are_ticks(lists: list[list[int]]) -> bool:
-    """Unlike decimals they all rise, and unlike halves they end in several ways."""
-    return all(boxes == sorted(boxes) for boxes in lists) and len({b[-1] for b in lists}) > 1
+    """Unlike decimals they all rise, and unlike halves they do not all end in 5."""
+    return all(boxes == sorted(boxes) for boxes in lists) and any(b[-1] != 5 for b in lists)
 
 
 def read_numbers(

@@ -27,7 +27,7 @@ from shortlist.data.codes import (
 from shortlist.data.columns import Column, Labels, as_labels, is_missing
 from shortlist.data.conventions import Conventions, Evidence, gather_evidence
 from shortlist.data.frames import Frame, as_frame
-from shortlist.data.kinds import Typed, type_as_labels, type_cells
+from shortlist.data.kinds import Typed, mostly_measured, type_as_labels, type_cells
 from shortlist.data.levels import name_key
 from shortlist.data.marks import is_number_mark
 from shortlist.data.origin import Origin, about, origin_of
@@ -116,14 +116,15 @@ class Source:
             return False
         values = self._frame.column(self._places[name][0])
         if isinstance(values, Cells):
-            if (values.counts[~flags(map(is_number_mark, values.values))] > 1).any():
+            cells = values
+            if (cells.counts[~flags(map(is_number_mark, cells.values))] > 1).any():
                 return False
-            if has_long_ids(values.values):
+            if has_long_ids(cells.values):
                 return True
             try:
-                values = type_cells(values, self._conventions).values
+                values = type_cells(cells, self._conventions).values
             except Unreadable:  # measurements with a stray cell must be refused, not left out
-                return names_an_id(name)
+                return names_an_id(name) or not mostly_measured(cells)
         if isinstance(values, Labels):
             values = values.codes[~is_missing(values)]
         elif values.dtype.kind == "f" and len(values) and float(values[0]) % 1 > 0:
@@ -134,7 +135,7 @@ class Source:
             return False
         return 2 < len(values) == len(pd.unique(values)) and bool((values == values.round()).all())
 
-    def refuse_codes(self, name: str, rows: Ints | Flags | None = None) -> None:
+    def refuse_codes(self, name: str, rows: Ints | Flags | None = None, table: str = "") -> None:
         """For a column that is used as numbers, in these rows: 99 for "unknown" is no number."""
         column = self.column(name)
         numbers = column.as_numbers() if isinstance(column, Labels) else column
@@ -143,8 +144,8 @@ class Source:
         if codes := recurring_codes(numbers if rows is None else numbers[rows]):
             term = _term(name) if numbers is column else f"as.numeric({_term(name)})"
             raise ShortlistError(
-                f"Column {quoted(name)} has {listing((f'{c:.10g}' for c in codes), most=20)} in "
-                'several rows, far from its other values, as if to mean "unknown". If so, '
+                f"Column {quoted(name)}{table} has {listing((f'{c:.10g}' for c in codes), most=20)}"
+                ' in several rows, far from its other values, as if to mean "unknown". If so, '
                 f"{'' if self._is_from_file else 'make those cells NaN, or '}read the file with "
                 f"{as_missing(name, codes)}. To keep them as numbers, write I({term}) in the "
                 f"formula, or factor({_term(name)}) for labels."

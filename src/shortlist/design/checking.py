@@ -17,11 +17,11 @@ from shortlist.errors import listing
 
 OTHERWISE = {
     "cluster": 'Leave it out of the formula, and give the option cluster="{}".',
+    "as.character": "Write factor({0}) for labels, or as.numeric({0}) for the numbers they spell.",
     "frailty": 'There are no frailties. The option cluster="{}" allows for groups.',
 }
 OTHER_DIALECTS = {
     "C": "factor",
-    "as.character": "factor",
     "as.ordered": "ordered",
     "as.integer": "as.numeric",
     "ln": "log",

@@ -20,11 +20,16 @@ def read_columns(
 ) -> dict[str, Column]:
     """Whole columns. Codes for "unknown" in the `chosen` rows are refused as numbers."""
     columns = typed_columns(nodes, source)
-    vouched = {name for node in nodes for part in node.walk() for name in _taken_as_it_is(part)}
-    for name in dict.fromkeys(name for node in nodes for name in _measured(node, columns)):
-        if name not in vouched:
-            source.refuse_codes(find_column(source, name), chosen)
+    for name in open_to_codes(nodes, columns):
+        source.refuse_codes(find_column(source, name), chosen)
     return columns
+
+
+def open_to_codes(nodes: Sequence[Node], columns: Mapping[str, Column]) -> list[str]:
+    """The columns that a code for "unknown" would spoil, less those that `I(x)` vouches for."""
+    vouched = {name for node in nodes for part in node.walk() for name in _taken_as_it_is(part)}
+    names = dict.fromkeys(name for node in nodes for name in _measured(node, columns))
+    return [name for name in names if name not in vouched]
 
 
 def _taken_as_it_is(node: Node) -> list[str]:

@@ -13,6 +13,7 @@ from shortlist.design.building import SharedRows
 from shortlist.design.design import Design
 from shortlist.design.encoding import Encoding
 from shortlist.design.formula import Formula
+from shortlist.design.inputs import open_to_codes
 from shortlist.design.layout import Layout
 from shortlist.design.nodes import Node, columns_in
 from shortlist.design.ranges import Ranges
@@ -52,6 +53,10 @@ def designs_for_testing(
     )
     needed = [name for name in wanted if name not in optional]
     columns = new_columns(ranges, source, needed, set(wanted) - set(needed))
+    for name in open_to_codes(nodes, columns):
+        # What the model has seen is no code, however few other values the test rows hold.
+        if (found := source.find(name)) and ranges.far(name, columns[name]).any():
+            source.refuse_codes(found, table=" of the test table")
     roles = {
         role: _found(source, name)
         for role, name in first.roles.items()

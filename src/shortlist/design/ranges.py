@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shortlist.arrays import Flags
 from shortlist.data.codes import are_codes
 from shortlist.data.columns import Column, Labels
 from shortlist.design.rows import Columns
@@ -33,13 +34,16 @@ class Ranges:
         """On new values so far outside the training rows' that their prediction is a guess."""
         return [note for name in names if (note := self._note(name, data[name], data))]
 
-    def _note(self, name: str, column: Column, data: Columns) -> str:
+    def far(self, name: str, column: Column) -> Flags:
         if isinstance(column, Labels) or name not in self.ends:
+            return np.zeros(len(column), bool)
+        low, high = self.ends[name]
+        return (column < low - FAR * (high - low)) | (column > high + FAR * (high - low))
+
+    def _note(self, name: str, column: Column, data: Columns) -> str:
+        if isinstance(column, Labels) or not (far := self.far(name, column)).any():
             return ""
         low, high = self.ends[name]
-        far = (column < low - FAR * (high - low)) | (column > high + FAR * (high - low))
-        if not far.any():
-            return ""
         others = f" (and in {counted(int(far.sum()) - 1, 'more row')})" * bool(far.sum() > 1)
         return (
             f"{name} is {column[far][0]:g} in new row {data.rows[far][0] + 1}{others}, far outside "

@@ -83,7 +83,10 @@ def _with_part(formula: Formula, part: int, side: Node, dot: Sequence[Node]) -> 
         term = Term.of(variables, part)
         if node := next((n for n in variables if n.calls("offset") or is_piece(n)), None):
             if len(variables) > 1:
-                raise Misread(f"{node.label} cannot be part of an interaction.", node.span)
+                message = f"{node.label} cannot be part of an interaction."
+                if node.calls("strata"):
+                    message += f" Add it alone, and write factor({node.names()[0]}) here."
+                raise Misread(message, node.span)
             if part:
                 raise Misread(f"{node.label} belongs before the bar.", node.span)
             fixed.append(node)

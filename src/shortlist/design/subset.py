@@ -25,7 +25,7 @@ def chosen_rows(subset: object, source: Source) -> tuple[Flags, str]:
     if isinstance(subset, str):
         name, values = _condition(checked_text(subset), source)
     else:
-        name, values = "given", _mask(subset, source.rows)
+        name, values = "given", _mask(subset, source.index)
     chosen, unknown = as_numbers(values) == 1, int(is_missing(values).sum())
     if not chosen.any():
         raise ShortlistError(f"The subset {name} holds none of the {counted(source.rows, 'row')}.")
@@ -51,8 +51,8 @@ def _condition(text: str, source: Source) -> tuple[str, Column]:
     return node.label, values
 
 
-def _mask(given: object, rows: int) -> Labels:
-    values = np.asarray(given, dtype=object)
+def _mask(given: object, index: pd.Index) -> Labels:
+    values, rows = np.asarray(given, dtype=object), len(index)
     if values.ndim != 1 or pd.api.types.infer_dtype(values[~pd.isna(values)]) != "boolean":
         raise ShortlistError(
             f"subset must be a condition, or True or False for each row. {CONDITION_EXAMPLE}"
@@ -61,6 +61,12 @@ def _mask(given: object, rows: int) -> Labels:
         raise ShortlistError(
             f"subset has {counted(len(values), 'value')} for {counted(rows, 'row')}. "
             "Give one for each row, incomplete ones too."
+        )
+    own = given.index if isinstance(given, pd.Series) else index
+    if not own.equals(index) and own.isin(index).all():
+        raise ShortlistError(
+            "subset has the table's index in another order. To match the rows by index, give "
+            "subset.loc[data.index]; to take them as they stand, give subset.to_numpy()."
         )
     unknown = pd.isna(values)
     return logical(np.where(unknown, False, values).astype(bool), unknown)

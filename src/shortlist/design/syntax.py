@@ -189,6 +189,8 @@ def _unexpected(token: Token, text: str, start: str) -> Misread:
     if at_end:
         open_parenthesis = text.count("(") > text.count(")")
         return Misread('A "(" is never closed.' if open_parenthesis else "A term is missing.", span)
+    if package := re.search(r"[\w.]+::$", text[: span[1]]):
+        return Misread(f'Leave out "{package[0]}". A function needs no package.', package.span())
     if token in OTHER_OPERATORS:
         return Misread(f'Write {OTHER_OPERATORS[token]} in place of "{token}".', span)
     if token.type in ("NAME", "BACKTICKED", "NUMBER", "TEXT", "OPEN"):

@@ -26,7 +26,7 @@ class Features(Source):
     def is_identifier(self, name: str) -> bool:
         return False
 
-    def refuse_codes(self, name: str, rows: Ints | Flags | None = None) -> None:
+    def refuse_codes(self, name: str, rows: Ints | Flags | None = None, table: str = "") -> None:
         pass
 
 

@@ -38,6 +38,13 @@ def changed(column, row, value):
         (FORMULA, lambda d: d.assign(dead=0), {}, "no events"),
         (FORMULA, lambda d: d.assign(dead=d.dead + 1), {"subset": "dead == 1"}, "no events"),
         (FORMULA, lambda d: d.assign(dead=d.ward), {}, "does not say what the event is"),
+        (
+            "Surv(time, censored) ~ x",
+            lambda d: d.assign(censored=np.where(d.dead, "no", "yes")),
+            {},
+            "does not say what the event is",
+        ),
+        ("Surv(time, dead) ~ x * strata(site)", None, {}, r"factor\(site\) here"),
         (FORMULA, None, {"family": "poisson"}, "no other family"),
         ("time ~ x", None, {"family": "cox"}, r"Surv\(time, status\)"),
         ("Surv(entry, time, dead) ~ x", changed("entry", 6, 999), {}, "not after.*row 7"),

@@ -44,3 +44,12 @@ def test_a_search_ranks_by_the_limit_and_reports_firths_estimates(spared, formul
 def test_what_the_strata_fix_is_redundant(patients):
     table = sl.fit("Surv(time, dead) ~ x + region + strata(site)", patients).tidy()
     assert table.estimate.isna().tolist() == [False, True]
+
+
+def test_a_factor_of_many_levels_is_not_profiled(patients):
+    named = patients.assign(name=np.arange(len(patients)) % 60)
+    model = sl.fit("Surv(time, dead) ~ x + factor(name)", named, firth=True)
+    table = model.tidy()
+    is_wald = np.isclose(table.statistic, table.estimate / table.std_error)
+    assert is_wald.tolist() == [False] + [True] * 59
+    assert any("factor(name) has 59 coefficients, too many" in note for note in model.notes)

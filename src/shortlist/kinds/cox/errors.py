@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from shortlist.arrays import Floats, Ints
+from shortlist.arrays import Flags, Floats, Ints
 from shortlist.core.uncertainty import critical_value, two_sided_p
 from shortlist.inference.errors import LikelihoodErrors, is_crowded
 from shortlist.inference.sandwich import Influence
@@ -14,7 +14,7 @@ from shortlist.kinds.cox.bands import RatioBands, RiskBands
 from shortlist.kinds.cox.baseline import SMOOTH_KNOTS, Cumulative, Knots, Steps
 from shortlist.kinds.cox.fit import PartialFit, response_of
 from shortlist.kinds.cox.predicting import Baselines
-from shortlist.kinds.cox.profile import Profile
+from shortlist.kinds.cox.profile import Profile, within_reach
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.progress import checkpoint, progress
 
@@ -90,11 +90,18 @@ class PartialErrors(LikelihoodErrors[PartialFit]):
             return "penalised profile likelihood" + self._widened
         return super().model_method
 
+    @lazy
+    def _profiled(self) -> tuple[Flags, list[str]]:
+        fit, infinite = self.fit, ~np.isfinite(self.fit.coefficients)
+        return within_reach(fit, ~fit.redundant & (infinite | fit.firth & ~self.robust_parameters))
+
+    @property
+    def notes(self) -> list[str]:
+        return [*super().notes, *self._profiled[1]]
+
     def table(self, level: float) -> pd.DataFrame:
         """Wald's, as in R, but for infinite and penalised coefficients, which are profiled."""
-        fit, table = self.fit, super().table(level)
-        finite = np.isfinite(fit.coefficients)
-        profiled = ~fit.redundant & (~finite | (fit.firth & ~self.robust_parameters))
+        fit, table, profiled = self.fit, super().table(level), self._profiled[0]
         if not profiled.any():
             return table
         profile, rise = Profile(fit.estimate), self.crowding * float(critical_value(level)) ** 2
@@ -103,7 +110,7 @@ class PartialErrors(LikelihoodErrors[PartialFit]):
         with progress("Profiling", int(profiled.sum())) as advance:
             for column in np.flatnonzero(profiled).tolist():
                 value = fit.coefficients[column]
-                lost = 0.0 if np.isnan(value) else profile.rise(np.eye(1, len(finite), column))
+                lost = 0.0 if np.isnan(value) else profile.rise(np.eye(1, len(table), column))
                 root = np.sqrt(lost / self.crowding) * (-1 if value < 0 else 1)
                 bounds = profile.interval(column, value, rise)
                 values[column] = root, two_sided_p(root, np.inf), *bounds

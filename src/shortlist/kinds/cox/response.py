@@ -99,7 +99,9 @@ def status_classes(formula: Formula, data: Columns, event: object) -> Classes:
         ):
             return classes
     words = [level.casefold() for level in levels]
-    signs = [(word in EVENT_WORDS) - (word in CENSORED_WORDS) for word in words]
+    # Under a name such as "censored", "yes" is no event.
+    unclear = PLAIN_EVENTS if node.label.casefold() in CENSORED_WORDS else set()
+    signs = [(word in EVENT_WORDS - unclear) - (word in CENSORED_WORDS) for word in words]
     if len(levels) == 1 and signs[0]:
         return ("", levels[0]) if signs[0] > 0 else (levels[0], "")
     if len(set(signs)) == 2:

@@ -157,6 +157,7 @@ def test_importing_the_package_loads_nothing_heavy():
 def test_a_long_search_shows_progress_and_stops_on_ctrl_c(tmp_path):
     sl.search("y ~ .", noise_table(0, 100, 26), top=2)  # so that the command has nothing to compile
     noise_table(0, 160, 150).to_csv(file := tmp_path / "hard.csv", index=False)
+    sl.search("y ~ .", file, time_limit=0.01, jobs=1).summary()  # nor after the interruption
     command = [sys.executable, "-m", "shortlist", "search", file, "y ~ ."]
     command += ["--jobs", "1", "--time-limit", "60"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
@@ -167,3 +168,24 @@ def test_a_long_search_shows_progress_and_stops_on_ctrl_c(tmp_path):
             assert process.stderr.read().splitlines()[-1] == "Stopped."
         finally:
             process.kill()
+
+
+def test_validate_saves_the_model_and_predict_keeps_its_ids(run, table, tmp_path, capsys):
+    run("validate", "y ~ x", "--procedure", "global", "--save", model := str(tmp_path / "m.json"))
+    ids = [f"{a}{b}q7Gv" for a in "aAbB" for b in "xXyY"]
+    table.head(16).assign(account=ids).to_csv(new := tmp_path / "new.csv", index=False)
+    assert main(["predict", model, str(new), "--id", "account", "--format", "csv"]) == 0
+    shown = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert shown.account.tolist() == ids
+    assert_allclose(shown.estimate, sl.fit("y ~ x", table).predict(table.head(16)).estimate)
+    for option in ["--level", "0"], ["--copies", "f"]:
+        assert main(["predict", model, str(new), *option]) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [(["y", "~", "x"], "in quotes"), (["y ~ x", "--id", "f"], "--id changed nothing")],
+)
+def test_a_slip_is_pointed_out(file, capsys, arguments, words):
+    main(["fit", file, *arguments])
+    assert words in capsys.readouterr().err

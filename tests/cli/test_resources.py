@@ -58,3 +58,16 @@ def test_a_full_standard_output_gives_one_line(command):
     assert ended.returncode == 2
     (line,) = ended.stderr.splitlines()
     assert "standard output: No space left" in line
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_refusal_keeps_its_status_when_it_cannot_be_written(monkeypatch):
+    with Path("/dev/full").open("w", buffering=1) as full:
+        monkeypatch.setattr(sys, "stderr", full)
+        assert main(["fit"]) == 2
+
+
+def test_a_closed_standard_input_gives_one_line(capsys, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", None)
+    assert main(["fit", "-", "y ~ x"]) == 2
+    assert "standard input. It is closed" in one_line(capsys)

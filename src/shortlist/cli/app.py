@@ -6,8 +6,9 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from typing import TextIO
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from shortlist.cli.demo import demo
 from shortlist.cli.fit import fit
@@ -54,6 +55,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
         command(*bound.args, **bound.kwargs)
         sys.stdout.flush()
+    except UnusedCliTokensError as error:
+        return _refuse(f'{error}\nPut a formula in quotes, as in "y ~ x + z".')
     except CycloptsError as error:
         return _refuse(f'{error}\nSee "shortlist COMMAND --help".')
     except ShortlistError as error:
@@ -64,19 +67,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _refuse("Out of memory. Use fewer rows, terms or --jobs, or lump a factor's levels.")
     except BrokenPipeError:  # as after `| head`
-        _discard_output()
+        _discard(sys.stdout)
         return PIPE_CLOSED
     except OSError as error:
         if error.errno not in UNWRITABLE or error.filename:
             raise
-        _discard_output()
+        _discard(sys.stdout)
         return _refuse(f"The results could not be written to standard output: {error.strerror}.")
     return 0
 
 
-def _discard_output() -> None:
+def _discard(stream: TextIO) -> None:
     """Otherwise Python would try to write it, and complain, at exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def run() -> None:
@@ -90,5 +93,8 @@ def run() -> None:
 def _refuse(message: str) -> int:
     from shortlist.cli.output import warn
 
-    warn(f"Error: {message}")
+    try:
+        warn(f"Error: {message}")
+    except OSError:  # on the same full disk as the output
+        _discard(sys.stderr)
     return REFUSED

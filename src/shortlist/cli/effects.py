@@ -37,12 +37,16 @@ class Effects:
     anova_type: Literal[2, 3] = 2
     """The type of those tests."""
 
+    @property
+    def of_predictions(self) -> bool:
+        return bool(self.means or self.contrasts or self.slopes)
+
     def added_to(self, document: "Document", result: "Explains", scoring: Scoring) -> "Document":
         """In CSV the first of them is the table that is shown, so they come first."""
         from shortlist.tables.document import Table
 
         asked = {name: getattr(self, name) for name in ("means", "contrasts", "slopes")}
-        if not any(asked.values()) and (self.by or self.at or self.ratio or self.over != "rows"):
+        if not self.of_predictions and (self.by or self.at or self.ratio or self.over != "rows"):
             raise ShortlistError("Name a variable too, with --means, --contrasts or --slopes.")
         frames = {"anova": ("ANOVA", result.anova(self.anova_type))} if self.anova else {}
         for name, variable in ((name, given) for name, given in asked.items() if given):

@@ -52,5 +52,6 @@ def fit(
         model = sl.fit(formula, data, seed=seed, **given(modelling, errors), **workers)
     document = effects.added_to(model.summary(threshold), model, scoring)
     show(scoring.of_file(document, model, predict, reading, output, "confidence"), output)
+    scoring.warn_if_idle(predict, effects.of_predictions)
     model_file.save(model)
     picture.save(model)

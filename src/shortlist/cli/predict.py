@@ -4,6 +4,7 @@ import shortlist as sl
 from shortlist.cli.options import File, Output, Reading
 from shortlist.cli.output import show
 from shortlist.cli.using import Scoring
+from shortlist.errors import ShortlistError
 
 
 def predict(
@@ -27,9 +28,11 @@ def predict(
     from shortlist.data.source import as_source
     from shortlist.tables.document import Document
 
+    if reading.copies is not None:
+        raise ShortlistError("--copies is for fitting. predict takes one table, so leave it out.")
     saved, table = sl.load(model), as_source(reading.read(file))
     if validate:
-        options = scoring.options.given() | {"level": level or saved.level}
+        options = scoring.options.given() | {"level": saved.level if level is None else level}
         show(sl.cross_validate(saved, test=table, **options).summary(), output)
         return
     predictions = scoring.predictions(saved, table, None, level)

@@ -84,6 +84,7 @@ def search(
         document = models.summary(top, by_size or output.table == "by_size")
     document = effects.added_to(document, models, scoring)
     show(_with_predictions(document, models, predict, scoring, reading, output), output)
+    scoring.warn_if_idle(predict, effects.of_predictions)
     model_file.save(models)
     picture.save(models)
     if models.candidates.interrupted:
@@ -126,6 +127,7 @@ def compare(
         )
     document = effects.added_to(models.summary(), models, scoring)
     show(_with_predictions(document, models, predict, scoring, reading, output), output)
+    scoring.warn_if_idle(predict, effects.of_predictions)
     model_file.save(models)
     picture.save(models)
 

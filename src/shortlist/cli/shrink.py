@@ -63,5 +63,6 @@ def shrink(
         table = Table("path_coefficients", title, result.coefficients(), caption)
         document = replace(document, blocks=[*document.blocks, table])
     show(scoring.of_file(document, result, predict, reading, output, level=level), output)
+    scoring.warn_if_idle(predict)
     model_file.save(result)
     picture.save(result)

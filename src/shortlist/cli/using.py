@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from shortlist.cli.options import Output, Reading
 from shortlist.cli.output import warn
-from shortlist.errors import counted
+from shortlist.errors import counted, listing
 from shortlist.options import PredictOptions
 from shortlist.runtime.destination import MODEL_FORMATS, Destination
 
@@ -49,6 +49,14 @@ class Scoring:
     """Choose original to undo a log or square root of the response."""
     options: Annotated[PredictOptions, Parameter(name="*")] = field(default_factory=PredictOptions)
 
+    def warn_if_idle(self, file: str | None, in_means: bool = False) -> None:
+        """Without a table to predict, a flag would be passed over in silence."""
+        flags: dict[str, object] = {"id": self.id, "interval": self.interval}
+        if not in_means:
+            flags |= {"scale": self.scale != "response", **self.options.given()}
+        if file is None and (idle := [f"--{name}" for name, given in flags.items() if given]):
+            warn(f"Note: {listing(idle)} changed nothing. To predict, add --predict FILE.")
+
     def predictions(
         self, result: "Predicts", table: object, interval: str | None, level: float | None = None
     ) -> "pd.DataFrame":
@@ -56,7 +64,8 @@ class Scoring:
         from shortlist.data.source import as_source
         from shortlist.results.predicting import filled_columns
 
-        interval, level, table = self.interval or interval, level or result.level, as_source(table)
+        interval, table = self.interval or interval, as_source(table)
+        level = result.level if level is None else level
         found = result.predict(table, interval, level, scale=self.scale, **self.options.given())
         limits = f", with {100 * level:g}% {interval} intervals" * bool(interval)
         found.attrs["caption"] = f"Predictions of {found.attrs['predicted']}{limits}."

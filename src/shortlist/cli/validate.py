@@ -22,6 +22,7 @@ from shortlist.cli.options import (
 )
 from shortlist.cli.output import show
 from shortlist.cli.plotting import BOOTSTRAP_PLOTS, Plot, PlotFile, ValidatePlot
+from shortlist.cli.using import ModelFile, Save
 from shortlist.errors import ShortlistError, listing
 from shortlist.options import (
     ModelOptions,
@@ -86,6 +87,7 @@ def validate(
     threshold: float = 0.5,
     level: Level = 0.95,
     seed: Seed = 0,
+    save: Save = None,
     plot: Plot = None,
     plot_kind: ValidatePlot = None,
     splitting: Splitting = Splitting(),
@@ -107,6 +109,7 @@ def validate(
         interval: The kind of bootstrap interval.
         threshold: The chance from which a binary model predicts the event.
     """
+    model_file = ModelFile(save, file, splitting.test)
     picture = PlotFile(plot, plot_kind, file, splitting.test)
     if plot_kind in BOOTSTRAP_PLOTS and replicates is None:
         raise ShortlistError(f'The plot "{plot_kind}" shows a bootstrap. Add --replicates.')
@@ -135,6 +138,7 @@ def validate(
             draws = sl.bootstrap(result, replicates, level=level, **predicting.given(), **shared)
             documents.append(draws.summary(interval))
     show(_joined(documents), output)
+    model_file.save(result)
     picture.save(draws if plot_kind in BOOTSTRAP_PLOTS else validated)
 
 

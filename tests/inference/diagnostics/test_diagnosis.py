@@ -169,3 +169,32 @@ def test_printing_shows_the_advice_and_its_formula():
     shown = " ".join(repr(sl.fit("bent ~ twin", DATA).diagnose()).split())
     assert "Add curvature in twin, with I(twin^2). Try: bent ~ twin + I(twin^2)" in shown
     assert "Nothing to act on" in repr(sl.fit("clean ~ z", DATA).diagnose())
+
+
+@pytest.mark.parametrize(
+    ("response", "family", "check"),
+    [("bent", "binomial", "curvature"), ("inflated", "negbin", "excess zeros")],
+)
+def test_a_frequency_table_has_the_faults_of_its_individuals(response, family, check):
+    rng = np.random.default_rng(0)
+    x = rng.integers(8, size=600)
+    rows = pd.DataFrame({"x": x}).assign(
+        bent=rng.binomial(1, expit(0.2 * (x - 3) ** 2 - 1)),
+        inflated=rng.poisson(2.5 * np.exp(0.1 * x)) * (rng.random(len(x)) > 0.35),
+    )
+    cells = rows.groupby(["x", response]).size().rename("n").reset_index()
+    counted, plain = (
+        sl.fit(f"{response} ~ x", table, family, **options).diagnose()
+        for table, options in ((cells, {"counts": "n"}), (rows, {}))
+    )
+    assert list(counted.tidy().check) == list(plain.tidy().check) == [check]
+    assert counted.findings[0].message == plain.findings[0].message
+
+
+def test_zeros_are_found_though_theta_has_followed_them():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=240)
+    y = rng.poisson(2.5 * np.exp(0.4 * x)) * (rng.random(240) > 0.35)
+    assert checks_failed("y ~ x", pd.DataFrame({"x": x, "y": y}), family="negbin") == {
+        "excess zeros"
+    }

@@ -105,7 +105,7 @@ def _deviance_df(fit: GlmFit) -> float:
     if not parts.sum() > 0:
         return fit.df_residual
     # A weighted binary row stands for that many observations.
-    copies = np.maximum(design.weights, 1) if design.response.classes else np.ones(design.n)
+    copies = np.maximum(design.weights, 1) if design.response.classes else design.counts
     spread = parts / parts.sum() - copies / copies.sum()
     if design.clusters is None:
         spread /= np.sqrt(copies)

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, polygamma
 
+from shortlist.arrays import Floats
 from shortlist.core.diagnosis import ALARM, Check, Finding
 from shortlist.core.kind import fit_design, kind_of
 from shortlist.design.design import Design
@@ -14,6 +15,7 @@ from shortlist.kinds.glm.fit import GlmFit
 from shortlist.kinds.glm.overdispersion import overdispersion
 
 EXCESS_ZEROS = 0.03  # of all rows
+NEARLY_POISSON = 1e4  # a θ that no longer moves with the zeros
 
 
 def extra_variation(fit: GlmFit) -> Check | None:
@@ -39,14 +41,16 @@ def excess_zeros(residuals: Residuals, overdispersed: bool) -> Check | None:
     if overdispersed:  # which alone brings more zeros, and has the simpler cure
         family = family_named("negbin").tuned(design.y, np.log(mu), design.weights)
     chances = family.cumulative(np.zeros(design.n), mu, 1.0, design.weights)
-    # The fit follows the zeros in part, which takes this much from the variance of their count.
-    followed = residuals.basis.T @ (chances * mu / np.sqrt(family.variance(mu)))
-    variance = chances @ (1 - chances) - (design.unequal_weights is None) * followed @ followed
-    variance *= residuals.design_effect(zeros - chances, np.ones(design.n, bool))
-    seen, expected = int(zeros.sum()), float(chances.sum())
+    counts = design.counts
+    variance = counts @ (chances * (1 - chances))
+    if (design.weights == counts).all():  # the fit follows the zeros in part, and so steadies them
+        followed = residuals.basis.T @ (chances * mu * np.sqrt(counts / family.variance(mu)))
+        variance -= followed @ followed + _followed_by_theta(design, mu, family.theta, chances)
+    variance *= residuals.design_effect(counts * (zeros - chances), np.ones(design.n, bool))
+    seen, expected = round(counts @ zeros), float(counts @ chances)
     p_value = float(ndtr((expected + 0.5 - seen) / max(float(variance), 1.0) ** 0.5))
     findings = []
-    if p_value < ALARM and seen - expected > EXCESS_ZEROS * design.n:
+    if p_value < ALARM and seen - expected > EXCESS_ZEROS * design.observations:
         response = design.formula.response.label
         message = (
             f"{response} is zero in {seen:,} rows, where the {family.name} family expects "
@@ -60,6 +64,16 @@ def excess_zeros(residuals: Residuals, overdispersed: bool) -> Check | None:
         formula = str(replace(design.formula, two_part=True))
         findings.append(Finding(name, message, advice, formula, inflated))
     return Check(name, "zeros seen over expected", seen / max(expected, 1e-9), p_value, findings)
+
+
+def _followed_by_theta(design: Design, mu: Floats, theta: float, chances: Floats) -> float:
+    if theta > NEARLY_POISSON:
+        return 0.0
+    y, counts = design.y, design.counts
+    slope = counts @ (chances * (mu / (theta + mu) - np.log1p(mu / theta)))
+    bends = polygamma(1, theta) - polygamma(1, y + theta) - mu / (theta * (theta + mu))
+    information = counts @ (bends + (mu - y) / (theta + mu) ** 2)
+    return float(slope**2 / information) if information > 0 else 0.0
 
 
 def _inflated_family(design: Design) -> str:

@@ -94,15 +94,17 @@ def _score_tests(residuals: Residuals, bends: list[Bend]) -> Floats:
     lengths = np.linalg.norm(added, axis=1)
     added -= added @ basis @ basis.T
     pearson = np.where(residuals.free, fit.pearson_residuals, 0.0)
-    tests = np.array([np.zeros(len(bends)), np.ones(len(bends))])
+    tests, counts = np.array([np.zeros(len(bends)), np.ones(len(bends))]), fit.design.counts
     for place, new in enumerate(added):
         if (length := np.linalg.norm(new)) <= 1e-6 * lengths[place]:
             continue
         new /= length
         score, df = new @ pearson, fit.df_residual - 1.0
         left = pearson - score * new
-        parts = new * left / np.maximum(1 - residuals.leverage - new**2, 1e-7) ** 0.5
-        if clusters is not None:
+        parts = new * left / np.maximum(1 - (residuals.leverage + new**2) / counts, 1e-7) ** 0.5
+        if clusters is None:
+            parts /= np.sqrt(counts)
+        else:
             parts, df = np.bincount(clusters.codes, parts), min(df, len(clusters.levels) - 1)
         variance = max(parts @ parts, left @ left / (fit.df_residual - 1), 1e-30 * score**2)
         if not fit.family.estimates_dispersion:

@@ -32,12 +32,12 @@ class Group(NamedTuple):
 
 
 def hidden_group(residuals: Residuals) -> Group | None:
-    """Binary rows have no outliers to speak of, and a complex sample's are not independent."""
+    """Binary rows have no outliers to speak of, and counted or clustered ones are not single."""
     fit, design = residuals.fit, residuals.fit.design
     suited = not (design.response.classes or design.sampling.is_complex or fit.firth)
-    if not suited or fit.separation or fit.df_residual < LEAST_SPARE:
+    if not suited or design.observations > design.n:
         return None
-    if not 0 < fit.rank <= MOST_COLUMNS:
+    if fit.separation or fit.df_residual < LEAST_SPARE or not 0 < fit.rank <= MOST_COLUMNS:
         return None
     with np.errstate(all="ignore"):  # on the link's scale, where a group's pull is linear
         linked = fit.family.link.of_mean(fit.family.start(design.y, design.weights))

@@ -243,3 +243,15 @@ def test_a_summary_states_kept_terms_first_and_names_only_clear_effects():
     named = sl.search("y ~ .", table, keep=lucky)
     assert named.tidy().set_index("term").clear[lucky]
     assert named.summary().blocks[0].startswith(f"{lucky} was kept in every model, and has a clear")
+
+
+def test_means_and_tests_leave_out_the_exclusive_terms():
+    birds, twins = sl.penguins().dropna(), ("flipper_length_mm", "species")
+    formula = "body_mass_g ~ flipper_length_mm + species + sex"
+    models = sl.search(formula, birds, exclusive=[twins], robust=False, jobs=1)
+    tests = models.anova().set_index("term")
+    for term in twins:
+        own = sl.fit(f"body_mass_g ~ {term} + sex", birds, robust=False)
+        pd.testing.assert_frame_equal(models.means(term), own.means(term))
+        assert tests.statistic[term] == pytest.approx(own.anova().statistic[0])
+    pd.testing.assert_frame_equal(models.means("sex"), models.global_model.means("sex"))

@@ -67,3 +67,9 @@ def test_labels_belong_to_the_tables_rows_even_when_some_are_incomplete(table):
 def test_impossible_folds_are_refused(formula, folds, options, words, table):
     with pytest.raises(sl.ShortlistError, match=words):
         folds_of(table, folds, formula, **options)
+
+
+@pytest.mark.parametrize("scheme", [sl.KFold, sl.Holdout, sl.Forward])
+def test_an_unknown_option_is_refused(scheme):
+    with pytest.raises(sl.ShortlistError, match=f"{scheme.__name__} has no option shuffle"):
+        scheme(shuffle=True)

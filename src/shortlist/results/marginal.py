@@ -24,6 +24,15 @@ class Explains(Trained):
     def _planned(self) -> Uncertainty:
         """Of a model that no search chose."""
 
+    def _planned_for(self, variable: str) -> Uncertainty:
+        return self._planned
+
+    def _marginals(
+        self, options: PredictOptions, level: float | None, variable: str, *settings: Any
+    ) -> Marginals:
+        planned = self._planned_for(variable)
+        return Marginals.of(planned, options, self._level(level), variable, *settings)
+
     @public()
     def means(
         self,
@@ -45,7 +54,7 @@ class Explains(Trained):
             over: "grid" weighs the other factors' levels equally, with numbers at their means.
             scale: "original" undoes a log or square root of the response.
         """
-        marginals = Marginals.of(self._planned, options, self._level(level), variable, by, at, over)
+        marginals = self._marginals(options, level, variable, by, at, over)
         return replace(marginals, original=choice("scale", scale, SCALES) == "original").means()
 
     @public()
@@ -67,7 +76,7 @@ class Explains(Trained):
             scale: "difference" or "ratio". A ratio is always in the response's own units.
             adjust: How intervals and p-values allow for the pairs: tukey, bonferroni or none.
         """
-        marginals = Marginals.of(self._planned, options, self._level(level), variable, by, at, over)
+        marginals = self._marginals(options, level, variable, by, at, over)
         return marginals.contrasts(scale, adjust)
 
     @public()
@@ -83,7 +92,7 @@ class Explains(Trained):
         options: PredictOptions,
     ) -> pd.DataFrame:
         """The average slope of a number, through any spline, power or interaction. See `means`."""
-        marginals = Marginals.of(self._planned, options, self._level(level), variable, by, at, over)
+        marginals = self._marginals(options, level, variable, by, at, over)
         marginals = replace(marginals, original=choice("scale", scale, SCALES) == "original")
         return marginals.slopes()
 

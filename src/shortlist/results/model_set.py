@@ -13,6 +13,7 @@ from shortlist.data.source import Source
 from shortlist.design.naming import Labelling
 from shortlist.errors import ShortlistError, choice, confidence_level
 from shortlist.inference.coefficients import as_ratios
+from shortlist.inference.marginal.settings import find_variable
 from shortlist.inference.remarks import design_notes
 from shortlist.resampling.bootstrap import draw_and_redo
 from shortlist.resampling.procedure import Outcome
@@ -32,7 +33,7 @@ from shortlist.selection import tabulation
 from shortlist.selection.averaging import KINDS
 from shortlist.selection.candidates import Candidates
 from shortlist.selection.comparison import Comparison
-from shortlist.selection.effects import judged_effects
+from shortlist.selection.effects import judged_effects, permitted_errors, permitted_tests
 from shortlist.selection.global_model import GlobalModel
 from shortlist.selection.procedures import BestSubset, best_outcome, draws_for_stability
 from shortlist.selection.remarks import centring_notes, set_notes
@@ -123,6 +124,13 @@ class ModelSet(Explains):
     @property
     def _planned(self) -> Uncertainty:
         return self.uncertainty or self.global_model.uncertainty  # which refuses, with the cause
+
+    def _planned_for(self, variable: str) -> Uncertainty:
+        column = find_variable(self.candidates.centred, variable)
+        return permitted_errors(self.candidates, column) or self._planned
+
+    def anova(self, type: int = 2) -> pd.DataFrame:
+        return permitted_tests(self.candidates, super().anova(type), type)
 
     @property
     def approximate(self) -> bool:

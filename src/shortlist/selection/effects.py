@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Flags
+from shortlist.core.uncertainty import Uncertainty
+from shortlist.inference.anova import anova_table
 from shortlist.inference.discoveries import clear_effects
 from shortlist.inference.variables.effect import Effect
-from shortlist.inference.variables.listing import variables_in
+from shortlist.inference.variables.listing import columns_of, variables_in
 from shortlist.inference.variables.scales import Estimates
 from shortlist.selection.candidates import Candidates
 from shortlist.selection.global_model import GlobalModel
@@ -45,6 +47,22 @@ def variable_effects(candidates: Candidates, planned: Sequence[str] = ()) -> lis
         kept = name in planned or not set(whole.kept).isdisjoint(variable.terms)
         effects += [Effect(variables[name], estimates, kept)] if name in variables else []
     return effects
+
+
+def permitted_errors(candidates: Candidates, column: str) -> Uncertainty | None:
+    """Of the global model less the terms that are exclusive with this column's, if any are."""
+    terms = candidates.design.formula.terms
+    excluded = _excluded(candidates, [k for k, t in enumerate(terms) if column in columns_of(t)])
+    return _without_excluded(candidates.whole, ~excluded).uncertainty if excluded.any() else None
+
+
+def permitted_tests(candidates: Candidates, table: pd.DataFrame, kind: int) -> pd.DataFrame:
+    """The global model's ANOVA table, with each term tested without those exclusive with it."""
+    for inside, terms in _permitted_models(candidates):
+        if uncertainty := _without_excluded(candidates.whole, inside).uncertainty:
+            own = anova_table(uncertainty, kind).iloc[(np.cumsum(inside) - 1)[terms]]
+            table.update(own.set_axis(terms))
+    return table
 
 
 def _excluded(candidates: Candidates, terms: list[int]) -> Flags:

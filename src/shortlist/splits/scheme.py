@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from shortlist.arrays import Flags, Ints
 from shortlist.data.columns import MISSING, Labels
-from shortlist.errors import ShortlistError
+from shortlist.errors import ShortlistError, suggestion
 
 Lookup = Callable[[object, str], Labels]  # a column's name or values, and their role → by table row
 
@@ -53,6 +53,12 @@ class Split(NamedTuple):
 
 
 class Scheme(ABC):
+    def __new__(cls, *arguments: object, **options: object) -> Self:
+        known = list(getattr(cls, "__match_args__", options))  # a dataclass's fields
+        for name in options.keys() - set(known):
+            raise ShortlistError(f"{cls.__name__} has no option {name}. {suggestion(name, known)}")
+        return super().__new__(cls)
+
     @property
     def splits_rows(self) -> bool:
         """Whether it deals rows out itself, and not by labels or times that they carry."""

@@ -58,6 +58,7 @@ matched <- lapply(
 
 plan <- svydesign(~site, strata = ~region, weights = ~share, data = d)
 surveyed <- coefficients_of(svycoxph(Surv(time, dead) ~ x + f, plan))
+clustered <- coefficients_of(coxph(Surv(entry, time, dead) ~ x + f, d, cluster = site, control = exact))
 
 ranked <- suppressMessages(dredge(coxph(Surv(time, dead) ~ x + z + f, d, na.action = na.fail, control = exact)))
 averaged <- model.avg(ranked, fit = TRUE)
@@ -76,7 +77,7 @@ penalised <- lapply(c(1, 0.5, 0), function(alpha) {
 jsonlite::write_json(
   list(
     data = d, horizon = horizon, models = models, counted = coefficients_of(counted), matched = matched,
-    surveyed = surveyed, penalised = penalised,
+    surveyed = surveyed, clustered = clustered, penalised = penalised,
     search = list(
       aicc = ranked$AICc, averaged = as.list(coef(averaged, full = TRUE)),
       risk = drop(each_risk %*% Weights(ranked))

@@ -60,6 +60,15 @@ def test_a_survey_is_svycoxphs(patients):
     assert_coefficients(sl.fit("Surv(time, dead) ~ x + f", patients, **plan), R["surveyed"])
 
 
+def test_clusters_get_coxphs_errors_when_asked(patients):
+    model = sl.fit("Surv(entry, time, dead) ~ x + f", patients, cluster="site", robust=False)
+    assert_coefficients(model, R["clustered"])
+    table = model.tidy()
+    assert table.conf_high.to_numpy() == close(table.estimate + 1.959964 * table.std_error)
+    two = sl.fit("Surv(time, dead) ~ x + f", patients, cluster="ward", robust=False)
+    assert two.anova().p_value.isna().tolist() == [False, True]
+
+
 @pytest.mark.parametrize("case", R["matched"], ids=lambda case: case["formula"])
 def test_matched_sets_are_clogits(patients, case):
     model = sl.fit(case["formula"], patients)

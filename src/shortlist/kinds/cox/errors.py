@@ -9,7 +9,7 @@ import pandas as pd
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.core.uncertainty import critical_value, two_sided_p
 from shortlist.inference.errors import LikelihoodErrors, is_crowded
-from shortlist.inference.sandwich import Influence
+from shortlist.inference.sandwich import Influence, Sandwich, sandwich_of
 from shortlist.kinds.cox.bands import RatioBands, RiskBands
 from shortlist.kinds.cox.baseline import SMOOTH_KNOTS, Cumulative, Knots, Steps
 from shortlist.kinds.cox.fit import PartialFit, response_of
@@ -49,11 +49,26 @@ def totals_by(groups: Ints, values: Floats, count: int = 0) -> Floats:
     return totals
 
 
+class PlainSandwich(Sandwich):
+    """coxph's, with no allowance for leverage or for few clusters."""
+
+    def __init__(self, influence: Influence, clusters: Ints) -> None:
+        totals = totals_by(clusters, influence.row_scores)
+        self.meat, self.blind = totals.T @ totals, influence.basis[:0]
+        self.rank = len(totals) - 1  # at most, since they sum to zero
+
+    def degrees_of_freedom(self, contrasts: Floats) -> float:
+        return np.inf if len(contrasts) <= self.rank else self.rank
+
+
 @dataclass(eq=False)
 class PartialErrors(LikelihoodErrors[PartialFit]):
+    plain: bool = False  # whether clusters get R's errors
+
     @classmethod
     def of(cls, fit: PartialFit, robust: bool | None, searched: bool) -> Self:
-        errors = cls(fit, bool(robust))
+        clustered = fit.design.clusters is not None and not fit.design.sampling.is_survey
+        errors = cls(fit, bool(robust), plain=clustered and robust is False)
         if searched and robust is None and not errors.robust and is_crowded(fit):
             errors.crowding = crowding(fit)
         return errors
@@ -83,6 +98,19 @@ class PartialErrors(LikelihoodErrors[PartialFit]):
             )
         groups = units_of(fit) if matched else None
         return Influence.of_information(loads, rows, scores, groups)
+
+    @lazy
+    def _robust_parts(self) -> tuple[Floats, Sandwich]:
+        influence = self.influence()
+        if self.plain:
+            return influence.loads, PlainSandwich(influence, units_of(self.fit))
+        return influence.loads, sandwich_of(influence, self.fit.design)
+
+    @property
+    def method(self) -> str:
+        if self.plain:
+            return f"the plain sandwich for the clusters of {self.fit.design.origin.cluster}"
+        return super().method
 
     @property
     def model_method(self) -> str:

@@ -59,6 +59,13 @@ def test_predictions_find_their_codes():
         )
 
 
+def test_a_number_in_quotes_matches_its_code():
+    plots = read("plot,y\n1.1,1\n1.1,3\n1.10,7\n1.10,9\n1.2,2\n")
+    model = sl.fit("y ~ I(plot == '1.10')", plots)
+    assert model.predict(plots).estimate.tolist() == pytest.approx([2, 2, 8, 8, 2])
+    assert sl.fit("y ~ 1", plots, subset="plot %in% c('1.1', '1.2')").glance().n[0] == 3
+
+
 def test_labels_with_a_decimal_comma_stay_apart():
     source = as_source(read("plot;y\n1,1;2,5\n1,10;3,25\n"))
     assert source.labels("plot").levels == ("1,1", "1,10")
@@ -122,7 +129,10 @@ def test_many_leading_zeros_lose_no_digits():
         ("bird", pd.Categorical(["Ann", "Bo", "Cy"]), True),
         ("ring", ["001", "002", "003"], True),
         ("ring", [str(10**17 + at) for at in range(3)], True),
-        *((name, [7, 3, 12], True) for name in ("ID", "patient_id", "plotNo", "subjid", "SEQN")),
+        *(
+            (name, [7, 3, 12], True)
+            for name in ("ID", "patient_id", "plotNo", "idno", "SEQN", "subjid")
+        ),
         *((name, [7, 3, 12], False) for name in ("lipid", "year", "NO", "egg_number", "width")),
         ("patient_id", [7, 3, 7], False),
         ("ID", [7.5, 3.2, 12], False),

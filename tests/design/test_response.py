@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import shortlist as sl
@@ -66,3 +67,9 @@ def test_rows_of_no_weight_do_not_count_and_negative_weights_are_refused(table):
     assert model.glance().equals(rest.glance())
     with pytest.raises(sl.ShortlistError, match="row 1"):
         sl.fit("y ~ x", table.assign(w=table.w - 1), weights="w")
+
+
+def test_a_slip_among_two_labels_is_not_offered_as_the_event():
+    table = pd.DataFrame({"y": ["no", "no", "no", "yes", "yes", "yse"], "x": range(6)})
+    with pytest.raises(sl.ShortlistError, match=r'rarest, "yse".*I\(y == "yes"\)'):
+        sl.fit("y ~ x", table, "binomial")

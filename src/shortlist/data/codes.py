@@ -25,7 +25,7 @@ _UNIT = (
 )
 _ID_NAME = re.compile(
     rf"(?:.* )?(?:id|[egpu]id|[gu]uid|identifier|code)(?: .*)?|(?:{_UNIT}|study) ?(?:id|no|nr|"
-    rf"num|number|names?)|{_UNIT}|seqn|index|unnamed 0|usubjid"
+    rf"num|number|names?)|{_UNIT}|seqn|hhid|mrn|id(?:no|num)|index|unnamed 0|usubjid"
 )
 PADDED = re.compile(r"\s*0[0-9]+\s*")
 _TRAILING_ZEROS = re.compile(r"\d+[.,]\d*[1-9]0+")

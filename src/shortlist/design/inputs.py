@@ -8,11 +8,14 @@ from shortlist.arrays import Flags
 from shortlist.data.columns import Column, Labels, is_missing
 from shortlist.data.source import Source
 from shortlist.design.binding import find_column
+from shortlist.design.codings import numeral
 from shortlist.design.evaluation import Evaluator, Transform
 from shortlist.design.formula import Formula
 from shortlist.design.functions import RESPONSES, arguments, function_of, operands
 from shortlist.design.nodes import Coding, Node, columns_in
 from shortlist.design.rows import Columns
+
+MATCHES = (("==",), ("!=",), ("%in%",))
 
 
 def read_columns(
@@ -48,8 +51,7 @@ def _measured(node: Node, columns: Mapping[str, Column]) -> list[str]:
     parts, function = operands(node), function_of(node)
     if node.calls("as.numeric") and parts[0].kind == "name":
         return parts[0].names()
-    matches = node.operators in (("==",), ("!=",), ("%in%",))
-    if matches or node.calls("is.na") or (function and function.takes_labels):
+    if node.operators in MATCHES or node.calls("is.na") or (function and function.takes_labels):
         parts = [part for part in parts if part.kind != "name"]
     names = [name for part in parts for name in _measured(part, columns)]
     if node.calls("ifelse"):
@@ -74,9 +76,16 @@ def _typed_names(node: Node) -> Iterator[str]:
     if node.kind == "name":
         yield node.value
     function = function_of(node)
+    takes_labels = function.takes_labels if function else _matches_codes(node)
     for part in operands(node):
-        if not (function and function.takes_labels and part.kind == "name"):
+        if not (takes_labels and part.kind == "name"):
             yield from _typed_names(part)
+
+
+def _matches_codes(node: Node) -> bool:
+    """As `plot == "1.10"` does, with a number in quotes."""
+    texts = (part.value for part in node.walk() if part.kind == "text")
+    return node.operators in MATCHES and not all(np.isnan(numeral(text)) for text in texts)
 
 
 def complete_rows(

@@ -135,12 +135,15 @@ def two_classes(node: Node, labels: Labels, data: Columns, event: object) -> Cla
             f"row {data.rows[0] + 1} on. A binary model needs rows with and without the event."
         )
     if len(levels) > 2:
-        rarest = labels.codes == np.bincount(labels.codes).argmin()
+        counts = np.bincount(labels.codes)
+        rarest = labels.codes == counts.argmin()
+        plainly = (level for level in levels if level.casefold() in PLAIN_EVENTS)
+        meant = next(plainly, levels[counts.argmax()])
         raise ShortlistError(
             f"The response {node.label} has {len(levels)} labels ({listing(levels)}), and a "
             f'binomial model needs two. The rarest, "{levels[labels.codes[rarest][0]]}", is first '
             f"in {data.first(rarest)}. Correct it, or set one label against the rest: "
-            f'I({node.label} == "{levels[-1]}"). To model them all, use the family "multinomial".'
+            f'I({node.label} == "{meant}"). To model them all, use the family "multinomial".'
         )
     if event is None:
         plain = [level.casefold() in PLAIN_EVENTS for level in levels]

@@ -76,3 +76,11 @@ def test_a_matched_set_drawn_twice_is_two_sets(patients):
     design = sl.fit("first ~ x + strata(pair)", patients).design
     once, twice = (design.reader.fit(design.take(np.tile(np.arange(120), k))) for k in (1, 2))
     assert twice.loglik == pytest.approx(2 * once.loglik)
+
+
+@pytest.mark.parametrize("censored", [0, 3])
+def test_folds_need_no_censored_rows(patients, censored):
+    table = patients.assign(dead=1 * (patients.index >= censored))
+    model = sl.shrink("Surv(time, dead) ~ x + z", table, n_penalties=10)
+    found = sl.cross_validate(model, 5, horizon=12).tidy().set_index("metric").estimate
+    assert 0.5 < found["concordance"] < 1

@@ -40,7 +40,7 @@ def columns_of(design: Design) -> Floats:
 
 def event_count(design: Design) -> float:
     """Those observed: a survey's weights make them no more."""
-    return float(design.counts @ response_of(design).events)
+    return float(design.counts @ design.y)
 
 
 def ratio_predictor(design: Design, solution: Floats) -> RatioPredictor:

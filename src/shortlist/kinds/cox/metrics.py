@@ -36,7 +36,7 @@ METRICS = (
 def check_risks_can_be_validated(times: Times, horizon: float) -> None:
     if times.matched:
         raise ShortlistError(NO_BASELINE)
-    if horizon < (first := times.stop[times.events].min()):
+    if horizon < (first := times.stop[times.had].min()):
         raise ShortlistError(
             f"No event happens by the horizon {horizon:g}: the first is at {first:g}. Give a later "
             "one, in the units of the time column."
@@ -50,7 +50,7 @@ def tally(times: Times, horizon: float) -> Tally:
             "A risk by a horizon can be validated only where each row is one subject, followed "
             "from time 0. These rows have later starts: leave out the horizon."
         )
-    had = times.events & (times.stop <= horizon)
+    had = times.had & (times.stop <= horizon)
     spared = ~had & (times.stop >= horizon)
     followed = times.life_table().still_followed(np.minimum(times.stop, horizon))
     return Tally(times.weights * had / followed, times.weights * spared / followed)

@@ -18,7 +18,7 @@ OVERALL = "(all terms)"
 def event_clock(fit: PartialFit) -> Floats:
     """By step: the share who have had the event before it. Late times then cannot dominate."""
     times, point = times_of(fit.design), cast(Hazards, fit.point)
-    table = LifeTable.of(times.start, times.stop, times.events, np.ones(len(times.y)))
+    table = LifeTable.of(times.start, times.stop, times.had, np.ones(len(times.y)))
     return 1 - table.at(table.survival, times.stop[point.sets.step_rows], 1.0, just_before=True)
 
 

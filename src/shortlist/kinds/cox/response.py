@@ -40,8 +40,13 @@ class Stratified(Response):
     matched: bool = False  # the strata are small sets, which are drawn whole
 
     @property
-    def events(self) -> Flags:
+    def had(self) -> Flags:
         return self.y == 1
+
+    @property
+    def events(self) -> Flags | None:
+        """A fold needs events, but no censored rows, so those may be few or none."""
+        return self.had if self.y.mean() <= 0.5 else None
 
     @property
     def groups(self) -> Labels | None:
@@ -52,7 +57,7 @@ class Stratified(Response):
         return np.zeros(len(self.y), np.int64) if self.strata is None else self.strata.codes
 
     def sets(self, strata: Ints | None = None) -> Partial:
-        return matched(self.events, self.weights, self.codes if strata is None else strata)
+        return matched(self.had, self.weights, self.codes if strata is None else strata)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -67,10 +72,10 @@ class Times(Stratified):
 
     def sets(self, strata: Ints | None = None) -> RiskSets:
         strata = self.codes if strata is None else strata
-        return RiskSets(self.start, self.stop, self.events, self.weights, strata)
+        return RiskSets(self.start, self.stop, self.had, self.weights, strata)
 
     def life_table(self) -> LifeTable:
-        return LifeTable.of(self.start, self.stop, self.events, self.weights)
+        return LifeTable.of(self.start, self.stop, self.had, self.weights)
 
 
 def strata_of(formula: Formula, data: Columns) -> Labels | None:

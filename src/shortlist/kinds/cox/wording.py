@@ -88,7 +88,7 @@ def recurs(design: Design) -> bool:
     order = np.lexsort((times.stop, design.clusters.codes))
     same = np.diff(design.clusters.codes[order]) == 0
     overlap = same & (times.start[order][1:] < times.stop[order][:-1])
-    return not overlap.any() and bool((same & times.events[order][:-1]).any())
+    return not overlap.any() and bool((same & times.had[order][:-1]).any())
 
 
 def caption(plain: str, design: Design) -> str:

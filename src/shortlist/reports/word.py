@@ -19,11 +19,11 @@ from shortlist.tables.document import Table
 from shortlist.tables.text import one_line, printable
 
 TALLEST = 8.4  # inches, which leaves a page room for the caption
-CELL_POINTS = (9, 8, 7, 6)  # a table gets the largest type in which no number is broken
+# A table gets the first that fits: its type's size, and the length past which a word is broken.
+CELL_TYPES = ((9, 24), (8, 24), (7, 24), (7, 14), (6, 14))
 CHARACTER, BOLD = 0.009, 1.1  # inches for each point, in the widest font that may stand in
 MARGIN = 0.05  # inches, on either side of a cell
 KEPT_TOGETHER = 25  # rows; a longer table may break across pages
-LONGEST_WORD = 24  # characters, past which a word may be broken
 
 
 def as_docx(content: Content) -> bytes:
@@ -53,7 +53,7 @@ def _blank(title: str) -> Any:
     for name, font, size, after in (
         ("Code", "Consolas", 9, 8),
         ("Note", "Calibri", 9, 10),
-        *((f"Cell {points}", "Calibri", points, 1) for points in CELL_POINTS),
+        *((f"Cell {points}", "Calibri", points, 1) for points in dict(CELL_TYPES)),
     ):
         style = styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
         style.base_style, style.font.name, style.font.size = styles["Normal"], font, Pt(size)
@@ -138,9 +138,10 @@ def _fitted(shown: Cells) -> tuple[int, list[float]]:
     for heading, *column in zip(shown.headings, *shown.rows, strict=True):
         bold = BOLD * max(map(len, heading.split(" ")))
         word = max((len(word) for text in column for word in text.split(" ")), default=0)
-        lengths.append((min(max(bold, word), LONGEST_WORD), max(bold, *map(len, column), 0)))
-    for points in CELL_POINTS:
-        least, needs = 2 * MARGIN + CHARACTER * points * (np.transpose(lengths) + 0.5)
+        lengths.append((max(bold, word), max(bold, *map(len, column), 0)))
+    for points, longest in CELL_TYPES:
+        counts = np.minimum(lengths, [longest, np.inf]).T + 0.5
+        least, needs = 2 * MARGIN + CHARACTER * points * counts
         if least.sum() <= WIDTH:
             break
     if needs.sum() > WIDTH:

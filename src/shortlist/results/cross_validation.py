@@ -233,12 +233,11 @@ class CrossValidation(Result):
         )
 
     def confusion_tables(self) -> list[Table]:
-        caption = "The likeliest outcome is the one predicted."
-        return (
-            [Table("confusion", "Confusion table", self.confusion(), caption)]
-            if self._outcomes
-            else []
-        )
+        if not self._outcomes:
+            return []
+        table, caption = self.confusion(), "Each column is a predicted outcome: the likeliest one."
+        shown = table.set_axis(["observed", *(f'"{each}"' for each in self._outcomes)], axis=1)
+        return [Table("confusion", "Confusion table", table, caption, shown_frame=shown)]
 
     @property
     def shows_sites(self) -> bool:

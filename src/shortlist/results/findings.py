@@ -172,6 +172,10 @@ class Findings:
                 "Of three or more levels, the two that differ most clearly are shown, and the "
                 "interval allows for that choice."
             )
+        if estimates.outcomes:
+            sentences.append(
+                "Each is for the outcome that changes most clearly, and allows for that choice."
+            )
         if left := len(self.effects) - len(effects):
             sentences.append(f"The {left:,} least clear variables are left out.")
         return capitalised(" ".join(sentences))

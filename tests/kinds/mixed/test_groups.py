@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 
 import shortlist as sl
 from shortlist.core.kind import fit_design
+from shortlist.reports.subjects import variables_table
 from tests.kinds.mixed.definitions import STUDY
 
 DATA = STUDY.assign(
@@ -70,3 +71,15 @@ def test_a_group_drawn_twice_is_two_and_one_that_it_crosses_stays_one():
     drawn = DATA.iloc[places].assign(site=np.r_[DATA.site, DATA.copy()["copy"][DATA.site > 8]])
     redone = fit_design(sl.fit(formula, DATA).design.take(places))
     assert redone.loglik == pytest.approx(sl.fit(formula, drawn).fit.loglik)
+
+
+def test_numbers_that_differ_only_by_a_trailing_zero_are_labels():
+    plots = DATA.assign(plot=[f"1.{site}" for site in DATA.site])
+    assert {"1.1", "1.10"} <= set(sl.fit("y ~ x + (1 | plot)", plots).random_effects().level)
+
+
+def test_a_rating_with_random_effects_is_described_by_its_levels():
+    rated = DATA.assign(grade=np.digitize(DATA.y, DATA.y.quantile([0.3, 0.7])))
+    design = sl.fit("grade ~ x + (1 | site)", rated, "ordinal").design
+    table = variables_table(design, {}, design.naming).frame
+    assert list(table.level[table.variable == "grade"]) == ["0", "1", "2"]

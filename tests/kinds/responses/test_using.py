@@ -206,3 +206,11 @@ def test_overdispersed_counts_get_robust_errors_and_a_quasi_criterion():
     assert model.tidy().std_error[2] > 1.6 * classical.tidy().std_error[2]
     assert "overdispersed" in model.notes[0]
     assert sl.search("clumps ~ x + z | 1", simulated(0), "zi_poisson").criterion == "qaicc"
+
+
+def test_a_factor_too_large_to_profile_says_so(monkeypatch):
+    monkeypatch.setattr("shortlist.kinds.cox.profile.MOST_WORK", 1)
+    rows = pd.DataFrame({"y": [1, 2, 3] * 6 + [3] * 3, "f": list("aaabbb") * 3 + ["c"] * 3})
+    model = sl.fit("y ~ f", rows, "ordinal")
+    assert "too many to profile" in " ".join(model.notes)
+    assert np.isnan(model.tidy().conf_low.iloc[-1]) and np.isinf(model.tidy().estimate.iloc[-1])

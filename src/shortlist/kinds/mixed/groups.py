@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shortlist.arrays import Floats, Ints
+from shortlist.arrays import Flags, Floats, Ints
+from shortlist.data.codes import twins
 from shortlist.data.columns import Labels, is_missing
 from shortlist.design.design import Design
 from shortlist.design.encoding import learn
@@ -23,6 +24,11 @@ UNIDENTIFIED = 1e-9  # what is left of a covariance's pattern, once the others' 
 class GroupedResponse(Response):
     outermost: Labels | None
     name: str
+    of_levels: bool  # whether `y` is the place of each row's level, as for a rating
+
+    @property
+    def events(self) -> Flags | Ints | None:
+        return self.y.astype(np.int64) if self.of_levels else super().events
 
     @property
     def groups(self) -> Labels | None:
@@ -137,13 +143,13 @@ def _check_levels(
 
 
 def _measured(levels: Sequence[str]) -> str | None:
-    """A level with a fraction, if all of them are numbers."""
+    """A level with a fraction, if all are numbers. 1.1 beside 1.10 shows that they are labels."""
     try:
         values = np.array([float(level) for level in levels])
     except ValueError:
         return None
     fractional = np.isfinite(values) & (values != np.round(values))
-    return levels[fractional.argmax()] if fractional.any() else None
+    return levels[fractional.argmax()] if fractional.any() and not twins(levels) else None
 
 
 def _orthonormal(z: Floats, block: Block) -> Floats:

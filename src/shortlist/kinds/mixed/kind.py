@@ -36,6 +36,7 @@ from shortlist.kinds.mixed.laplace_fit import LaplaceFit
 from shortlist.kinds.mixed.numerics.laplace import RowModel
 from shortlist.kinds.mixed.predictor import Curve, MixedPredictor
 from shortlist.kinds.mixed.random_part import block_columns
+from shortlist.kinds.responses.levels import LevelResponse
 from shortlist.options import PredictOptions
 from shortlist.tables.document import Kind as Shown
 from shortlist.tables.document import Table
@@ -121,7 +122,8 @@ class Mixed(Kind[MixedFit]):
     def read(self, formula: Formula, data: Columns, prior: Floats) -> Response:
         groups, name = outermost(formula, data)
         response = self.base.read(formula, data, prior)
-        return GroupedResponse(**vars(response), outermost=groups, name=name)
+        levels = isinstance(response, LevelResponse)
+        return GroupedResponse(**vars(response), outermost=groups, name=name, of_levels=levels)
 
     def check_varies(self, formula: Formula, response: Response) -> None:
         self.base.check_varies(formula, response)

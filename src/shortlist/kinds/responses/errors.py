@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
+from shortlist.arrays import Flags
 from shortlist.core.uncertainty import Uncertainty, two_sided_p
 from shortlist.inference.errors import LikelihoodErrors
 from shortlist.inference.profiling import one_sided_interval
 from shortlist.inference.sandwich import Influence
+from shortlist.kinds.cox.profile import within_reach
 from shortlist.kinds.responses.bands import PartsBands
 from shortlist.kinds.responses.fit import PartsFit
 from shortlist.kinds.responses.numerics.descent import descend
@@ -64,10 +66,18 @@ class PartsErrors(LikelihoodErrors[PartsFit]):
     def bands(self) -> PartsBands:
         return bands_of(self.fit, self)
 
+    @lazy
+    def _reached(self) -> tuple[Flags, list[str]]:
+        return within_reach(self.fit, ~(self.fit.redundant | np.isfinite(self.fit.coefficients)))
+
+    @property
+    def notes(self) -> list[str]:
+        return [*super().notes, *self._reached[1]]
+
     def table(self, level: float) -> pd.DataFrame:
         """Wald's, but for coefficients without a finite estimate, which are profiled."""
         fit, table = self.fit, super().table(level)
-        profiled = np.flatnonzero(~(fit.redundant | np.isfinite(fit.coefficients)))
+        profiled = np.flatnonzero(self._reached[0])
         if not len(profiled):
             return table
         columns, tries = ["statistic", "p_value", "conf_low", "conf_high"], fit.limit_tries

@@ -157,6 +157,7 @@ def _means(analysis: Analysis, effect: Effect) -> Iterator[Block]:
     if marginals and (analysis.gives_chances or not described(analysis.design).relative):
         table = replace(marginals, original=effect.estimates.measure == "percent").means()
         what = "risk" if analysis.gives_chances else "mean"
+        what = "chances" if marginals.uncertainty.fit.predictor.outcomes else what
         title = f"Adjusted {what} at each value of {analysis.naming.name(effect.name)}"
         yield marginal_table(analysis, "exposure_means", title, table)
 

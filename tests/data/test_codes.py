@@ -59,6 +59,17 @@ def test_predictions_find_their_codes():
         )
 
 
+@pytest.mark.parametrize("levels", [("control", "10 mg", "20 mg"), ("-", "5%", "10%")])
+def test_new_rows_need_no_control_to_be_doses(levels):
+    doses = pd.DataFrame({"x": ["none", "none", *levels * 2], "y": [9, 9, 0, 1, 2, 0, 1, 2]})
+    model = sl.fit("y ~ x", doses)
+    assert model.predict(read(f"x\n{levels[2]}\n")).estimate.tolist() == pytest.approx([2])
+    assert model.predict(doses[3:5]).estimate.tolist() == pytest.approx([1, 2])
+    assert model.predict(doses[2:4]).estimate.tolist() == pytest.approx([0, 1])
+    with pytest.raises(ShortlistError, match="unseen"):
+        model.predict(pd.DataFrame({"x": ["10 g"]}))
+
+
 def test_a_number_in_quotes_matches_its_code():
     plots = read("plot,y\n1.1,1\n1.1,3\n1.10,7\n1.10,9\n1.2,2\n")
     model = sl.fit("y ~ I(plot == '1.10')", plots)

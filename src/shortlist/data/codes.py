@@ -9,6 +9,7 @@ import pandas as pd
 from shortlist.arrays import Floats
 from shortlist.data.cells import Cell, text_of
 from shortlist.data.marks import is_number_mark
+from shortlist.data.numerals import numeral
 from shortlist.data.options import spelled
 
 _LONG = [
@@ -57,6 +58,12 @@ def are_codes(values: Sequence[Cell]) -> bool:
     """Whether numerals would lose something as numbers: 007, 1.10 beside 1.1, or 16 digits."""
     is_padded = any(PADDED.fullmatch(text_of(value)) for value in values)
     return is_padded or has_long_ids(values) or bool(twins(values))
+
+
+def pass_for_numbers(levels: Sequence[str]) -> bool:
+    """Whether a new table with only some of them could be read as numbers of another spelling."""
+    respelled = ((found := numeral(level)) and text_of(found.point) != level for level in levels)
+    return are_codes(levels) or any(respelled)
 
 
 def are_padded(values: Sequence[Cell]) -> bool:

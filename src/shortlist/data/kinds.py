@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -53,10 +54,10 @@ def type_cells(cells: Cells, conventions: Conventions) -> Typed:
     return _labels(cells, conventions, order_of(present.values))
 
 
-def type_as_labels(cells: Cells, conventions: Conventions) -> Typed:
+def type_as_labels(cells: Cells, conventions: Conventions, known: Container[Cell] = ()) -> Typed:
     """Labels as they are written, those that start with a number in its order: 2, 3a, 10."""
     if any(map(numeral, cells.values)):
-        cells = cells.only(~flags(map(is_number_mark, cells.values)))
+        cells = cells.only(flags(v in known or not is_number_mark(v) for v in cells.values))
     return _labels(cells, conventions, numeric_order)
 
 

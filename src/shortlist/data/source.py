@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from shortlist.arrays import Flags, Ints
-from shortlist.data.cells import Cells, Unreadable, flags, quoted, text_of
+from shortlist.data.cells import EXACT_WHOLE, Cells, Unreadable, flags, quoted, text_of
 from shortlist.data.codes import (
     are_codes,
     as_missing,
@@ -30,6 +30,7 @@ from shortlist.data.frames import Frame, as_frame
 from shortlist.data.kinds import Typed, mostly_measured, type_as_labels, type_cells
 from shortlist.data.levels import name_key
 from shortlist.data.marks import is_number_mark
+from shortlist.data.numerals import numeral
 from shortlist.data.origin import Origin, about, origin_of
 from shortlist.data.reading import read_table
 from shortlist.data.variables import Stored
@@ -97,11 +98,12 @@ class Source:
     def labels(self, name: str, codes: Sequence[str] = ()) -> Labels:
         """The column as labels whatever it holds, with numbers in numeric order.
 
-        `codes` are its levels in a model, if those are codes: here 1.10 may stand without 1.1.
+        `codes` are its levels in a model, if some could pass for numbers: here 1.10 may stand
+        without 1.1, and "10 mg" without "control".
         """
         values = self._stored(name)
         if isinstance(values, Cells):
-            read = type_as_labels if codes else _type_for_labels
+            read = partial(type_as_labels, known=codes) if codes else _type_for_labels
             values = self._noting(name, read(values, self._conventions))
         if isinstance(values, Labels):
             return values
@@ -230,11 +232,12 @@ def _type_for_labels(cells: Cells, conventions: Conventions) -> Typed:
 
 
 def _respelled(name: str, numbers: Labels, codes: Sequence[str]) -> Labels:
-    """Numbers as the codes that they were before their zeros were lost."""
+    """Numbers as the codes that they were before their zeros or units were lost."""
     spellings = defaultdict(list)
     for code in codes:
-        if re.fullmatch(r"\d{1,15}([.,]\d+)?", code):
-            spellings[text_of(float(code.replace(",", ".")))].append(code)
+        readings = found[:2] if (found := numeral(code)) else ()
+        for reading in {text_of(value) for value in readings if abs(value) < EXACT_WHOLE}:
+            spellings[reading].append(code)
     for level in numbers.levels:
         if len(spellings[level]) > 1:
             raise ShortlistError(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shortlist.arrays import Flags
-from shortlist.data.codes import are_codes
+from shortlist.data.codes import pass_for_numbers
 from shortlist.data.columns import Column, Labels
 from shortlist.design.rows import Columns
 from shortlist.errors import counted
@@ -26,7 +26,7 @@ class Ranges:
             column = data[name]
             if not isinstance(column, Labels):
                 ends[name] = float(np.fmin.reduce(column)), float(np.fmax.reduce(column))
-            elif name in predictors and are_codes(column.levels):
+            elif name in predictors and pass_for_numbers(column.levels):
                 codes[name] = column.levels
         return cls(ends, codes)
 

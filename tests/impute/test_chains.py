@@ -55,7 +55,7 @@ def test_gaps_that_follow_the_response_leave_no_bias(formula, lacking, family):
     truth = sl.fit(formula, FULL, family, robust=False).tidy().estimate
     imputed, dropped = (
         sl.fit(formula, gapped, family, robust=False, **options).tidy()
-        for options in ({"imputations": 8}, {"incomplete": "drop"})
+        for options in ({"imputations": 20}, {"incomplete": "drop"})
     )
     assert (abs(imputed.estimate - truth) < 2 * imputed.std_error).all()
     assert (abs(dropped.estimate - truth) > 2 * imputed.std_error).any()

@@ -23,6 +23,9 @@ from shortlist.runtime.workers import Workers
 
 PLAIN_SWEEPS = 2  # before the involved columns are weighed by the working model
 CANDIDATES = 16
+# Of the Bayesian bootstrap's weights. At the usual 1, a mean over ten donors varies too little, and
+# the intervals of a column that is mostly empty cover under 90%.
+SHAPE = 2 / 3
 MOST_CHAINS, BATCH_CELLS = 10, 2**22  # run side by side
 
 
@@ -111,7 +114,7 @@ class Chains:
         shape = batch.chains, len(batch.sweeps), len(MEASURES)
         traces = {equation.name: np.empty(shape) for equation in self.equations}
         for place, sweep in enumerate(batch.sweeps):
-            weights = rng.standard_exponential((batch.chains, len(self.features.data))) + 1e-12
+            weights = rng.gamma(SHAPE, 1 / SHAPE, (batch.chains, len(self.features.data))) + 1e-12
             weighing = sweep >= PLAIN_SWEEPS
             for outcome in state.outcomes * weighing:
                 outcome.redraw(state.table, weights, rng)

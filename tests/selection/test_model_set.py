@@ -255,3 +255,11 @@ def test_means_and_tests_leave_out_the_exclusive_terms():
         pd.testing.assert_frame_equal(models.means(term), own.means(term))
         assert tests.statistic[term] == pytest.approx(own.anova().statistic[0])
     pd.testing.assert_frame_equal(models.means("sex"), models.global_model.means("sex"))
+
+
+@pytest.mark.parametrize("incomplete", ["drop", "impute"])
+def test_a_label_that_never_varies_leaves_the_summary_standing(incomplete):
+    formula, subset = "body_mass_g ~ sex + species", 'species == "Gentoo"'
+    models = sl.search(formula, sl.penguins(), subset=subset, incomplete=incomplete, jobs=1)
+    text = " ".join(str(models).split())
+    assert "sex has a clear effect" in text and "stands alone" in text

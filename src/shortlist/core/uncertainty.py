@@ -138,6 +138,8 @@ class Uncertainty(ABC):
 
     def wald(self, gradients: Floats, estimates: Floats | None = None) -> Test:
         """That independent gradients are all zero."""
+        if not len(gradients):
+            return Test(0, np.nan, np.nan, "")
         estimates = gradients @ self.fit.solution if estimates is None else estimates
         df = self.joint_df(gradients)
         return Test.wald(estimates, self.covariance_of(gradients), df, self.robust)

@@ -192,7 +192,7 @@ class PooledErrors(Uncertainty):
 
     def wald(self, gradients: Floats, estimates: Floats | None = None) -> Test:
         """Li, Raghunathan and Rubin's test, which mice calls D1."""
-        if self.count == 1:
+        if self.count == 1 or not len(gradients):
             return self.first.wald(gradients, estimates)
         estimates = gradients @ self.fit.solution if estimates is None else estimates
         covariance = (1 + self._joint_increase(gradients)) * gradients @ self.within @ gradients.T

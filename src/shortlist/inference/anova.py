@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from shortlist.arrays import Flags, Floats
+from shortlist.arrays import Flags
 from shortlist.core.fit import Fit
 from shortlist.core.kind import fit_design, kind_of, loss_scale_of
 from shortlist.core.uncertainty import Test, Uncertainty, tests_table
@@ -43,7 +43,7 @@ def type_two(uncertainty: Uncertainty, term: int) -> Test:
     above = _containing(fit, term)
     if _wald_serves(uncertainty):
         own, beyond = (_of_terms(fit, terms) for terms in (np.arange(len(above)) == term, above))
-        return _wald(uncertainty, given_others(fit, own, beyond))
+        return uncertainty.wald(given_others(fit, own, beyond))
     kind, large = kind_of(design), uncertainty
     if above.any():
         large = kind.uncertainty(fit_design(design.select(~above), fit.firth), False, False)
@@ -77,7 +77,7 @@ def type_three(uncertainty: Uncertainty, term: int) -> Test:
             for cell, k in zip(_cells(fit, other, made_of), places, strict=True):
                 if (cell, parts[k]) in cells:
                     gradients[cells[cell, parts[k]], k] = share
-    return _wald(uncertainty, gradients[~fit.redundant[own]])
+    return uncertainty.wald(gradients[~fit.redundant[own]])
 
 
 def test_without(uncertainty: Uncertainty, terms: Sequence[int]) -> Test:
@@ -85,7 +85,7 @@ def test_without(uncertainty: Uncertainty, terms: Sequence[int]) -> Test:
     fit, design = uncertainty.fit, uncertainty.fit.design
     dropped = np.isin(np.arange(len(design.terms)), terms)
     if _wald_serves(uncertainty):
-        return _wald(uncertainty, np.eye(len(fit.solution))[_of_terms(fit, dropped)])
+        return uncertainty.wald(np.eye(len(fit.solution))[_of_terms(fit, dropped)])
     if len(terms) == 1:
         return type_two(uncertainty, terms[0])
     return nested_test(fit_design(design.select(~dropped), fit.firth), uncertainty, uncertainty)
@@ -98,10 +98,6 @@ def _wald_serves(uncertainty: Uncertainty) -> bool:
         return not fit.separation
     exact = loss_scale_of(design).squares is not None and not fit.redundant.any()
     return exact or kind_of(design).ranks_by_wald(design)
-
-
-def _wald(uncertainty: Uncertainty, gradients: Floats) -> Test:
-    return uncertainty.wald(gradients) if len(gradients) else Test(0, np.nan, np.nan, "")
 
 
 def _containing(fit: Fit, term: int) -> Flags:

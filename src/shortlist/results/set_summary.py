@@ -80,7 +80,7 @@ def verdict(candidates: Candidates, table: pd.DataFrame, naming: Naming) -> str:
         lead = f"It has {ratio} times the support of the next"
         lead += (
             ", and stands alone."
-            if of_all and first.weight >= DECISIVE
+            if of_all and table.weight[same_fit].sum() >= DECISIVE
             else ", which is not decisive."
         )
     whole = of_all and candidates.found.proven

@@ -164,4 +164,4 @@ def _own_columns(design: Design) -> Columns:
     for name in data.whole:
         if name not in own and name not in options:
             own[name] = data[name][np.arange(len(data))]
-    return Columns(own, data.rows)
+    return Columns(own, data.rows, counts=data.counts)

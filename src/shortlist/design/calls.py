@@ -42,7 +42,8 @@ class Call:
         usable = np.isfinite(self.scope.finite(x, self.given["x"]))
         if not usable.any():
             raise ShortlistError(f"{self.node.label} has no values in the rows in use.")
-        return x if usable.all() else x[usable]
+        x = self.scope.data.by_individual(x)
+        return x[np.isfinite(x)]
 
     def option(self, name: str) -> list[Constant]:
         """An argument that is constant. Empty if it is not given."""

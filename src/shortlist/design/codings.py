@@ -173,16 +173,17 @@ def lump(call: Call) -> Labels:
 
 
 def _learn_lumps(call: Call, labels: Labels) -> Lumps:
-    counts = np.bincount(labels.codes + 1, minlength=len(labels.levels) + 1)[1:]
+    counts = np.bincount(labels.codes + 1, call.scope.data.counts, len(labels.levels) + 1)
+    counts, total = counts[1:], counts.sum()
     rules = call.given.keys() & {"min", "n", "prop"}
     if len(rules) != 1:
         raise call.refusal("give either n or prop")
     if "min" in rules:
         kept = counts >= call.option_numbers("min")[0]
     elif "n" in rules:
-        kept = counts >= np.sort(counts)[-call.count("n") :].min(initial=len(labels))
+        kept = counts >= np.sort(counts)[-call.count("n") :].min(initial=total)
     elif 0 <= (share := call.option_numbers("prop")[0]) < 1:
-        kept = counts / len(labels) > share
+        kept = counts / total > share
     else:
         raise call.refusal("prop must be a share between 0 and 1")
     other = spelled((call.option("other_level") or ["Other"])[0])

@@ -132,7 +132,7 @@ class _Builder:
         block = value if value.ndim > 1 else value[:, None]
         if label in partners:
             if label not in self.encoding.means:
-                self.encoding.means[label] = block.mean(axis=0)
+                self.encoding.means[label] = np.average(block, 0, self.evaluator.data.counts)
             return block - self.encoding.means[label]
         return block
 
@@ -146,7 +146,8 @@ class _Builder:
     def _indicators(self, node: Node, first: int) -> Floats:
         codes, count = self._codes(node), len(self.layout.levels[node.label])
         if node.label not in self.encoding.shares:
-            self.encoding.shares[node.label] = np.bincount(codes, minlength=count) / len(codes)
+            sizes = np.bincount(codes, self.evaluator.data.counts, count)
+            self.encoding.shares[node.label] = sizes / sizes.sum()
         shares = self.encoding.shares[node.label]
         block = (codes == np.arange(first, count)[:, None]).T.astype(float)
         if not shares.all() or self.evaluator.data.unseen:

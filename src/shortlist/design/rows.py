@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shortlist.arrays import Flags, Ints
+from shortlist import limits
+from shortlist.arrays import Flags, Floats, Ints
 from shortlist.data.columns import Column, Labels
 from shortlist.errors import ShortlistError, counted, listing
 from shortlist.runtime.progress import checkpoint
@@ -20,6 +21,7 @@ class Columns:
     picked: Ints | None = None  # each row's place in `whole`, unless they are all its rows
     # Where it is given, levels that a model lacks are listed here and not refused.
     unseen: dict[str, None] | None = None
+    counts: Floats | None = None  # by row: the individuals that it teaches an encoding for
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -33,7 +35,15 @@ class Columns:
 
     def take(self, places: Ints) -> "Columns":
         picked = places if self.picked is None else self.picked[places]
-        return Columns(self.whole, self.rows[places], picked, self.unseen)
+        counts = None if self.counts is None else self.counts[places]
+        return Columns(self.whole, self.rows[places], picked, self.unseen, counts)
+
+    def by_individual(self, values: Floats) -> Floats:
+        """Each as often as its row is counted, or in proportion where that would be too many."""
+        if self.counts is None:
+            return values
+        share = min(limits.INDIVIDUALS / self.counts.sum(), 1.0)
+        return np.repeat(values, np.ceil(share * self.counts).astype(np.int64))
 
     def blocks(self, size: int) -> Iterator["Columns"]:
         """At least one, with a chance for Ctrl-C before each."""

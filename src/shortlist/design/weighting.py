@@ -126,7 +126,9 @@ def counted(
             "numbers of individuals; for a survey's weights, use sampling_weights."
         )
     if as_weights and "weights" not in meant and not sampling.is_survey:
-        return replace(sampling, meaning="counts", factor=counts.round()), data
+        sampling = replace(sampling, meaning="counts", factor=counts.round())
+        # As in R, `weights` move no knot or scaling.
+        return sampling, replace(data, counts=sampling.factor if "counts" in given else None)
     places = repeated(counts)
     return replace(sampling.take(places), individuals=np.arange(len(places))), data.take(places)
 

@@ -18,7 +18,8 @@ NOTE = "Resampling treats each of the counted individuals as a row."
 def by_individual(design: Design) -> Design:
     """With a row of weight 1 for each individual."""
     assert design.sampling.counts is not None
-    rows = design.take(repeated(design.sampling.counts))
+    uncounted = replace(design, data=replace(design.data, counts=None))
+    rows = uncounted.take(repeated(design.sampling.counts))
     sampling = replace(rows.sampling, meaning=None, factor=None, individuals=np.arange(rows.n))
     response = replace(rows.response, weights=sampling.prior)
     return replace(rows, response=response, sampling=sampling, notes=(*design.notes, NOTE))

@@ -68,7 +68,8 @@ def rare_levels(fit: Fit) -> Check | None:
     factors = [label for label in formula.variables if label in levels]
     if not factors:
         return None
-    counts = {label: np.rint(design.encoding.shares[label] * design.n) for label in factors}
+    total = design.n if design.data.counts is None else design.observations
+    counts = {label: np.rint(design.encoding.shares[label] * total) for label in factors}
     grouped = design.response.proportions and design.weights.mean() >= RARE_ROWS
     for label, rows in counts.items():
         rare = (rows == 1) | (rows < min(RARE_ROWS, RARE_SHARE * rows.mean()))

@@ -89,7 +89,7 @@ def usual_values(design: Design, name: str) -> Column:
     """Its levels, its few values, or its quartiles."""
     if (levels := levels_of(design, name)) is not None:
         return levels
-    column = np.asarray(design.data[name])
+    column = design.data.by_individual(np.asarray(design.data[name]))
     column = column[~np.isnan(column)]
     if len(values := np.unique(column)) <= FEW_VALUES:
         return values

@@ -189,3 +189,9 @@ def test_an_empty_cell_is_named_as_the_reason_for_a_missing_size(data):
     assert "cannot be told where g is c, as the data lack" in found.verdict(found.effects[0])
     huge = sl.fit("I(1e12 * line) ~ t * g", table).means("t")
     assert huge.estimate.isna().tolist() == [False, True]
+
+
+def test_beside_a_level_that_separates_a_contrast_is_only_the_clearest_finite_one(data):
+    model = sl.fit("I(event | g == 'c') ~ g", data)
+    findings = Findings.of_model(model.uncertainty, 0.95, model.design.naming)
+    assert "For b against a, the clearest finite contrast" in findings.verdict(findings.effects[0])

@@ -91,7 +91,7 @@ class EffectWords:
                 self._one(own[0]) if first.where is None else self._several(own)
                 for own in by_outcome
             )
-            among = f", the clearest contrast among its {first.change.among:,} levels"
+            among = f", the clearest {self._finite}contrast among its {first.change.among:,} levels"
             change = capitalised(self.change(first)) + among * (first.change.among > 2)
             sentences.append(f"{change}, {result}.")
         return [*sentences, *last]
@@ -146,6 +146,12 @@ class EffectWords:
         if size.where is not None:
             parts.append(f"where {self._partner} is {self._at(size.where)}")
         return f"{size.outcome}: " * bool(size.outcome) + ", ".join(parts)
+
+    @property
+    def _finite(self) -> str:
+        """A level that separates differs most of all, but no number says by how much."""
+        own = np.isin(self.estimates.parameters.owner, self.effect.variable.terms)
+        return "finite " * bool(np.isinf(self.estimates.table.estimate[own]).any())
 
     @property
     def _partner(self) -> str:

@@ -122,14 +122,12 @@ def with_gaps(rng, x, high):
     return np.where(rng.random(x.shape) < np.outer(chances, [1, 0, 1, 0, 0, 1, 0, 0]), np.nan, x)
 
 
-def imputed_gaussian(rng):
-    x, y, _ = equal_variance(rng)
-    return with_gaps(rng, x, y), y, IMPUTING
+def imputed(case):
+    def simulate(rng):
+        x, y, options = case(rng)
+        return with_gaps(rng, x, y), y, options | IMPUTING
 
-
-def imputed_binary(rng):
-    x, y, _ = binary(rng)
-    return with_gaps(rng, x, y), y, IMPUTING
+    return simulate
 
 
 def imputed_survival(rng):
@@ -181,8 +179,15 @@ CASES = {
             ("hurdle_negbin", True),
         )
     },
-    "imputed, Gaussian, 100 rows": (imputed_gaussian, NAMES),
-    "imputed, binomial, 200 rows": (imputed_binary, NAMES),
+    "imputed, Gaussian, 100 rows": (imputed(equal_variance), NAMES),
+    "imputed, binomial, 200 rows": (imputed(binary), NAMES),
+    "imputed, further: ordinal, 150 rows": (imputed(ratings), NAMES),
+    "imputed, further: multinomial, 250 rows": (imputed(categories), NAMES),
+    "imputed, further: beta, 100 rows": (imputed(partial(shares, rows=100)), NAMES),
+    "imputed, further: zero-inflated, 150 rows": (
+        imputed(partial(with_zeros, family="zi_poisson", clumped=False)),
+        NAMES,
+    ),
     "imputed, Cox, 200 rows": (imputed_survival, NAMES),
     "imputed, mixed, 20 sites of 10 rows": (imputed_mixed, NAMES),
 }

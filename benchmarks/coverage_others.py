@@ -74,10 +74,16 @@ class Tested:
 
     def __call__(self, rng, awkward):
         model, truths = self.models[awkward], self.truths[awkward]
-        found = sl.cross_validate(model, test=patients(rng, 200, awkward))
+        test = patients(rng, 200, awkward).assign(site=np.arange(200) // 50)
+        found = sl.cross_validate(model, test=test, by="site")
         table = found.tidy().set_index("metric")
         names = ("log_loss", "auc", "calibration_slope", "observed_expected")
         held = {f"{n} on 200 test rows": holds(table.loc[[n]], truths[n]) for n in names}
+        sites = found.by_site().set_index("metric")
+        for name in names:
+            own = sites.loc[name].dropna(subset="conf_low")
+            covered = (own.conf_low <= truths[name]) & (truths[name] <= own.conf_high)
+            held[f"{name} at a site of 50 of them"] = covered.mean()
         curve, (intercept, slope) = (
             sl.roc(found).calibration_curve(smooth=True),
             model.tidy().estimate,

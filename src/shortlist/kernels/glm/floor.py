@@ -1,10 +1,11 @@
 """A quadratic that lies below the misfit near a fit, and so bounds every submodel at once.
 
-Let H be the Hessian at the fit. A change δ of the coefficients with δ'Hδ <= r² moves row i's η by
-at most r √(x_i' H⁻¹ x_i). Over that range the row's loss lies above a parabola that touches it at
-any one point, and if its curvature has a single peak, the parabola need only be checked there and
-at the two ends. The parabolas add up to a quadratic under the misfit. Beyond r the misfit, being
-convex, is at least its least value on the boundary.
+For any G, a change δ of the coefficients with δ'Gδ <= r² moves row i's η by at most
+r √(x_i' G⁻¹ x_i). Over that range the row's loss lies above a parabola that touches it at any one
+point, and if its curvature has a single peak, the parabola need only be checked there and at the
+two ends. The parabolas add up to a quadratic under the misfit. Beyond r the misfit, being convex,
+is at least its least value on the boundary. That is highest if G is the quadratic's own Hessian, so
+G is a guess at it.
 
 The quadratic is exact where it touches, so it is best made to touch among the good submodels.
 """
@@ -20,9 +21,9 @@ from shortlist.kernels.glm.prepared import Prepared
 from shortlist.kernels.rows import CURVATURE, ETA, EXCESS, SCORE, WEIGHT
 
 # These change the speed and never the answer.
-FIRST_STRETCH, STRETCH = 1.3, 1.17  # of r², for the parabolas being flatter than the Hessian
-WIDEST_SWING = 4.0  # of η, in a typical row; past this the parabolas are too flat to be of use
-MIDWAY, BLUR, CENTRING_STEPS = 0.55, 4.5, 3
+GUESSES, STRETCH = 3, 1.04  # of G; and of r, since G is only a guess
+WIDEST_SWING = 5.0  # of η, in a typical row; past this the parabolas are too flat to be of use
+SHARPNESS, CAUTION, CENTRING_STEPS = 1.3, 0.7, 3
 LEAST_SWING = 1e-3  # keeps the parabolas clear of rounding
 MOST_SHRINKAGE = 1e-3
 DEEPEST_DIP = 1e4  # a floor so far from the misfit would be lost in rounding
@@ -54,26 +55,23 @@ class Parabolas:
         at the fit itself.
         """
         rise = allowance[allowance < np.inf].max(initial=0)
-        if not rise or (whiten := _inverse_root(_gram(self.x, self.fit.curvature))) is None:
+        if not rise:
             return None
-        z = blas.dtrmm(1.0, whiten, self.x.T, side=1, lower=1, trans_a=1).T  # here H is I
-        squares = np.einsum("ij,ij->j", z, z)
-        spread, radius = np.sqrt(squares), np.sqrt(FIRST_STRETCH * rise)
-        widest = WIDEST_SWING * self.data.eta_unit / spread.mean()
-        for last in False, False, True:
-            radius = min(radius, widest)
-            ends = [self._at(self.fit.eta + side * radius * spread) for side in (-1, 1)]
-            curvature = self._curvature(self.fit, ends)
-            flatness = np.clip(curvature @ squares / len(z), MOST_SHRINKAGE, 1 - MOST_SHRINKAGE)
-            if last or radius == widest or flatness * radius**2 > STRETCH * rise:
-                break
-            radius = STRETCH * np.sqrt(rise / flatness)
-        gram, touch, step = _gram(z, curvature), self.fit, np.zeros(len(z))
+        widest = WIDEST_SWING * self.data.eta_unit
+        guess, flatness = self._guess(rise, widest)
+        if (whiten := _inverse_root(_gram(self.x, guess))) is None:
+            return None
+        z = blas.dtrmm(1.0, whiten, self.x.T, side=1, lower=1, trans_a=1).T  # here G is I
+        spread = np.sqrt(np.einsum("ij,ij->j", z, z))
+        radius = min(STRETCH * np.sqrt(rise), widest / spread.mean())
+        ends = self._ends(radius * spread)
+        gram, touch, step = _gram(z, self._curvature(self.fit, ends)), self.fit, np.zeros(len(z))
         least = lapack.dsyevr(gram, compute_v=0, range="I", il=1, iu=1)[0][0]
         # The fit's slope is not quite 0, which can lower the boundary a little.
         proved = least * radius**2 - 2 * radius * np.linalg.norm(z @ touch.score)
         if droppable is not None:
-            step = self._towards_good_models(whiten, droppable, allowance, flatness)
+            unit = np.sqrt(flatness)
+            step = unit * self._towards_good_models(unit * whiten, droppable, allowance, flatness)
             touch = self._at(self.fit.eta + step @ z)
             gram = _gram(z, self._curvature(touch, ends))
         if (root := _inverse_root(gram)) is None:
@@ -84,6 +82,18 @@ class Parabolas:
             return None
         allowance = np.where(allowance < max(proved, 0.0), allowance + dip, np.inf)
         return Floor(self.held, self.beta + step @ whiten + slope @ root, root.T @ root, allowance)
+
+    def _guess(self, rise: float, widest: float) -> tuple[Floats, float]:
+        """The parabolas' curvatures if all rows swung alike, and their share of the fit's own."""
+        information, flatness = self.fit.curvature.sum(), 1.0
+        for _ in range(GUESSES):
+            swing = STRETCH * np.sqrt(rise * len(self.x) / (flatness * information))
+            guess = self._curvature(self.fit, self._ends(min(swing, widest)))
+            flatness = np.clip(guess.sum() / information, MOST_SHRINKAGE, 1)
+        return guess, flatness
+
+    def _ends(self, swing: Floats | float) -> list[Rows]:
+        return [self._at(self.fit.eta + side * swing) for side in (-1, 1)]
 
     def _at(self, eta: Floats) -> Rows:
         self.table[ETA] = eta
@@ -104,7 +114,10 @@ class Parabolas:
     def _towards_good_models(
         self, whiten: Floats, droppable: Ints, allowance: Floats, flatness: float
     ) -> Floats:
-        """A step that takes weak terms to 0, and terms on the edge of their price halfway there."""
+        """A step that shrinks each term, by the odds that a model which the floor spares holds it.
+
+        A flat floor overrates what a term gains, so those odds are over 1 at the term's price.
+        """
         free, usable = droppable >= 0, allowance[np.isfinite(allowance)]
         price = (usable[-1] - usable[0]) / max(len(usable) - 1, 1)
         directions, b, terms = whiten[:, free], self.beta[free], droppable[free]
@@ -115,8 +128,8 @@ class Parabolas:
         for _ in range(CENTRING_STEPS):
             own = 1 / variances - ridge  # a column's information, given the others' shrinkage
             worth = np.bincount(terms, (shrunk / variances) ** 2 / own)[terms] / (price * widths)
-            kept = MIDWAY + np.log(np.maximum(worth, MOST_SHRINKAGE)) / -(BLUR * np.log(flatness))
-            ridge = own * (1 / np.clip(kept, MOST_SHRINKAGE, 1) - 1)
+            odds = np.maximum(worth, 0.0) ** SHARPNESS / (CAUTION * flatness)
+            ridge = own / np.maximum(odds, MOST_SHRINKAGE)
             if (root := _inverse_root(information + np.diag(ridge))) is None:
                 break
             shrunk, variances = root @ pull @ root, (root**2).sum(axis=0)

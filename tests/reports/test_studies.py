@@ -179,3 +179,14 @@ def test_an_exposure_in_one_part_of_two_says_so():
     table = cohort().assign(visits=lambda rows: rows.low * (1 + rows.index % 4))
     options = {"family": "hurdle_poisson", "planned": True, "exposure": "smoke", "jobs": 1}
     assert "count part alone" in prose(sl.report("visits ~ smoke | age", table, **options), 1)
+
+
+def test_late_entry_costs_a_report_only_its_validation():
+    table = cohort().assign(stop=lambda rows: rows.age + 5 * np.exp(rows.noise))
+    formula, options = "Surv(age, stop, low) ~ smoke + site", {"horizon": 35, "jobs": 1}
+    searched = sl.report(formula, table, replicates=20, folds=3, **options)
+    assert [note.split(":")[0] for note in searched.notes if "could not" in note] == [
+        "Performance on unseen rows"
+    ]
+    planned = sl.report(formula, table, planned=True, exposure="smoke", **options)
+    assert "risk ratio" in prose(planned, 1) and not blocks(planned, kind=Gap)

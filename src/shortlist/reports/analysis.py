@@ -120,7 +120,13 @@ class Analysis(ABC):
 
     @property
     def gives_chances(self) -> bool:
-        return kind_of(self.design).tally(self.design.response, self.brief.predicting) is not None
+        """A risk by a horizon is one, even where late entry keeps it from being validated."""
+        return self.brief.predicting.horizon is not None or self._scores_chances
+
+    @lazy
+    def _scores_chances(self) -> bool:
+        tally = partial(kind_of(self.design).tally, self.design.response, self.brief.predicting)
+        return Attempt(tally).value is not None
 
     def see(self, section: str) -> str:
         """To end a sentence. It is empty if this report lacks the section."""
@@ -148,13 +154,9 @@ class Analysis(ABC):
         if draws is None or not {"stability", "performance"} & self.numbers.keys():
             return None
         # Scoring each draw costs a pass over the rows, so it is done only to correct calibration.
-        settings = (
-            brief.seed,
-            self.level,
-            brief.workers,
-            brief.predicting,
-            self.corrects_calibration,
-        )
+        scores = self.corrects_calibration
+        predicting = brief.predicting if scores else PredictOptions()
+        settings = brief.seed, self.level, brief.workers, predicting, scores
         return Attempt(lambda: Bootstrap(self.result.entrant, draws, *settings))
 
     @property
@@ -163,7 +165,7 @@ class Analysis(ABC):
 
     @property
     def corrects_calibration(self) -> bool:
-        return self.design.n <= MOST_CORRECTED and self.gives_chances
+        return self.design.n <= MOST_CORRECTED and self._scores_chances
 
     @property
     def usual_folds(self) -> Scheme:

@@ -202,9 +202,10 @@ class Marginals:
         """The interval of a chance is made on the logit scale, and a rate's on the log scale."""
         design, both = self.design, np.array([[-1.0], [1.0]])
         kind = kind_of(design)
-        scale, tally = kind.scale(design, self.options), kind.tally(design.response, self.options)
+        scale = kind.scale(design, self.options)
+        risks = self.options.horizon is not None or kind.tally(design.response, self.options)
         with np.errstate(all="ignore"):
-            if tally or self._outcomes or (scale in CHANCE_SCALES and (means <= 1).all()):
+            if risks or self._outcomes or (scale in CHANCE_SCALES and (means <= 1).all()):
                 ends = special.expit(special.logit(means) + both * margins / (means * (1 - means)))
             elif scale or self.original:
                 ends = means * np.exp(both * margins / np.abs(means))

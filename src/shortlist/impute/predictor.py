@@ -156,7 +156,7 @@ class PooledBands(Bands):
         between = mean((estimate - mean(estimate)[owner[order]]) ** 2) * (sizes + 1) / spare
         added = critical_value(level, spare) ** 2 * between
         below, above = (np.sqrt(mean((estimate - end) ** 2) + added) for end in (low, high))
-        whole = mean(np.abs(low - low.round()) + np.abs(high - high.round())) == 0
+        whole = mean(1.0 * ((low != low.round()) | (high != high.round()))) == 0
         return (
             below,
             above,

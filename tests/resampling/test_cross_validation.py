@@ -235,3 +235,18 @@ def test_folds_that_split_clusters_are_pointed_out():
     for options in ({"folds": FOLDS}, {"groups": "known"}):
         assert "split clusters of w" in sl.cross_validate(model, **options).method.sentences
     assert "prediction for new ones" in sl.cross_validate(model, repeats=2).method.sentences
+
+
+@pytest.mark.parametrize("options", [{"groups": "known"}, {}, {"folds": "site"}, "test"])
+def test_counted_rows_in_clusters_or_a_test_table_are_scored_as_individuals(options):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": rng.integers(2, size=600), "site": rng.integers(4, size=600)})
+    rows["y"] = rng.binomial(1, 0.35 + 0.3 * rows.x)
+    cells = rows.value_counts().rename("n").reset_index()
+    found = []
+    for table, counts in ((cells, "n"), (cells.loc[cells.index.repeat(cells.n)], None)):
+        model = sl.fit("y ~ x", table, counts=counts, cluster="site")
+        own = {"test": table} if options == "test" else options
+        found.append(sl.cross_validate(model, jobs=1, **own))
+    pd.testing.assert_frame_equal(found[0].tidy(), found[1].tidy(), atol=1e-6)
+    assert found[0].by_site().n.equals(found[1].by_site().n)

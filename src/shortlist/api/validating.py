@@ -89,7 +89,7 @@ def cross_validate(
     if entrants[0].design is not first.design:
         rivals = [in_original_units(rival) for rival in rivals]
     entrants += [rival for rival in rivals if rival.name not in named]
-    design = first.design if scheme is None else as_resampled(first.design, scheme)
+    design = first.design if scheme is None else as_resampled(first.design, scheme, whole_groups)
     notes = [*design_notes(design), *notes]
     contest = Contest(entrants, level, seed, notes, options, threshold, by)
     if scheme is None:

@@ -11,7 +11,7 @@ from shortlist.inference.roc import Scored
 from shortlist.options import PredictOptions
 from shortlist.resampling.folds import sample_of
 from shortlist.resampling.held_out import Fold, HeldOut, Rows, run_folds
-from shortlist.resampling.individuals import as_resampled
+from shortlist.resampling.individuals import as_resampled, as_scored
 from shortlist.resampling.loop import PROBING, SPLITTING, generator
 from shortlist.resampling.probing import probed
 from shortlist.resampling.procedure import Entrant
@@ -44,7 +44,9 @@ def on_folds(
     workers: Workers,
     whole_groups: bool = True,
 ) -> Validation:
-    entrants = [each._replace(design=as_resampled(each.design, scheme)) for each in entrants]
+    entrants = [
+        each._replace(design=as_resampled(each.design, scheme, whole_groups)) for each in entrants
+    ]
     design = entrants[0].design
     sample = scheme.as_split(sample_of(design, whole_groups))
     splits = scheme.splits(sample, generator(seed, SPLITTING))
@@ -88,6 +90,7 @@ def on_test_rows(
     entrants: Sequence[Entrant], scorers: Sequence[Scorer], tests: Sequence[Design]
 ) -> Validation:
     """`tests` holds the same rows of the test table, as each entrant reads them."""
+    tests = [as_scored(test) for test in tests]
     target, judge = tests[0], scorers[0]
     splits, records = [Split(np.arange(target.n))], []
     for entrant, scorer, test in zip(

@@ -44,7 +44,7 @@ def sample_of(design: Design, whole_groups: bool = True) -> Sample:
 
 def described(scheme: Scheme, design: Design, whole_groups: bool = True) -> str:
     """The scheme in words, with the folds that it makes of this design."""
-    return scheme.describe(sample_of(as_resampled(design, scheme), whole_groups))
+    return scheme.describe(sample_of(as_resampled(design, scheme, whole_groups), whole_groups))
 
 
 def labels_by_row(source: Source, given: object, role: str) -> Labels:
@@ -88,7 +88,7 @@ def scheme_for(
         if not isinstance(scheme, KFold):
             raise ShortlistError("Only a count of random folds can be repeated. Leave out repeats.")
         scheme = replace(scheme, repeats=repeats)
-    scheme.check(sample_of(as_resampled(design, scheme), whole_groups))
+    scheme.check(sample_of(as_resampled(design, scheme, whole_groups), whole_groups))
     return scheme
 
 

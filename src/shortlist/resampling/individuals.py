@@ -13,6 +13,7 @@ from shortlist.design.weighting import repeated
 from shortlist.splits.scheme import Scheme
 
 NOTE = "Resampling treats each of the counted individuals as a row."
+AFFORDABLE = 200_000  # individuals
 
 
 def by_individual(design: Design) -> Design:
@@ -25,13 +26,18 @@ def by_individual(design: Design) -> Design:
     return replace(rows, response=response, sampling=sampling, notes=(*design.notes, NOTE))
 
 
-def needs_individuals(design: Design, scheme: Scheme | None) -> bool:
-    counts = design.sampling.counts
-    counted = counts is not None and design.clusters is None and bool((counts != 1).any())
-    counted = counted and design.response.groups is None
-    return counted and (scheme is None or scheme.splits_rows)
+def as_scored(design: Design) -> Design:
+    """Where cells stay whole, individuals only give truer intervals, so too many are spared.
+
+    So are training rows with `weights`, which keep one prediction each.
+    """
+    counted = design.data.counts is not None and design.n < design.observations <= AFFORDABLE
+    return by_individual(design) if counted else design
 
 
-def as_resampled(design: Design, scheme: Scheme | None = None) -> Design:
+def as_resampled(design: Design, scheme: Scheme | None = None, whole_groups: bool = True) -> Design:
     """The design whose rows a scheme splits, or without one, that a bootstrap draws."""
-    return by_individual(design) if needs_individuals(design, scheme) else design
+    grouped = whole_groups and not (design.clusters is None and design.response.groups is None)
+    if grouped or not (scheme is None or scheme.splits_rows):
+        return design if scheme is None else as_scored(design)
+    return by_individual(design) if design.n < design.observations else design

@@ -263,3 +263,17 @@ def test_a_label_that_never_varies_leaves_the_summary_standing(incomplete):
     models = sl.search(formula, sl.penguins(), subset=subset, incomplete=incomplete, jobs=1)
     text = " ".join(str(models).split())
     assert "sex has a clear effect" in text and "stands alone" in text
+
+
+def test_hypotheses_with_the_same_terms_are_told_apart():
+    rng = np.random.default_rng(0)
+    site, x = np.arange(120) // 10, rng.normal(size=120)
+    y = 10 + x + rng.normal(size=12)[site] + rng.normal(size=120)
+    rows = pd.DataFrame({"x": x, "s": site, "y": y})
+    models = sl.compare({"a": "y ~ x + (1 | s)", "b": "y ~ x + (x | s)", "c": "y ~ x"}, rows)
+    table = models.table()
+    assert list(table.terms) == ["x + (1 | s)", "x + (x | s)", "x"] and "family" not in table
+    assert models.standing()["rank"][1] == 2
+    assert models.global_model.formula == "y ~ x + (x | s)"
+    scales = sl.compare({"a": "y ~ x", "b": "log(y) ~ x"}, rows).table()
+    assert set(scales.terms) == {"y ~ x", "log(y) ~ x"}

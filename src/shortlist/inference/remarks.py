@@ -65,7 +65,8 @@ def _separation(fit: Fit, model: str) -> list[str]:
     if limit := kind_of(design).limit(fit, model, cause):
         note = f"{limit.message} {limit.advice}"
     if infinite.any():
-        tested = ", with a one-sided interval and a likelihood-ratio test" * (not limit)
+        profiled = not (limit or design.formula.random)
+        tested = ", with a one-sided interval and a likelihood-ratio test" * profiled
         note += f" The estimate is infinite for {_names(fit, infinite)}{tested}."
     if (undetermined := separation.unbounded & ~infinite).any():
         note += f" Any value fits equally well for {_names(fit, undetermined)}."

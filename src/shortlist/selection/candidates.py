@@ -222,9 +222,11 @@ class Candidates(ABC):
         return self.moments.best_weight * np.exp(-np.maximum(self.scores - best, 0) / 2)
 
     def undefined(self) -> ShortlistError:
+        count = self.whole.losses.n
+        unit = "events" if count < self.design.n else "rows"
         return ShortlistError(
-            f"{self.criterion.title} is undefined for every model: too few rows ({self.design.n}) "
-            'for even the smallest. Use more rows, fewer kept terms, or the criterion "aic".'
+            f"{self.criterion.title} is undefined for every model: too few {unit} ({count:,.0f}) "
+            f'for even the smallest. Use more {unit}, fewer kept terms, or the criterion "aic".'
         )
 
 

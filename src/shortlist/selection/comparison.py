@@ -162,6 +162,11 @@ class Comparison(Candidates):
             logliks[-1] += self._log_jacobian(fit) if self.criterion.penalty else 0.0
         return models, np.array([fit.k for fit in self.fits]), np.array(logliks)
 
+    def is_like_global(self, fit: Fit) -> bool:
+        """Whether it has the global model's family, scale and random effects."""
+        own, whole = fit.design, self.reported
+        return (form_of(own), _pieces(own.formula)) == (form_of(whole), _pieces(whole.formula))
+
     def is_on_scale(self, fit: Fit) -> bool:
         """Whether its coefficients mean what the global model's do."""
         own, whole = described(fit.design), described(self.reported)

@@ -8,7 +8,7 @@ from shortlist.design.design import Design
 from shortlist.design.formula import Formula
 from shortlist.design.layout import Layout
 from shortlist.design.response import ResponseReader
-from shortlist.design.structure import merged
+from shortlist.design.structure import Piece, merged
 from shortlist.design.terms import Term
 from shortlist.inference.retransforming import untransformed
 
@@ -56,6 +56,7 @@ def union(formulas: Sequence[Formula]) -> Formula:
     intercept = any(formula.intercept for formula in formulas)
     notes = tuple(note for formula in formulas for note in formula.notes)
     structure = merged(piece for formula in formulas for piece in formula.structure)
+    structure = next((f.structure for f in formulas if _holds(f.structure, structure)), structure)
     two_part = any(formula.two_part for formula in formulas)
     response = formulas[0].response
     if len({formula.response.label for formula in formulas}) > 1:
@@ -63,6 +64,16 @@ def union(formulas: Sequence[Formula]) -> Formula:
     whole = Formula(response, (), intercept, tuple(shared.values()), notes)
     whole = replace(whole, structure=structure, two_part=two_part)
     return whole.with_terms(terms.values())
+
+
+def _holds(own: Sequence[Piece], whole: Sequence[Piece]) -> bool:
+    """Whether one hypothesis's structure is all of the global model's, so that it can spell it."""
+
+    def parts(pieces: Sequence[Piece]) -> set[object]:
+        blocks = {(b.group.key, frozenset(b.effects)) for piece in pieces for b in piece.blocks}
+        return {*blocks, *(piece.label for piece in pieces if piece.node.calls("strata"))}
+
+    return parts(own) == parts(whole)
 
 
 def family_names(designs: Sequence[Design]) -> list[str]:

@@ -1,11 +1,14 @@
 """The tables of a candidate set."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from shortlist.arrays import Floats
 from shortlist.core.uncertainty import critical_value
 from shortlist.criteria import ADJ_R2, AIC, AICC, BIC, CP, CV
+from shortlist.design.formula import Formula
 from shortlist.kernels.subsets import CONVERGED, NOT_CONVERGED, SEPARATED, Models
 from shortlist.selection.averaging import average
 from shortlist.selection.candidates import Candidates
@@ -22,11 +25,10 @@ def ranked_table(candidates: Candidates) -> pd.DataFrame:
     models, k, loglik = candidates.likelihoods()
     columns: dict[str, object] = {"terms": _terms(candidates, models)}
     if isinstance(candidates, Comparison):
-        formulas = [fit.design.formula for fit in candidates.fits]
-        terms = [each.describe(np.ones((1, len(each.terms)), bool))[0] for each in formulas]
+        terms = _told_apart([fit.design.formula for fit in candidates.fits])
         columns = {"model": candidates.names, "terms": terms}
-        if candidates.mixes_families:
-            columns["family"] = family_names([fit.design for fit in candidates.fits])
+        if len(set(families := family_names([fit.design for fit in candidates.fits]))) > 1:
+            columns["family"] = families
     columns |= {"k": k, "loglik": loglik, "deviance": models.deviance}
     columns[candidates.criterion.name] = candidates.scores
     if candidates.curve:
@@ -117,7 +119,10 @@ def standing_table(candidates: Candidates) -> pd.DataFrame:
     )
     for name, held in (("null", False), ("global", True)):
         inside = np.full(listed.shape[1], held)
-        places = np.flatnonzero((listed == inside).all(axis=1))
+        same = (listed == inside).all(axis=1)
+        if held and isinstance(candidates, Comparison):
+            same &= [candidates.is_like_global(fit) for fit in candidates.fits]
+        places = np.flatnonzero(same)
         score = candidates.scores[places[0]] if len(places) else candidates.score_of(inside)
         rank = places[0] + 1 if len(places) and candidates.found.proven else np.nan
         rows.append(
@@ -128,6 +133,17 @@ def standing_table(candidates: Candidates) -> pd.DataFrame:
 
 def _terms(candidates: Candidates, models: Models) -> list[str]:
     return candidates.design.formula.describe(models.inside)
+
+
+def _told_apart(formulas: Sequence[Formula]) -> list[str]:
+    """Each one's terms, and its random effects and response if those differ among them."""
+    texts = [each.describe(np.ones((1, len(each.terms)), bool))[0] for each in formulas]
+    pieces = [tuple(piece.label for piece in each.structure) for each in formulas]
+    if len(set(map(frozenset, pieces))) > 1:
+        texts = [" + ".join([text, *own]) for text, own in zip(texts, pieces, strict=True)]
+    if len({each.response.label for each in formulas}) > 1:
+        texts = [f"{f.response.label} ~ {text}" for f, text in zip(formulas, texts, strict=True)]
+    return texts
 
 
 def _status(models: Models) -> dict[str, object]:

@@ -106,7 +106,7 @@ def separation(fit: Fit) -> Check | None:
         f"{counted(count, 'row')} can be predicted perfectly from {terms}, so "
         "some estimates are not finite."
     )
-    advice = "Merge the levels in which the response never varies, or use shrink."
+    advice = "Merge the levels in which the response never varies."
     if kind_of(design).offers_firth:
         advice = "Check that no term is a result of the response, then fit with firth=True."
     return Check(name, measure, count, findings=[Finding(name, message, advice)])

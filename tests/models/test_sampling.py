@@ -108,3 +108,16 @@ def test_a_cluster_that_is_drawn_twice_is_two_clusters():
     first = np.flatnonzero(design.clusters.codes == 0)
     drawn = design.take(np.r_[np.arange(design.n), first])
     assert np.bincount(drawn.clusters.codes).tolist() == [20] * 4
+
+
+def test_weights_that_are_no_precisions_get_robust_errors():
+    rng = np.random.default_rng(0)
+    x, noise, w = rng.normal(size=300), rng.normal(size=300), rng.lognormal(3, 1, 300)
+    rows = pd.DataFrame({"x": x, "w": w, "even": x + noise, "precise": x + noise / np.sqrt(w)})
+    for response, robust in (("even", True), ("precise", False)):
+        own, asked = (
+            sl.fit(f"{response} ~ x", rows, weights="w", robust=r) for r in (None, robust)
+        )
+        assert_allclose(own.tidy().std_error, asked.tidy().std_error)
+        new = own.predict(rows.head(1), interval="prediction")
+        assert 3 < (new.conf_high - new.conf_low).item() < 6

@@ -7,7 +7,8 @@ from tests.inference.effects.reference import BIRDS, INTERVAL, R, assert_interva
 
 @pytest.mark.parametrize("case", R["standardised"], ids=lambda case: case["formula"])
 def test_equals_a_refit_on_standardised_data(case):
-    model = sl.fit(case["formula"], BIRDS, case["family"], "w" if case["weighted"] else None)
+    weights = "w" if case["weighted"] else None
+    model = sl.fit(case["formula"], BIRDS, case["family"], weights, robust=False)
     assert_interval(model.standardised(), case, atol=2e-4)
 
 

@@ -15,7 +15,8 @@ def deviance(formula, family=None):
 
 @pytest.mark.parametrize("case", R["terms"], ids=lambda case: case["formula"])
 def test_partial_eta2_is_of_type_two(case):
-    table = sl.fit(case["formula"], BIRDS, weights="w" if case["weighted"] else None).effect_sizes()
+    weights = "w" if case["weighted"] else None
+    table = sl.fit(case["formula"], BIRDS, weights=weights, robust=False).effect_sizes()
     assert (list(table.term), list(table.df)) == (case["term"], case["df"])
     assert_interval(table, case, ETA)
 

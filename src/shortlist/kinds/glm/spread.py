@@ -16,14 +16,14 @@ FEWEST_ROWS, MOST_ROWS = 12, 20_000
 ROWS_PER_FEATURE = 15
 POWER = 1 / 3  # of a squared residual, which makes it nearly normal
 STEPS = 25
-FITTED = -1  # in place of a column
+FITTED, WEIGHT = -1, -2  # in place of a column: the linear predictor, and the log of the precision
 
 
 @dataclass(frozen=True, eq=False)
 class Spread:
     """The log of the variance is linear in a few features. It holds no rows."""
 
-    sources: Ints  # by feature: its column of the design, or FITTED for the linear predictor
+    sources: Ints  # by feature: its column of the design, FITTED or WEIGHT
     centres: Floats
     folded: Flags  # whether it is the distance from the centre, either way
     ends: Floats  # 2 by features: the least and the most seen, past which the spread stays put
@@ -31,8 +31,10 @@ class Spread:
     root: Floats  # of their covariance, in units of a χ²'s: 1 over its degrees of freedom
 
     def at(self, x: Floats, eta: Floats) -> tuple[Floats, Floats]:
-        """Each row's dispersion, and the degrees of freedom behind it."""
-        features = _features(x, eta, self.sources, self.centres, self.folded).clip(*self.ends)
+        """Each row's dispersion, and the degrees of freedom behind it, at a weight of 1."""
+        columns = np.column_stack([x, np.zeros(len(x)), eta])
+        features = _features(columns, self.sources, self.centres, self.folded)
+        features = np.where(self.sources == WEIGHT, features, features.clip(*self.ends))
         z = np.column_stack([np.ones(len(x)), features])
         return np.exp(z @ self.coefficients), 1 / ((z @ self.root) ** 2).sum(axis=1)
 
@@ -54,8 +56,11 @@ def changing_spread(fit: GlmFit) -> Spread | None:
 
     sources = np.tile(np.r_[FITTED, np.flatnonzero(design.owner >= 0)], 2)
     folded = np.arange(len(sources)) >= len(sources) // 2
-    centres = np.append(x.mean(axis=0), eta.mean())[sources]
-    features = _features(x, eta, sources, centres, folded)
+    columns = np.column_stack([x, np.log(design.sampling.prior[rows]), eta])
+    if np.ptp(columns[:, WEIGHT]):  # weights may be no precisions, as a survey's are not
+        sources, folded = np.append(sources, WEIGHT), np.append(folded, False)
+    centres = columns.mean(axis=0)[sources]
+    features = _features(columns, sources, centres, folded)
     df = len(rows) * fit.df_residual / design.n
     if not len(chosen := _clear_features(features, squares**POWER, folded, df)):
         return None
@@ -68,8 +73,8 @@ def changing_spread(fit: GlmFit) -> Spread | None:
     return Spread(sources[chosen], centres[chosen], folded[chosen], ends, coefficients, root)
 
 
-def _features(x: Floats, eta: Floats, sources: Ints, centres: Floats, folded: Flags) -> Floats:
-    features = np.column_stack([x, eta])[:, sources] - centres
+def _features(columns: Floats, sources: Ints, centres: Floats, folded: Flags) -> Floats:
+    features = columns[:, sources] - centres
     return np.where(folded, np.abs(features), features)
 
 

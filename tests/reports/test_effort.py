@@ -26,7 +26,8 @@ def design_of(rows, terms, binary=False):
     [
         (300, 10, False, 500, "10-fold"),
         (300, 30, False, 500, "10-fold"),
-        (100_000, 10, False, 100, "10-fold"),
+        (25_000, 10, False, 500, "10-fold"),
+        (100_000, 10, False, 100, "hold-out"),
         (300, 10, True, 500, "10-fold"),
         (20_000, 10, True, 50, "5-fold"),
         (100_000, 10, True, 20, "hold-out"),

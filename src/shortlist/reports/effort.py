@@ -25,6 +25,7 @@ from shortlist.splits.scheme import Scheme
 DRAWS = (500, 200, 100, 50, 20)
 SEARCH_SECONDS, WEIGHING_SECONDS, BOOTSTRAP_SECONDS, VALIDATION_SECONDS = 6.0, 30.0, 8.0, 14.0
 FEWEST_FOR_HOLDOUT = 2000  # rows or clusters; one hold-out of fewer is too noisy
+ENOUGH_FOR_HOLDOUT = 30_000  # or events; with so many, further folds would tell nothing new
 ROWS_PER_TERM = 10
 WIDE_TERMS = (2, 10)
 TERM_SECONDS = 3e-4  # to code one term in a resample
@@ -145,6 +146,8 @@ def _costs(design: Design) -> Costs:
 
 def _folds(design: Design, seconds: float) -> Scheme:
     units = int(sample_of(design).units().max()) + 1
+    if min(units, kind_of(design).information(design)[0]) >= ENOUGH_FOR_HOLDOUT:
+        return Holdout(0.25)
     if 10 * seconds <= VALIDATION_SECONDS:
         return KFold()
     if 5 * seconds <= VALIDATION_SECONDS or units < FEWEST_FOR_HOLDOUT:

@@ -1,5 +1,8 @@
 """`shortlist report`."""
 
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
 import shortlist as sl
 from shortlist.cli.hypotheses import by_name, one_for_each
 from shortlist.cli.options import (
@@ -28,6 +31,9 @@ from shortlist.options import (
     SearchOptions,
 )
 from shortlist.runtime.destination import REPORT_FORMATS, Destination
+from shortlist.runtime.workers import Workers
+
+SMALL_LASSO = "import shortlist as sl; sl.shrink('body_mass_g ~ species + sex', sl.penguins())"
 
 
 def report(
@@ -78,7 +84,7 @@ def report(
     options |= {"top": top, "folds": folds_option(folds), "replicates": replicates, "seed": seed}
     options |= {"planned": planned, "exposure": exposure, "labels": labels and _by_column(labels)}
     options |= {"test": None if test is None else reading.read_another(test)}
-    with parallel.options() as workers:
+    with parallel.options() as workers, _lasso_ahead(workers):
         if len(formulas) == 1:
             result = sl.report(formulas[0], data, **options, **workers)
         else:
@@ -88,6 +94,13 @@ def report(
     show(result.summary(output.format in ("json", "csv") or output.table is not None), output)
     model_file.save(result.result)
     picture.save(result)
+
+
+def _lasso_ahead(workers: dict[str, Any]) -> AbstractContextManager[None]:
+    """The lasso's kernel is the slowest to compile, and the last that a report needs."""
+    from shortlist.kernels.compiling import compiling_ahead
+
+    return compiling_ahead(SMALL_LASSO) if Workers.of(**workers).count > 1 else nullcontext()
 
 
 def _by_column(labels: list[str]) -> dict[str, str]:

@@ -1,7 +1,9 @@
 """How kernels are compiled, and the notice that a first run gives."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from subprocess import DEVNULL, Popen
 from typing import Any, TypeVar
 
 from numba import njit
@@ -48,8 +50,31 @@ def c_function(function: Callable[..., Any], signature: Any, **options: Any) -> 
     return compiled
 
 
+@contextmanager
+def compiling_ahead(program: str) -> Iterator[None]:
+    """If this work has to compile, another process meanwhile runs `program`, to fill the cache.
+
+    numba compiles on one thread, so a long job would otherwise wait for each kernel in turn.
+    """
+    with ExitStack() as running:
+
+        def start() -> None:
+            command = [sys.executable, "-P", "-c", program]  # -P: no imports from the user's folder
+            with suppress(OSError):
+                process = Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
+                running.enter_context(process)
+                running.callback(process.terminate)
+
+        _notice.ahead = start
+        try:
+            yield
+        finally:
+            _notice.ahead = None
+
+
 class _FirstRunNotice(event.Listener):
     given = False
+    ahead: Callable[[], None] | None = None
 
     def on_start(self, started: Any) -> None:
         dispatcher = started.data["dispatcher"]
@@ -58,10 +83,13 @@ class _FirstRunNotice(event.Listener):
             outlook = "Only a first run waits for this."
             if cache_for(dispatcher.py_func).cache_path is None:
                 outlook = "To keep the result, set NUMBA_CACHE_DIR to a folder that can be written."
+            elif self.ahead:
+                self.ahead()
             print(f"Compiling for this computer. {outlook}", file=sys.stderr)
 
     def on_end(self, ended: Any) -> None:
         hush()  # a job is not long just because it had to compile
 
 
-event.register("numba:compile", _FirstRunNotice())
+_notice = _FirstRunNotice()
+event.register("numba:compile", _notice)

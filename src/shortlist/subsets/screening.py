@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 SLACK = 1e-8  # for rounding, relative to the loss plus the number of rows
 # The linear engine's bound is far sharper than the plain screen's, but slow to compile and start.
-SHARP_SEARCH_TERMS, SHARP_NODE_TERMS = 36, 12
+SHARP_SEARCH_TERMS, SHARP_NODE_TERMS = 28, 12
 SHARP_WORK = 30_000_000  # past this, a new fit and its closer floor are the better buy
 SHARP_SURVIVORS = 3  # times as many as a plain screen may leave, since its floor costs more
 

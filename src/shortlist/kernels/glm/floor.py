@@ -21,7 +21,8 @@ from shortlist.kernels.glm.prepared import Prepared
 from shortlist.kernels.rows import CURVATURE, ETA, EXCESS, SCORE, WEIGHT
 
 # These change the speed and never the answer.
-GUESSES, STRETCH = 3, 1.04  # of G; and of r, since G is only a guess
+GUESSES, FIRST_FLATNESS = 2, 0.6
+STRETCH = 1.04  # of r, since G is only a guess
 WIDEST_SWING = 5.0  # of η, in a typical row; past this the parabolas are too flat to be of use
 SHARPNESS, CAUTION, CENTRING_STEPS = 1.3, 0.7, 3
 LEAST_SWING = 1e-3  # keeps the parabolas clear of rounding
@@ -85,11 +86,11 @@ class Parabolas:
 
     def _guess(self, rise: float, widest: float) -> tuple[Floats, float]:
         """The parabolas' curvatures if all rows swung alike, and their share of the fit's own."""
-        information, flatness = self.fit.curvature.sum(), 1.0
+        information, flatness = self.fit.curvature.sum(), FIRST_FLATNESS
         for _ in range(GUESSES):
             swing = STRETCH * np.sqrt(rise * len(self.x) / (flatness * information))
             guess = self._curvature(self.fit, self._ends(min(swing, widest)))
-            flatness = np.clip(guess.sum() / information, MOST_SHRINKAGE, 1)
+            flatness = min(max(guess.sum() / information, MOST_SHRINKAGE), 1.0)
         return guess, flatness
 
     def _ends(self, swing: Floats | float) -> list[Rows]:

@@ -19,6 +19,7 @@ from shortlist.resampling.scoring import Scorer, taken
 from shortlist.runtime.workers import Workers
 
 COUNTS_IN_A_TASK = 2**18  # rows times draws, where a fast path takes many draws at once
+PICKS_AT_ONCE = 15_000  # larger arrays would each take fresh memory from the system, which is slow
 JACKKNIFE_GROUPS = 200  # for BCa's acceleration: more rows or clusters are left out in groups
 
 
@@ -94,12 +95,15 @@ def _redo_draws(
 ) -> list[Draw | str]:
     units = sample_of(design).units()
     count, rng = int(units.max()) + 1, generator(seed, DRAWING, draws[0])
-    if design.sampling.strata is None:
-        picks, scales = rng.integers(count, size=(len(draws), count)), None
-    else:
-        picks, scales = _within_strata(design.sampling.strata.labels.codes, units, len(draws), rng)
-    picks += count * np.arange(len(draws))[:, None]
-    counts = np.bincount(picks.ravel(), minlength=count * len(draws)).reshape(len(draws), count)
+    counts, step, scales = np.empty((len(draws), count)), 1 + PICKS_AT_ONCE // count, None
+    for start in range(0, len(draws), step):
+        part = counts[start : start + step]
+        if (strata := design.sampling.strata) is None:
+            picks = rng.integers(count, size=part.shape)
+        else:
+            picks, scales = _within_strata(strata.labels.codes, units, len(part), rng)
+        picks += count * np.arange(len(part))[:, None]
+        part[:] = np.bincount(picks.ravel(), minlength=part.size).reshape(part.shape)
     by_row = counts if (units == np.arange(design.n)).all() else counts[:, units]
     if scales is not None:
         design = _reweighted(design, scales)
@@ -129,7 +133,7 @@ def _reweighted(design: Design, scales: Floats) -> Design:
 def _redo_without(
     procedure: Procedure, design: Design, seed: int, groups: Ints, left_out: Sequence[int]
 ) -> list[Draw | str]:
-    counts = (groups != np.array(left_out)[:, None]).astype(np.int64)
+    counts = (groups != np.array(left_out)[:, None]).astype(float)
     return list(_redo_counts(procedure, design, seed, None, left_out, counts))
 
 
@@ -139,9 +143,9 @@ def _redo_counts(
     seed: int,
     scorer: Scorer | None,
     numbers: Sequence[int],
-    counts: Ints,
+    counts: Floats,
 ) -> Iterator[Draw | str]:
-    quick = procedure.run_draws(design, counts.astype(float))
+    quick = procedure.run_draws(design, counts)
     for number, times, outcome in zip(numbers, counts, quick, strict=True):
         try:
             if outcome is None:
@@ -157,11 +161,11 @@ def _redo_counts(
             )
 
 
-def _repeated(times: Ints) -> Ints:
-    return np.repeat(np.arange(len(times)), times)
+def _repeated(times: Floats) -> Ints:
+    return np.repeat(np.arange(len(times)), times.astype(np.int64))
 
 
-def _optimism(scorer: Scorer, design: Design, outcome: Outcome, times: Ints) -> Floats:
+def _optimism(scorer: Scorer, design: Design, outcome: Outcome, times: Floats) -> Floats:
     drawn = _repeated(times)
     needs_draw = not scorer.needs_only_predictions or np.isinf(outcome.estimates).any()
     train = design.take(drawn) if needs_draw else design

@@ -13,7 +13,7 @@ from shortlist.kinds.glm.fit import GlmFit
 from shortlist.splits.scheme import Split
 
 NEARLY_SINGULAR = 1e-6
-BLOCK_CELLS = 2**18
+BLOCK_CELLS = 2**15
 FEW_COLUMNS = 24  # up to here, all draws share the products of pairs of columns
 
 

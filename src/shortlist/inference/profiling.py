@@ -1,12 +1,17 @@
-"""Where a profile likelihood crosses its cut-off, found from its values alone."""
+"""Where a profile likelihood crosses its cut-off, and which profiles can be afforded."""
 
 from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 
+from shortlist.arrays import Flags
+from shortlist.core.fit import Fit
+
 DOUBLINGS = 40
 ACCURACY = 1e-6  # of a bound, as a share of the step towards it
+# Each profile refits the whole model dozens of times: a factor of 300 levels would take 20 minutes.
+MOST_WORK = 2500  # a term's coefficients, times those of them that need a profile
 
 Rise = Callable[[float], float]  # twice the loss of log-likelihood, with a coefficient at a value
 
@@ -37,3 +42,18 @@ def one_sided_interval(rise_at: Rise, rise: float, outwards: float) -> tuple[flo
         inside += outwards * 2**doubling
     bound = crossing(rise_at, rise, inside, -outwards)
     return (bound, np.inf) if outwards > 0 else (-np.inf, bound)
+
+
+def within_reach(fit: Fit, wanted: Flags) -> tuple[Flags, list[str]]:
+    """Those of the wanted coefficients that can be profiled in time, and notes on the others."""
+    owner, reached, notes = fit.parameters.owner, wanted.copy(), []
+    for place in np.unique(owner[wanted & fit.parameters.effects]).tolist():
+        own = owner == place
+        if own.sum() * wanted[own].sum() > MOST_WORK:
+            reached[own] = False
+            notes.append(
+                f"{fit.design.terms[place]} has {own.sum():,} coefficients, too many to "
+                "profile. Its finite ones have Wald's intervals, which are rough where events are "
+                "few, and infinite ones have none. Lump its rare levels, as with fct_lump_min."
+            )
+    return reached, notes

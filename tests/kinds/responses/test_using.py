@@ -209,7 +209,7 @@ def test_overdispersed_counts_get_robust_errors_and_a_quasi_criterion():
 
 
 def test_a_factor_too_large_to_profile_says_so(monkeypatch):
-    monkeypatch.setattr("shortlist.kinds.cox.profile.MOST_WORK", 1)
+    monkeypatch.setattr("shortlist.inference.profiling.MOST_WORK", 1)
     rows = pd.DataFrame({"y": [1, 2, 3] * 6 + [3] * 3, "f": list("aaabbb") * 3 + ["c"] * 3})
     model = sl.fit("y ~ f", rows, "ordinal")
     assert "too many to profile" in " ".join(model.notes)

@@ -9,12 +9,13 @@ import pandas as pd
 from shortlist.arrays import Flags, Floats, Ints
 from shortlist.core.uncertainty import critical_value, two_sided_p
 from shortlist.inference.errors import LikelihoodErrors, is_crowded
+from shortlist.inference.profiling import within_reach
 from shortlist.inference.sandwich import Influence, Sandwich, sandwich_of
 from shortlist.kinds.cox.bands import RatioBands, RiskBands
 from shortlist.kinds.cox.baseline import SMOOTH_KNOTS, Cumulative, Knots, Steps
 from shortlist.kinds.cox.fit import PartialFit, response_of
 from shortlist.kinds.cox.predicting import Baselines
-from shortlist.kinds.cox.profile import Profile, within_reach
+from shortlist.kinds.cox.profile import Profile
 from shortlist.runtime.lazy import lazy
 from shortlist.runtime.progress import checkpoint, progress
 

@@ -2,29 +2,11 @@
 
 import numpy as np
 
-from shortlist.arrays import Flags, Floats
-from shortlist.core.fit import Fit
+from shortlist.arrays import Floats
 from shortlist.inference.profiling import crossing, one_sided_interval
 from shortlist.kinds.cox.estimate import Estimate
 
 ROUGHLY = 1e-6  # the gain at which a refit stops, after one more step
-# Each profile refits the whole model dozens of times: a factor of 300 levels would take 20 minutes.
-MOST_WORK = 2500  # a term's coefficients, times those of them that need a profile
-
-
-def within_reach(fit: Fit, wanted: Flags) -> tuple[Flags, list[str]]:
-    """Those of the wanted coefficients that can be profiled in time, and notes on the others."""
-    owner, reached, notes = fit.parameters.owner, wanted.copy(), []
-    for place in np.unique(owner[wanted & fit.parameters.effects]).tolist():
-        own = owner == place
-        if own.sum() * wanted[own].sum() > MOST_WORK:
-            reached[own] = False
-            notes.append(
-                f"{fit.design.terms[place]} has {own.sum():,} coefficients, too many to "
-                "profile. Its finite ones have Wald's intervals, which are rough where events are "
-                "few, and infinite ones have none. Lump its rare levels, as with fct_lump_min."
-            )
-    return reached, notes
 
 
 class Profile:

@@ -9,9 +9,8 @@ from scipy.special import chdtri
 from shortlist.arrays import Flags
 from shortlist.core.uncertainty import Uncertainty, two_sided_p
 from shortlist.inference.errors import LikelihoodErrors
-from shortlist.inference.profiling import one_sided_interval
+from shortlist.inference.profiling import one_sided_interval, within_reach
 from shortlist.inference.sandwich import Influence
-from shortlist.kinds.cox.profile import within_reach
 from shortlist.kinds.responses.bands import PartsBands
 from shortlist.kinds.responses.fit import PartsFit
 from shortlist.kinds.responses.numerics.descent import descend
